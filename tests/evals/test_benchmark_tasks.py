@@ -38,12 +38,16 @@ def test_the_model_solution_passes_and_a_bare_done_does_not(name):
     assert not play(task, solution(task, [], "Done.")).passed
 
 
-def test_every_third_of_each_kind_is_held_out():
-    held_out = {case.id for case in [*HELD_OUT, *HELD_OUT_TEXTS]}
-    for name in [*BY_ID, *(case.id for case in TEXTS + HELD_OUT_TEXTS)]:
-        assert (int(name.rpartition("-")[2]) % 3 == 0) == (name in held_out)
-    kinds = collections.Counter(task.kind for task in BY_ID.values())
+def test_the_tasks_have_their_own_ids_and_cover_every_kind():
+    assert (len(TASKS), len(BY_ID)) == (90, len(TASKS) + len(HELD_OUT))
+    kinds = collections.Counter(task.kind for task in TASKS)
     assert len(kinds) == 13 and kinds["chain"] >= 12 and min(kinds.values()) >= 6
+
+
+def test_every_third_text_is_held_out():
+    held_out = {case.id for case in HELD_OUT_TEXTS}
+    for case in TEXTS + HELD_OUT_TEXTS:
+        assert (int(case.id.rpartition("-")[2]) % 3 == 0) == (case.id in held_out)
     assert len(TEXTS + HELD_OUT_TEXTS) == 40
 
 

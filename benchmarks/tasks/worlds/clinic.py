@@ -1,4 +1,4 @@
-"""An application that the development tasks never use."""
+"""A veterinary clinic."""
 
 from dataclasses import dataclass
 from typing import ClassVar
