@@ -8,7 +8,7 @@ import pytest
 from benchmarks.extraction.development import TEXTS
 from benchmarks.held_out.extraction import TEXTS as HELD_OUT_TEXTS
 from benchmarks.held_out.tasks import TASKS as HELD_OUT
-from benchmarks.suites import cases_of
+from benchmarks.suites import SPLITS, cases_of
 from benchmarks.tasks.development import TASKS
 from benchmarks.tasks.wording import picks
 from weebill import Agent, tool
@@ -38,10 +38,17 @@ def test_the_model_solution_passes_and_a_bare_done_does_not(name):
     assert not play(task, solution(task, [], "Done.")).passed
 
 
-def test_the_tasks_have_their_own_ids_and_cover_every_kind():
-    assert (len(TASKS), len(BY_ID)) == (90, len(TASKS) + len(HELD_OUT))
+def test_a_third_of_each_kind_of_task_is_held_out():
+    assert (len(TASKS), len(HELD_OUT), len(BY_ID)) == (90, 45, 135)
     kinds = collections.Counter(task.kind for task in TASKS)
     assert len(kinds) == 13 and kinds["chain"] >= 12 and min(kinds.values()) >= 6
+    assert collections.Counter(task.kind for task in HELD_OUT * 2) == kinds
+
+
+def test_a_third_of_the_held_out_tasks_are_in_worlds_of_their_own():
+    seen = {task.world for task in TASKS}
+    unseen = sum(task.world not in seen for task in HELD_OUT)
+    assert unseen == 15
 
 
 def test_every_third_text_is_held_out():
@@ -109,8 +116,9 @@ def test_reciting_a_list_is_not_choosing_from_it():
     assert not test("We have red, blue and green.") and not test("The cheapest is blue, not red.")
 
 
-def test_the_scaling_suite_offers_the_stated_number_of_tools():
-    for case in cases_of("scaling", "dev"):
+@pytest.mark.parametrize("split", SPLITS)
+def test_the_scaling_suite_offers_the_stated_number_of_tools(split):
+    for case in cases_of("scaling", split):
         names = {tool(each).name for each in case.tools(case.state)}
         task = BY_ID[case.id.partition("-with-")[0]]
         assert [f"{len(names)} tools"] == list(case.tags)
