@@ -55,3 +55,9 @@ def tiny_model(pytestconfig):
 @pytest.fixture(scope="session")
 def small_model(pytestconfig):
     return _pulled(pytestconfig, "smollm2-360m")
+
+
+@pytest.fixture(scope="session")
+def native_model(pytestconfig):
+    """One that was trained on tools."""
+    return _pulled(pytestconfig, "granite-4.0-350m")

@@ -53,6 +53,13 @@ def smollm(real_folder, tiny_model, home, monkeypatch):
 
 
 @pytest.fixture
+def granite(native_model, real_folder, home, monkeypatch):
+    """Granite 4.0 350M by name, in a home with no engine running."""
+    monkeypatch.setenv("WEEBILL_MODELS", str(real_folder))
+    return native_model
+
+
+@pytest.fixture
 def hub(home, toy_original, checkpoint, monkeypatch):
     """Has `acme/toy-GGUF` and `acme/toy` (safetensors), and refuses all else."""
     server = FakeHub()

@@ -1,3 +1,4 @@
+import contextlib
 import json
 import math
 
@@ -10,7 +11,7 @@ from huggingface_hub import hf_hub_download
 from tokenizers import Tokenizer
 
 from weebill import engine
-from weebill.engine.convert import UnsupportedCheckpoint, convert
+from weebill.engine.convert import UnsupportedCheckpoint, bpe, check, convert
 from weebill.models.catalogue import CATALOGUE, EMBEDDER
 
 TEXTS = [
@@ -39,9 +40,13 @@ def llama3_frequency(frequency):
     return (1 - smooth) * frequency / 8 + smooth * frequency
 
 
-@pytest.mark.parametrize("rope", [None, LLAMA3_ROPE], ids=["plain", "llama3"])
-async def test_the_converted_model_computes_what_the_original_does(home, tmp_path, rope):
-    weights = toys.write_checkpoint(tmp_path / "source", rope_scaling=rope)
+@pytest.mark.parametrize(
+    "config",
+    [{"rope_scaling": None}, {"rope_scaling": LLAMA3_ROPE}, toys.GRANITE, toys.GRANITE_4],
+    ids=["plain", "llama3", "granite", "granite4"],
+)
+async def test_the_converted_model_computes_what_the_original_does(home, tmp_path, config):
+    weights = toys.write_checkpoint(tmp_path / "source", **config)
     convert(tmp_path / "source", tmp_path / "toy.gguf", name="Toy", quantisation="F16")
     await engine.EmbeddedModel(tmp_path / "toy.gguf").prepare()
 
@@ -52,18 +57,27 @@ async def test_the_converted_model_computes_what_the_original_does(home, tmp_pat
     got = {t["id"]: t["logprob"] for t in answer["completion_probabilities"][0]["top_logprobs"]}
 
     frequencies = [500.0 ** (-index / 8) for index in range(8)]
-    if rope:
+    if config.get("rope_scaling"):
         frequencies = [llama3_frequency(each) for each in frequencies]
-    expected = toys.log_probabilities(weights, tokens, frequencies)
+    expected = toys.log_probabilities(weights, tokens, frequencies, config)
     assert len(got) == 20
     assert list(got.values()) == pytest.approx(expected[list(got)], abs=0.05)
 
 
 @pytest.mark.real_model
-async def test_smollm2_tokenises_as_the_original_does(smollm):
-    original = Tokenizer.from_file(hf_hub_download(CATALOGUE[smollm].repo, "tokenizer.json"))
-    await engine.EmbeddedModel(smollm).prepare()
-    for text in [*TEXTS, "<|im_start|>user\nHi<|im_end|>\n"]:
+@pytest.mark.parametrize(
+    ("model", "turn"),
+    [
+        ("smollm", "<|im_start|>user\nHi<|im_end|>\n"),
+        ("granite", "<|start_of_role|>user<|end_of_role|><tools>\n<tool_call><|end_of_text|>\n"),
+    ],
+    ids=["smollm", "granite"],
+)
+async def test_a_real_model_tokenises_as_the_original_does(request, model, turn):
+    name = request.getfixturevalue(model)
+    original = Tokenizer.from_file(hf_hub_download(CATALOGUE[name].repo, "tokenizer.json"))
+    await engine.EmbeddedModel(name).prepare()
+    for text in [*TEXTS, turn]:
         answer = await ask_engine(the_engine(), "/tokenize", {"content": text, "add_special": True})
         assert answer["tokens"] == list(original.compile().encode(text).ids), text
 
@@ -111,18 +125,46 @@ def test_an_interrupted_conversion_leaves_nothing(checkpoint, tmp_path):
         ({"model_type": "mamba"}, "mamba"),
         ({"rope_scaling": {"rope_type": "yarn"}}, "yarn"),
         ({"hidden_act": "gelu"}, "gelu"),
+        (toys.GRANITE_4 | {"layer_types": ["attention", "mamba"]}, "hybrid Granite, with 'mamba'"),
+        (toys.GRANITE_4 | {"num_local_experts": 64}, "64 experts"),
+        (toys.GRANITE_4 | {"position_embedding_type": "nope"}, "nope"),
+        (toys.GRANITE | {"model_type": "granitemoe"}, "granitemoe"),
     ],
 )
 def test_what_would_be_converted_wrongly_is_refused(tmp_path, config, named):
     toys.write_checkpoint(tmp_path, **config)
     with pytest.raises(UnsupportedCheckpoint, match=named):
         convert(tmp_path, tmp_path / "toy.gguf", name="Toy")
+    (tmp_path / "model.safetensors").unlink()
+    with pytest.raises(UnsupportedCheckpoint, match=named):
+        check(tmp_path)
+
+
+@contextlib.contextmanager
+def tokeniser_of_a_checkpoint(folder):
+    toys.write_checkpoint(folder)
+    tokeniser = json.loads((folder / "tokenizer.json").read_bytes())
+    yield tokeniser
+    (folder / "tokenizer.json").write_text(json.dumps(tokeniser))
+
+
+@pytest.mark.parametrize(("ignore_merges", "tokens"), [(True, 1), (False, 2)])
+async def test_a_known_word_skips_the_merges_only_if_it_did_in_the_original(
+    home, tmp_path, ignore_merges, tokens
+):
+    split = {"type": "Split", "pattern": {"Regex": bpe._GPT4_SPLIT}}
+    to_bytes = {"type": "ByteLevel", "add_prefix_space": False, "use_regex": False}
+    with tokeniser_of_a_checkpoint(tmp_path / "source") as tokeniser:
+        tokeniser["pre_tokenizer"] = {"type": "Sequence", "pretokenizers": [split, to_bytes]}
+        tokeniser["model"] |= {"merges": ["t h"], "ignore_merges": ignore_merges}
+    convert(tmp_path / "source", tmp_path / "toy.gguf", name="Toy")
+    await engine.EmbeddedModel(tmp_path / "toy.gguf").prepare()
+    answer = await ask_engine(the_engine(), "/tokenize", {"content": "the"})
+    assert len(answer["tokens"]) == tokens
 
 
 def test_an_unknown_tokeniser_is_refused(tmp_path):
-    toys.write_checkpoint(tmp_path)
-    file = tmp_path / "tokenizer.json"
-    changed = json.loads(file.read_bytes()) | {"pre_tokenizer": {"type": "Metaspace"}}
-    file.write_text(json.dumps(changed))
+    with tokeniser_of_a_checkpoint(tmp_path) as tokeniser:
+        tokeniser["pre_tokenizer"] = {"type": "Metaspace"}
     with pytest.raises(UnsupportedCheckpoint, match="tokeniser"):
         convert(tmp_path, tmp_path / "toy.gguf", name="Toy")

@@ -19,6 +19,7 @@ def test_a_default_class_model_on_disk_wins_but_a_tiny_one_never_does(home, monk
     for added, expected in [
         ("smollm2-135m", "qwen3-1.7b"),
         ("smollm2-360m", "qwen3-1.7b"),
+        ("granite-4.0-350m", "qwen3-1.7b"),
         ("smollm2-1.7b", "smollm2-1.7b"),
         ("qwen3-1.7b", "qwen3-1.7b"),
     ]:

@@ -12,10 +12,25 @@ TEMPLATE = (
     "{% if add_generation_prompt %}<|open|>assistant\n{% endif %}"
 )
 ODD_MARKER = "[switch role]"
+GRANITE = {
+    "model_type": "granite",
+    "embedding_multiplier": 3,
+    "attention_multiplier": 0.1,
+    "residual_multiplier": 0.4,
+    "logits_scaling": 2,
+}
+GRANITE_4 = GRANITE | {
+    "model_type": "granitemoehybrid",
+    "layer_types": ["attention"] * LAYERS,
+    "position_embedding_type": "rope",
+    "num_local_experts": 0,
+    "intermediate_size": 32,  # An expert's, so unused.
+    "shared_intermediate_size": HIDDEN,
+}
 
 
 def write_checkpoint(folder, **config):
-    """A Llama checkpoint as the hub would hold it. Returns its weights."""
+    """A checkpoint as the hub would hold it. Returns its weights, under Llama's names."""
     folder.mkdir(parents=True, exist_ok=True)
     # Byte-level BPE spells a printable byte as itself, and the 68 others from U+0100 on.
     alphabet = map(chr, (*range(33, 127), *range(161, 173), *range(174, 256 + 68)))
@@ -55,7 +70,8 @@ def write_checkpoint(folder, **config):
         f"{name}.weight": random.normal(len(shape) == 1, 0.2, shape).astype(np.float16)
         for name, shape in shapes.items()
     }
-    save_file(weights, folder / "model.safetensors")
+    shared = "shared_intermediate_size" in config
+    save_file(_with_shared_mlp(weights) if shared else weights, folder / "model.safetensors")
 
     described = {
         "model_type": "llama",
@@ -75,8 +91,19 @@ def write_checkpoint(folder, **config):
     return weights
 
 
-def log_probabilities(weights, tokens, frequencies):
-    """The next token's, by the Llama architecture as Transformers defines it."""
+def _with_shared_mlp(weights):
+    stored = dict(weights)
+    for layer in (f"model.layers.{index}." for index in range(LAYERS)):
+        gate, up, down = (stored.pop(f"{layer}mlp.{x}_proj.weight") for x in ("gate", "up", "down"))
+        stored[f"{layer}shared_mlp.input_linear.weight"] = np.concatenate([gate, up])
+        stored[f"{layer}shared_mlp.output_linear.weight"] = down
+    return stored
+
+
+def log_probabilities(weights, tokens, frequencies, config):
+    """The next token's, by Llama and Granite as Transformers defines them."""
+    attention = config.get("attention_multiplier", (WIDTH // HEADS) ** -0.5)
+    residual = config.get("residual_multiplier", 1)
     w = {name.removesuffix(".weight"): each.astype(np.float64) for name, each in weights.items()}
     angles = np.tile(np.outer(np.arange(len(tokens)), frequencies), 2)
 
@@ -91,17 +118,17 @@ def log_probabilities(weights, tokens, frequencies):
         first, second = np.split(x, 2, axis=-1)
         return x * np.cos(angles) + np.concatenate([-second, first], -1) * np.sin(angles)
 
-    x = w["model.embed_tokens"][tokens]
+    x = w["model.embed_tokens"][tokens] * config.get("embedding_multiplier", 1)
     for layer in (f"model.layers.{index}." for index in range(LAYERS)):
         h = norm(x, layer + "input_layernorm")
         q, k, v = (heads(h, f"{layer}self_attn.{part}_proj") for part in "qkv")
-        scores = np.tril(np.exp(rotate(q) @ rotate(k).swapaxes(1, 2) / np.sqrt(WIDTH // HEADS)))
+        scores = np.tril(np.exp(rotate(q) @ rotate(k).swapaxes(1, 2) * attention))
         mixed = (scores / scores.sum(-1, keepdims=True) @ v).swapaxes(0, 1).reshape(x.shape)
-        x = x + mixed @ w[layer + "self_attn.o_proj"].T
+        x = x + residual * mixed @ w[layer + "self_attn.o_proj"].T
         h = norm(x, layer + "post_attention_layernorm")
         gate, up = (h @ w[f"{layer}mlp.{part}_proj"].T for part in ("gate", "up"))
-        x = x + (gate / (1 + np.exp(-gate)) * up) @ w[layer + "mlp.down_proj"].T
-    logits = norm(x[-1], "model.norm") @ w["lm_head"].T
+        x = x + residual * (gate / (1 + np.exp(-gate)) * up) @ w[layer + "mlp.down_proj"].T
+    logits = norm(x[-1], "model.norm") @ w["lm_head"].T / config.get("logits_scaling", 1)
     return logits - np.log(np.exp(logits).sum())
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 _ENGLISH = frozenset({"en"})
+_GRANITE_LANGUAGES = _ENGLISH | {"ar", "cs", "de", "es", "fr", "it", "ja", "ko", "nl", "pt", "zh"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -67,6 +68,15 @@ _ENTRIES = (
     ),
     _smollm2("1.7B", "Q4_0", 3_424_887_180, 1_015_107_968),
     _published("qwen3-0.6b", "Qwen/Qwen3-0.6B-GGUF", "Qwen3-0.6B-Q8_0.gguf", 639_000_000),
+    Entry(
+        name="granite-4.0-350m",
+        repo="ibm-granite/granite-4.0-350m",
+        download_bytes=711_965_486,
+        disk_bytes=378_137_088,
+        licence="Apache-2.0",
+        tested=True,
+        languages=_GRANITE_LANGUAGES,
+    ),
     _smollm2("360M", "Q8_0", 725_784_078, 386_404_704),
     _smollm2("135M", "Q8_0", 271_169_733, 144_810_784),
 )
@@ -79,7 +89,7 @@ SMALL_DEFAULT = CATALOGUE["qwen3-0.6b"]
 """The default where the memory is too small for `DEFAULT`."""
 FALLBACK = CATALOGUE["smollm2-1.7b"]
 """Downloaded when the hub refuses the default."""
-DEFAULT_CLASS = tuple(e for e in _ENTRIES if e.name not in ("smollm2-360m", "smollm2-135m"))
+DEFAULT_CLASS = _ENTRIES[: _ENTRIES.index(SMALL_DEFAULT) + 1]
 """The first of these that is on disk is used rather than download the default."""
 
 EMBEDDER = Entry(

@@ -10,12 +10,12 @@ import gguf
 import numpy as np
 from gguf import GGMLQuantizationType as Format
 
-from weebill.engine.convert import bert, llama
+from weebill.engine.convert import bert, granite, llama
 from weebill.engine.convert.checkpoint import Checkpoint, Tensor, UnsupportedCheckpoint
 
 __all__ = ["UnsupportedCheckpoint", "check", "convert"]
 
-_FAMILIES = {"llama": llama, "bert": bert}
+_FAMILIES = {"llama": llama, "granite": granite, "granitemoehybrid": granite, "bert": bert}
 _VALUES_AT_ONCE = 1 << 20  # Small enough for the processor's cache, and for a prompt cancel.
 
 
@@ -65,7 +65,7 @@ def check(folder: Path) -> None:
 def _family(source: Checkpoint) -> ModuleType:
     kind = source.config.get("model_type", "")
     if kind not in _FAMILIES:
-        raise UnsupportedCheckpoint(f"its architecture is {kind!r}, not Llama")
+        raise UnsupportedCheckpoint(f"its architecture is {kind!r}, not Llama or dense Granite")
     return _FAMILIES[kind]
 
 
