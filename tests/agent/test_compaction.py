@@ -2,6 +2,7 @@ import pytest
 from agent.support import notices, sent
 
 from weebill import Agent, Message
+from weebill.agent.notes import lines_of
 from weebill.errors import ContextOverflow, ModelError
 from weebill.testing import ScriptedModel, call
 
@@ -92,3 +93,13 @@ async def test_a_message_too_long_for_the_window_does_not_cost_the_conversation(
         await chat.run("word " * 5000)
     await chat.run("What is it called?")
     assert "Biscuit" in sent(model.requests[-1])
+
+
+def test_notes_do_not_part_a_name_from_its_title():
+    said = Message("user", "My doctor is Dr. Patel. She is in on Mondays!\n谢谢。再见")
+    assert list(lines_of([said])) == [
+        "User: My doctor is Dr. Patel.",
+        "User: She is in on Mondays!",
+        "User: 谢谢。",
+        "User: 再见",
+    ]

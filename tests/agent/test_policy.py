@@ -1,14 +1,18 @@
 import asyncio
 import io
+import threading
 
 import pytest
 from agent.support import notices
 
-from weebill import Agent, ToolContext, availability, chain, tool
+from weebill import Agent, ToolContext, availability, chain, parallel, router, tool
+from weebill.agent import Resume
 from weebill.errors import RemoteModelRefused, ToolError, UsageError
 from weebill.models import OpenAICompatible
+from weebill.plans import Plan, PlanError, Step
 from weebill.testing import FakeServer, ScriptedModel, call
 from weebill.tools import ApprovalRequest, Policy, Toolbox, ask_in_terminal, call_tool
+from weebill.workflows import preferred_language
 
 LOCAL = Policy(local_only=True)
 
@@ -191,3 +195,42 @@ def test_the_terminal_approver(monkeypatch, capsys, typed, terminal, approved):
 def test_a_bad_option_is_refused_by_name(options):
     with pytest.raises(UsageError, match=next(iter(options))):
         Agent(**options)
+
+
+@pytest.mark.parametrize(
+    "around",
+    [lambda agent: router({"a": str}, classifier=agent), lambda a: preferred_language(a, "fr")],
+)
+async def test_a_workflow_does_not_probe_the_model_that_its_agent_refuses(around):
+    class Cloud(ScriptedModel):
+        async def prepare(self, notify=None):
+            pytest.fail("the remote model was contacted")
+
+    with pytest.raises(RemoteModelRefused):
+        await around(Agent(model=Cloud([], remote=True), policy=LOCAL)).run("Hello")
+
+
+async def test_a_guard_judges_a_resumed_turn_by_its_request(pay, paid):
+    policy = Policy(deny_goal=lambda goal: None if "Pay" in goal else "only payments")
+    chat = policy.guard(payer(pay, "Paid.").session(), approve="pause")
+    assert (await chat.run("Pay 5.")).stop_reason == "paused"
+    assert ((await chat.run(Resume(True))).text, paid) == ("Paid.", [5])
+
+
+def test_a_guarded_parallel_still_runs_its_steps_together():
+    both = threading.Barrier(2)
+    flow = parallel([lambda _: both.wait(5)] * 2, reduce=sorted)
+    assert LOCAL.guard(flow).run_sync("go").output == [0, 1]
+
+
+def test_a_guard_takes_only_a_runnable():
+    with pytest.raises(UsageError, match="an agent or a workflow"):
+        LOCAL.guard(str.upper)
+
+
+async def test_one_capability_given_as_text_grants_no_part_of_its_name():
+    wipe = tool(lambda: "wiped", name="wipe", needs=["admin"])
+    assert (await call_tool(wipe, capabilities="admin")).ok
+    assert not (await call_tool(wipe, capabilities="not-admin")).ok
+    with pytest.raises(PlanError, match="needs admin"):
+        await Plan([Step("all", "wipe")]).bind([wipe], capabilities="not-admin").run("go")

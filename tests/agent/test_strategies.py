@@ -132,3 +132,20 @@ async def test_an_external_retriever_obeys_the_policy():
     strategy = Retrieve(handbook, external=True)
     agent = Agent(model=ScriptedModel([]), strategy=strategy, policy=Policy(local_only=True))
     assert (await agent.run("Parking?")).stop_reason == "denied"
+
+
+async def forgets_to_return(turn):
+    await turn.answer()
+
+
+@pytest.mark.parametrize("strategy", [forgets_to_return, lambda turn: "not async"])
+async def test_a_strategy_of_the_wrong_form_is_named_as_the_cause(strategy):
+    with pytest.raises(UsageError, match="A strategy is an async function"):
+        await Agent(model=ScriptedModel(["Hello."]), strategy=strategy).run("Hi")
+
+
+async def test_a_retriever_that_gives_bare_text_is_told_what_to_give():
+    strategy = Retrieve(lambda query, limit: ["Parking is free."])
+    result = await Agent(model=ScriptedModel([]), strategy=strategy).run("Parking?")
+    assert result.stop_reason == "gave_up"
+    assert "Passage(text, source)" in result.text

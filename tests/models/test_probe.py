@@ -5,9 +5,11 @@ import asyncio
 import pytest
 from models.wire import refusal, says
 
-from weebill.errors import ModelUnavailable
+from weebill import Agent
+from weebill.errors import ModelUnavailable, RemoteModelRefused
 from weebill.models import OpenAICompatible
 from weebill.models.probe import Probe
+from weebill.tools import Policy
 
 
 def pose_as_ollama(wire, **shown):
@@ -58,6 +60,14 @@ async def test_a_model_that_ollama_relays_is_remote(wire):
     model = pose_as_ollama(wire, remote_host="https://provider.test")
     await model.prepare()
     assert model.remote
+
+
+async def test_local_only_refuses_a_relayed_model_on_its_first_run(wire):
+    model = pose_as_ollama(wire, remote_host="https://provider.test")
+    wire.replies = [says("Hello")]
+    with pytest.raises(RemoteModelRefused):
+        await Agent(model=model, policy=Policy(local_only=True)).run("My secret")
+    assert wire.chats == []
 
 
 async def test_vllm(wire):

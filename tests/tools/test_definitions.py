@@ -178,3 +178,13 @@ def test_a_bad_raw_schema_is_refused(schema, told):
 def test_a_hint_of_the_wrong_type_is_named(hint):
     with pytest.raises(DefinitionError, match=f"{next(iter(hint))} must be"):
         tool(lambda: 1, name="one", **hint)
+
+
+def test_an_object_s_own_keywords_hide_no_parameter():
+    class Search:
+        keywords = ("topic",)
+
+        def __call__(self, topic: str) -> str:
+            return topic
+
+    assert list(tool(Search()).parameters["properties"]) == ["topic"]

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from weebill import Agent, chain, parallel, step, summarizer
+from weebill import Agent, chain, parallel, step, summarizer, tool
 from weebill.core.errors import ModelError, OutputError, UsageError
 from weebill.testing import ScriptedModel, call, cut_off
 
@@ -188,3 +188,9 @@ def yields(text):
 def test_mistakes_are_caught_at_definition(define, message):
     with pytest.raises(UsageError, match=message):
         define()
+
+
+async def test_a_refusal_in_parallel_is_not_hidden_by_an_earlier_step_that_fell_short():
+    pay = tool(lambda: "Sent.", name="pay", confirm=True)
+    flow = parallel([agent(["Half an", cut_off()]), agent(call("pay"), tools=[pay])])
+    assert (await flow.run("go")).stop_reason == "denied"

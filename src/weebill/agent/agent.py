@@ -21,13 +21,14 @@ from weebill.calling.link import Link
 from weebill.calling.profiles import Profile
 from weebill.calling.styles import Style, make_caller
 from weebill.core import bridge
+from weebill.core.arguments import several
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.store import Store
-from weebill.models.contract import Sampling
+from weebill.models.contract import Capabilities, Model, Sampling
 from weebill.models.registry import ModelChoice, ModelOptions, ModelSpec
 from weebill.tools.approval import Approver
 from weebill.tools.definition import Tool
@@ -108,8 +109,8 @@ class Agent(Runnable):
         vars(self).update(
             tools=as_tools(() if self.tools is None else self.tools),
             model=model,
-            stop=_several(self.stop),
-            required=_several(self.required),
+            stop=several(self.stop),
+            required=several(self.required),
             _models=ModelChoice(model, options),
             _larger=ModelChoice(self.escalate_to, ModelOptions(download=self.download)),
         )
@@ -164,8 +165,12 @@ class Agent(Runnable):
         """`ready` for blocking code."""
         bridge.block(self.ready)
 
+    async def _open_model(self, run: Run, *, escalated: bool = False) -> tuple[Model, Capabilities]:
+        with scoped(self.policy):
+            return await (self._larger if escalated else self._models).open(run.notice)
+
     async def _connect(self, run: Run, *, escalated: bool = False) -> Caller:
-        model, capabilities = await (self._larger if escalated else self._models).open(run.notice)
+        model, capabilities = await self._open_model(run, escalated=escalated)
         options = {option.name: getattr(self, option.name) for option in _SAMPLING}
         link = Link(
             run,
@@ -181,7 +186,7 @@ class Agent(Runnable):
 
     def _capabilities_for(self, state: dict[str, Any]) -> set[str]:
         able = self.capabilities
-        return set(_several(able(state) if callable(able) else able))
+        return set(several(able(state) if callable(able) else able))
 
     def _instruction_for(self, state: dict[str, Any]) -> str:
         text = self.instruction(state) if callable(self.instruction) else self.instruction
@@ -189,10 +194,6 @@ class Agent(Runnable):
             raise UsageError(f"The instruction's function must return text, not {text!r:.80}.")
         date = f"Today is {datetime.date.today():%A, %Y-%m-%d}." if self.today else ""
         return "\n".join(filter(None, [text, date]))
-
-
-def _several(names: str | Iterable[str]) -> tuple[str, ...]:
-    return (names,) if isinstance(names, str) else tuple(names)
 
 
 _SAMPLING = dataclasses.fields(Sampling)

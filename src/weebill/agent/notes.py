@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from weebill.calling.view import exchanges
 from weebill.core.jsonable import Plain, as_json
 from weebill.core.messages import Message
+from weebill.core.splitting import SENTENCE_END
 
 _LINE_CHARS = 200
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
 _PERSONAL = frozenset(("i", "my", "our", "we", "remember", "always", "never"))
 _USER, _ASSISTANT = "User: ", "Assistant: "
@@ -53,7 +53,8 @@ def lines_of(messages: Sequence[Message]) -> Iterator[str]:
 
 
 def sentences(text: str) -> list[str]:
-    return [one_line(part) for part in _SENTENCE_END.split(text) if part.strip()]
+    lines = SENTENCE_END.sub(r"\g<0>\n", text).split("\n")
+    return [one_line(line) for line in lines if line.strip()]
 
 
 def words(text: str) -> set[str]:

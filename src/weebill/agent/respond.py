@@ -5,7 +5,6 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import dataclasses
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from weebill.agent.compaction import compact
@@ -16,7 +15,7 @@ from weebill.agent.turn import Turn
 from weebill.calling.link import Stalled
 from weebill.calling.view import Decision
 from weebill.core.errors import ModelError, OutputError, UsageError
-from weebill.core.messages import Message, user_message
+from weebill.core.messages import Message, Resume, Retry, user_message
 from weebill.core.run import Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.tools.approval import Denied, Paused
@@ -27,18 +26,6 @@ if TYPE_CHECKING:
 
 _STUCK = ("gave_up", "repeated", "max_steps", "timeout")
 _STOPPED = "(Cancelled.)"
-
-
-@dataclass(frozen=True)
-class Retry:
-    """As a session's input, it does what `Session.retry` does. Use it to stream that."""
-
-
-@dataclass(frozen=True)
-class Resume:
-    """As a session's input, it does what `Session.resume` does. Use it to stream that."""
-
-    approved: bool
 
 
 async def respond(agent: Agent, input: Any, run: Run, conversation: Conversation) -> Outcome:

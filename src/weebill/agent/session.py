@@ -12,14 +12,14 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from weebill.agent.conversation import Conversation
 from weebill.agent.notes import Notes
-from weebill.agent.respond import Resume, Retry, respond
+from weebill.agent.respond import respond
 from weebill.agent.saving import Encoder, Slot
 from weebill.calling.view import exchanges
 from weebill.core import bridge
 from weebill.core.errors import SessionBusy, UsageError
 from weebill.core.events import ModelCall, Result, Usage
 from weebill.core.jsonable import Json
-from weebill.core.messages import Message
+from weebill.core.messages import Message, Resume, Retry
 from weebill.core.run import Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.store import Store

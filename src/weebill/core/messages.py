@@ -121,6 +121,18 @@ class Message(Plain):
 _ALWAYS = ("role", "content")
 
 
+@dataclass(frozen=True)
+class Retry:
+    """As a session's input, it does what `Session.retry` does. Use it to stream that."""
+
+
+@dataclass(frozen=True)
+class Resume:
+    """As a session's input, it does what `Session.resume` does. Use it to stream that."""
+
+    approved: bool
+
+
 def user_message(input: Any) -> Message:
     """A run's input as a message: text, media, a list of both, or an object to show as JSON."""
     if isinstance(input, Message):

@@ -79,6 +79,8 @@ class Run:
         self.usage = Usage()
         self.calls: list[CallRecord] = []
         self.events: list[Event] = []
+        self.concurrent = False
+        """Whether the runs inside it go on at the same time."""
         self._said: list[str] = []
         self._sink = sink
         self._drained = drained

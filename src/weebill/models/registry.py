@@ -90,6 +90,7 @@ class ModelChoice:
                 if len(listed) > 1 and (state := await model.availability()) == "unavailable":
                     raise ModelUnavailable(state.reason)
                 capabilities = await model.prepare(notify)
+                _permitted(model)  # only its probe tells that a local server relays to a cloud
             except (ModelError, UsageError) as error:
                 if len(listed) == 1:
                     raise

@@ -9,6 +9,7 @@ from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 from weebill.core import schemas
+from weebill.core.arguments import several
 from weebill.core.errors import PlanError
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
@@ -16,6 +17,7 @@ from weebill.plans.references import GOAL, references
 from weebill.tools.approval import Approver
 from weebill.tools.definition import Tool
 from weebill.tools.direct import checked_call
+from weebill.tools.gate import unmet_needs
 from weebill.tools.policy import Policy
 from weebill.tools.toolbox import Tools
 
@@ -43,7 +45,7 @@ class Step:
             raise PlanError(f"Step {self.id!r} takes a tool's name and a dict of arguments.")
         if self.timeout is not None and not self.timeout > 0:
             raise PlanError(f"Step {self.id!r}: timeout must be above 0, not {self.timeout}.")
-        vars(self)["after"] = (self.after,) if isinstance(self.after, str) else tuple(self.after)
+        vars(self)["after"] = several(self.after)
 
     @property
     def waits_for(self) -> set[str]:
@@ -76,7 +78,7 @@ def check_tool(
 ) -> Tool:
     if name not in tools:
         raise PlanError(f"Step {step!r} names no known tool: {name!r}. Known: {', '.join(tools)}.")
-    if missing := [need for need in tools[name].needs if need not in capabilities]:
+    if missing := unmet_needs(tools[name], capabilities):
         raise PlanError(f"Step {step!r}: {name} needs {', '.join(missing)}, which is missing here.")
     return tools[name]
 

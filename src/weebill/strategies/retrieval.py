@@ -10,7 +10,7 @@ from typing import Any
 from weebill.agent.turn import Turn
 from weebill.calling.view import Decision, View
 from weebill.core import bridge
-from weebill.core.errors import UsageError
+from weebill.core.errors import ToolError, UsageError
 from weebill.core.passages import Passage, Retriever
 from weebill.strategies.citations import Citations, drawn_on
 from weebill.tools.definition import Tool
@@ -57,6 +57,10 @@ class Retrieve:
 
     async def _search(self, query: str) -> ToolOutput:
         found = list(await bridge.call_any(self._retrieve, query, self._limit))[: self._limit]
+        if others := [each for each in found if not isinstance(each, Passage)]:
+            raise ToolError(
+                f"A retriever gives a list of Passage(text, source), not {others[0]!r:.80}."
+            )
         cited = "; ".join(dict.fromkeys(passage.citation for passage in found))
         return ToolOutput(cited or "Nothing.", [passage.to_dict() for passage in found])
 

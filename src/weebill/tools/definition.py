@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypedDict, Unpack, overload
 
 from weebill.core import schemas
+from weebill.core.arguments import several
 from weebill.core.errors import DefinitionError
 from weebill.core.jsonable import Json
 from weebill.core.runnable import Runnable
@@ -97,7 +98,7 @@ class Tool:
                 raise DefinitionError(f"Tool {name!r}: {hint} must be {wanted}, not {value!r:.80}.")
         if self.returns is not None:
             shape_of(self.returns)
-        vars(self)["needs"] = (self.needs,) if isinstance(self.needs, str) else tuple(self.needs)
+        vars(self)["needs"] = several(self.needs)
 
     def _read(self, name: str) -> signature.Signature:
         if self.parameters is None:

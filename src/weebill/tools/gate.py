@@ -10,10 +10,12 @@ from collections.abc import Callable, Collection
 from typing import Any
 
 from weebill.core import bridge
+from weebill.core.arguments import several
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.locality import LOCAL_ONLY
 from weebill.tools.approval import ApprovalRequest, Paused
 from weebill.tools.context import ToolContext
+from weebill.tools.definition import Tool
 from weebill.tools.policy import SCOPE, objection
 
 log = logging.getLogger("weebill")
@@ -24,7 +26,7 @@ NOT_APPROVED = "it was not approved"
 async def refusal(context: ToolContext, capabilities: Collection[str]) -> str | None:
     """Why the call may not run, or None. Raises `Paused`, and whatever the preview raises."""
     tool = context.tool
-    if missing := [need for need in tool.needs if need not in capabilities]:
+    if missing := unmet_needs(tool, capabilities):
         return f"it needs {', '.join(missing)}, which is missing here"
     if tool.external and LOCAL_ONLY.get():
         return "it sends data off this device, and the policy is local-only"
@@ -34,6 +36,11 @@ async def refusal(context: ToolContext, capabilities: Collection[str]) -> str | 
     if context._frame or not await _needs_approval(context):
         return None
     return await _seek_approval(context)
+
+
+def unmet_needs(tool: Tool, capabilities: Collection[str]) -> list[str]:
+    able = several(capabilities)
+    return [need for need in tool.needs if need not in able]
 
 
 async def _needs_approval(context: ToolContext) -> bool:

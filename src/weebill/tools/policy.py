@@ -13,7 +13,7 @@ from typing import Any
 from weebill.core import bridge
 from weebill.core.errors import UsageError
 from weebill.core.locality import LOCAL_ONLY
-from weebill.core.messages import user_message
+from weebill.core.messages import Resume, Retry, user_message
 from weebill.core.run import Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.tools.approval import ApprovalRequest, Approver
@@ -50,6 +50,11 @@ class Policy:
 
     def guard(self, runnable: Runnable, *, approve: Approver | None = None) -> Runnable:
         """A workflow, or any Runnable, with this policy and approver over all of its steps."""
+        if not isinstance(runnable, Runnable):
+            raise UsageError(
+                f"guard() takes an agent or a workflow, not {runnable!r:.80}. "
+                "step(function) makes one of a function."
+            )
         check_authority(self, approve)
         return _Guarded(runnable, self, approve)
 
@@ -133,7 +138,9 @@ class _Guarded(Runnable):
 
     async def execute(self, input: Any, run: Run) -> Outcome:
         with scoped(self._policy, self._approve):
-            refusal = await refuse_goal(user_message(input).content, run)
+            # Only the session knows which request goes on, and it asks the policy itself.
+            goes_on = isinstance(input, Retry | Resume)
+            refusal = None if goes_on else await refuse_goal(user_message(input).content, run)
             return refusal or await self._inner.execute(input, run)
 
     def _delegated(self, frame: dict[str, Any] | None) -> Runnable:

@@ -76,7 +76,8 @@ def _visible_parameters(function: Callable[..., Any], name: str) -> list[inspect
         parameters = list(inspect.signature(function).parameters.values())
     except (TypeError, ValueError):
         raise DefinitionError(f"Tool {name!r} has no signature. Wrap it in a function.") from None
-    hidden = {context_parameter(function), *getattr(function, "keywords", ())}
+    bound = function.keywords if isinstance(function, functools.partial) else {}
+    hidden = {context_parameter(function), *bound}
     visible = []
     for index, parameter in enumerate(parameters):
         if parameter.name in hidden or (index == 0 and parameter.name == "self"):

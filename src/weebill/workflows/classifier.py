@@ -39,7 +39,7 @@ class Classifier:
     async def choose(self, input: Any, run: Run) -> Result:
         message = user_message(input)
         message = dataclasses.replace(message, content=trim(message.content, _MESSAGE_CHARS))
-        model, capabilities = await self._agent._models.open(run.notice)
+        model, capabilities = await self._agent._open_model(run)
         small = capabilities.profile == "strict"
         # An instruction may hold rules for choosing, which only the model can follow.
         by_meaning = small and not self._agent.instruction and not message.media

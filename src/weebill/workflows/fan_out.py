@@ -12,7 +12,15 @@ from weebill.core.errors import UsageError
 from weebill.core.events import Result
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
-from weebill.workflows.steps import Step, Workflow, as_runnable, hand_over, outcome_of, value_of
+from weebill.workflows.steps import (
+    INTERRUPTED,
+    Step,
+    Workflow,
+    as_runnable,
+    hand_over,
+    outcome_of,
+    value_of,
+)
 
 
 def parallel(
@@ -42,8 +50,6 @@ def parallel(
 
 
 class _Parallel(Workflow):
-    concurrent = True
-
     def __init__(
         self,
         branches: list[tuple[str, Runnable]],
@@ -56,11 +62,12 @@ class _Parallel(Workflow):
         self._reduce = reduce
 
     async def execute(self, input: Any, run: Run) -> Outcome:
+        run.concurrent = True
         results = await self._run_all(input, run)
         run.calls[:] = [call for result in results for call in result.calls]
-        for result in results:
-            if result.stop_reason != "done":
-                return Outcome(self._labelled(results), stop_reason=result.stop_reason)
+        if reasons := [each.stop_reason for each in results if each.stop_reason != "done"]:
+            reason = next((each for each in reasons if each in INTERRUPTED), reasons[0])
+            return Outcome(self._labelled(results), stop_reason=reason)
         if self._reduce is None:
             return outcome_of(self._labelled(results), run)
         await run.checkpoint()

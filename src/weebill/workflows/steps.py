@@ -25,9 +25,6 @@ INTERRUPTED = ("cancelled", "paused", "denied")
 
 
 class Workflow(Runnable):
-    concurrent = False
-    """Whether its steps run at the same time."""
-
     def __init__(self, name: str, on_event: Observer | None) -> None:
         if not (isinstance(name, str) and name.strip()):
             raise UsageError(f"name must be text, not empty, unlike {name!r:.80}.")
@@ -141,7 +138,7 @@ def _as_wanted(value: Any, run: Run) -> Any:
 def _beside_others(run: Run | None) -> bool:
     # Under run_sync blocking code takes turns on the caller's thread, which would undo `parallel`.
     while run:
-        if isinstance(run.runnable, Workflow) and run.runnable.concurrent:
+        if run.concurrent:
             return True
         run = run.parent
     return False
