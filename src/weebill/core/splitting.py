@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
+from weebill.core.arguments import check_count
 from weebill.core.errors import UsageError
 
 _CLOSERS = "[\"'”’»)\\]」』）]{0,3}"
@@ -37,8 +38,7 @@ def split_text(text: str, max_chars: int) -> list[str]:
     """
     if not isinstance(text, str):
         raise UsageError(f"split_text takes text, not {type(text).__name__}.")
-    if type(max_chars) is not int or max_chars < 1:
-        raise UsageError(f"max_chars must be a whole number above 0, not {max_chars!r}.")
+    check_count("max_chars", max_chars)
     pieces, start = [], 0
     while len(text) - start > max_chars:
         end = _piece_end(text, start, max_chars)

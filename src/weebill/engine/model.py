@@ -7,6 +7,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from pathlib import Path
 
+from weebill.core.arguments import check_count
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelUnavailable, UsageError, WeebillError
 from weebill.engine import budget, library, names
@@ -21,7 +22,6 @@ from weebill.engine.settings import (
     find_server,
     identity,
     number_from_environment,
-    whole_number,
 )
 from weebill.models.catalogue import EMBEDDER, Entry, family_of
 from weebill.models.contract import (
@@ -80,11 +80,20 @@ class EmbeddedModel(Model):
     ) -> None:
         if download not in (True, False, None):
             raise UsageError(f"download= is True, False or None, not {download!r}.")
+        counts = {
+            "window": (window, SMALLEST_WINDOW),
+            "threads": (threads, 1),
+            "gpu_layers": (gpu_layers, 0),
+        }
+        for option, (value, least) in counts.items():
+            if value is not None:
+                check_count(option, value, least)
+        check_count("queue", queue, 0)
         self._spec = None if name is None else os.fspath(name)
-        self._window = whole_number("window", window, SMALLEST_WINDOW)
-        self._threads = whole_number("threads", threads, 1)
-        self._gpu_layers = whole_number("gpu_layers", gpu_layers, 0)
-        self._queue = whole_number("queue", queue, 0) or 0
+        self._window = window
+        self._threads = threads
+        self._gpu_layers = gpu_layers
+        self._queue = queue
         self._download = download
         self._server = server
         self._chat_template = chat_template
@@ -114,7 +123,7 @@ class EmbeddedModel(Model):
                 assert isinstance(source, Entry)
                 return await availability_of(source, is_default=self._spec is None)
             header = await _header(path, whole=True)
-            name, settings = _name_of(source), self._settings(path, header)
+            name, settings = names.name_of(source), self._settings(path, header)
             settings.key()  # Checks that the engine, and every file, is there.
             budget.plans(name, settings, header)
         except WeebillError as error:
@@ -152,7 +161,7 @@ class EmbeddedModel(Model):
             return self._loaded
         source, path = await self._file(notify)
         header = await _header(path)
-        name = self.name = _name_of(source)
+        name = self.name = names.name_of(source)
         link = link_to(name, self._settings(path, header))
         await link.engine()
         key = (link, name, self._queue)
@@ -188,10 +197,6 @@ async def _header(path: Path, *, whole: bool = False) -> Header:
         read = read_whole_header if whole else read_header
         _headers[key] = await call_blocking(lambda: read(path), own_thread=True)
     return _headers[key]
-
-
-def _name_of(source: Entry | Path) -> str:
-    return source.stem if isinstance(source, Path) else source.name
 
 
 def _template_source(template: str | os.PathLike[str] | None) -> str | None:

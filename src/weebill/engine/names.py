@@ -49,6 +49,10 @@ def default() -> Entry:
     return catalogue.DEFAULT if fits else catalogue.SMALL_DEFAULT
 
 
+def name_of(source: Entry | Path) -> str:
+    return source.stem if isinstance(source, Path) else source.name
+
+
 def on_disk(source: Entry | Path) -> Path | None:
     return source if isinstance(source, Path) else library.locate(source.name)
 

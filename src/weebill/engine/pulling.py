@@ -35,7 +35,7 @@ async def pull(
     model = named_default() if model is None else model
     source = names.interpret(model)
     folder = library.own_folder() if to is None else Path(to).expanduser().absolute() / "models"
-    name = source.stem if isinstance(source, Path) else source.name
+    name = names.name_of(source)
     path = folder / library.file_name(name)
     if isinstance(source, Entry) and not path.is_file() and not names.on_disk(source):
         consent.check_online(name)

@@ -8,6 +8,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from weebill.core.arguments import check_count
 from weebill.core.errors import ModelUnavailable, UsageError
 
 DEFAULT_WINDOW = 4096
@@ -69,15 +70,12 @@ def find_server(named: str | os.PathLike[str] | None) -> str | None:
     )
 
 
-def whole_number(name: str, value: object, least: int) -> int | None:
-    if value is None or (type(value) is int and value >= least):
-        return value
-    raise UsageError(f"{name} must be a whole number, {least} or more, not {value!r}.")
-
-
 def number_from_environment(name: str, least: int) -> int | None:
     text = os.environ.get(name, "").strip()
-    return whole_number(name, int(text) if text.isdecimal() else text or None, least)
+    if not text:
+        return None
+    check_count(name, int(text) if text.isdecimal() else text, least)
+    return int(text)
 
 
 def switch(name: str) -> bool | None:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, Literal, Unpack, overload
 
 from weebill.core import bridge, paths
+from weebill.core.arguments import check_count
 from weebill.core.codecs import Codec
 from weebill.core.errors import DefinitionError, UsageError
 from weebill.core.jsonable import Json
@@ -47,8 +48,7 @@ class Journal:
         max_event_bytes: int = 1_000_000,
         on_damage: Callable[[int], object] | None = None,
     ) -> None:
-        if type(max_event_bytes) is not int or max_event_bytes < 1:
-            raise UsageError(f"max_event_bytes must be above 0, not {max_event_bytes!r}.")
+        check_count("max_event_bytes", max_event_bytes)
         named = paths.data_dir() / "journal.ndjson" if path is None else Path(path).expanduser()
         self.path = named.resolve()
         if self.path.is_dir():

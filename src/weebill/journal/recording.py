@@ -16,6 +16,7 @@ from weebill.journal import files
 from weebill.journal.errors import EventTooLarge, JournalError
 from weebill.journal.event import RESTORE_FILES
 from weebill.tools import ToolContext, ToolOutput
+from weebill.tools.results import result_of
 
 if TYPE_CHECKING:
     from weebill.journal.journal import Journal
@@ -106,11 +107,10 @@ class Recording:
 
     def settle(self, result: Any, *, reason: str | None = None, **values: Any) -> None:
         """Whatever cannot be recorded makes the change irreversible, and never unrecorded."""
-        if isinstance(result, ToolOutput):
-            if not result.ok:
-                self._roll_back(result.summary)
-                return
-            result = result.summary if result.data is None else result.data
+        if isinstance(result, ToolOutput) and not result.ok:
+            self._roll_back(result.summary)
+            return
+        result = result_of(result)
         try:
             encoded = self._encoded(result=result)
         except Exception:

@@ -16,7 +16,8 @@ from weebill.core.errors import DefinitionError
 from weebill.journal.errors import JournalError
 from weebill.journal.event import Change, Reverse
 from weebill.journal.recording import FileRecording, Recording, describe, is_on_record
-from weebill.tools import Tool, ToolContext, ToolOutput
+from weebill.tools import Tool, ToolContext
+from weebill.tools.results import result_of
 
 if TYPE_CHECKING:
     from weebill.journal.journal import Journal
@@ -158,9 +159,7 @@ class _Call:
         return bool(self._context and tracking_of(self._context.tool) is self._tracking)
 
     def _look(self, result: Any = None) -> Any:
-        if isinstance(result, ToolOutput):
-            result = result.summary if result.data is None else result.data
-        self._change = dataclasses.replace(self._change, result=result)
+        self._change = dataclasses.replace(self._change, result=result_of(result))
         try:
             return self._tracking.snapshot(self._change) if self._tracking.snapshot else None
         except Exception as error:

@@ -11,6 +11,7 @@ from abc import abstractmethod
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from typing import Any
 
+from weebill.core.arguments import check_count
 from weebill.core.errors import ModelError, ModelTimeout, UsageError
 from weebill.core.jsonable import Json
 from weebill.models.addresses import check_headers, is_loopback, is_web_address, without_secrets
@@ -49,10 +50,9 @@ class ServedModel(Model):
         if not is_web_address(url):
             raise UsageError("A model's address looks like http://127.0.0.1:8080/v1.")
         check_headers(headers)
-        if type(retries) is not int or retries < 0:
-            raise UsageError(f"retries must be a whole number, 0 or more, not {retries!r}.")
-        if window is not None and (type(window) is not int or window < 1):
-            raise UsageError(f"window must be a whole number above 0, not {window!r}.")
+        check_count("retries", retries, 0)
+        if window is not None:
+            check_count("window", window)
         if not (isinstance(timeout, int | float) and timeout > 0):
             raise UsageError(f"timeout must be a number of seconds above 0, not {timeout!r}.")
         self.name = name or without_secrets(url).rstrip("/")

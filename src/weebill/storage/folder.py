@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from weebill.core import paths
+from weebill.core.arguments import check_count
 from weebill.core.errors import UsageError
 from weebill.core.passages import Passage
 from weebill.core.privacy import is_private
+from weebill.models.contract import Embedder
 from weebill.storage.database import FORMAT, Database
 from weebill.storage.indexing import PASSAGES, FolderIndex, IndexReport, place_of
-from weebill.storage.search import Embedder, Floor, Progress, Search
+from weebill.storage.search import Floor, Progress, Search
 from weebill.tools import Tool, ToolOutput
 
 _FLOOR = Floor(coverage=0.4, cosine=0.35)
@@ -70,7 +72,9 @@ def documents(
         embedder: As for `MemoryStore`.
     """
     root = Path(folder).expanduser().resolve()
-    _check(root, encoding, limit=limit, passage_chars=passage_chars)
+    _check(root, encoding)
+    check_count("limit", limit)
+    check_count("passage_chars", passage_chars)
 
     async def search_documents(query: str) -> ToolOutput:
         """
@@ -101,12 +105,9 @@ def documents(
     return docs
 
 
-def _check(root: Path, encoding: str | None, **counts: int) -> None:
+def _check(root: Path, encoding: str | None) -> None:
     if not root.is_dir():
         raise UsageError(f"There is no folder {root}. Name the folder that holds the documents.")
-    for option, value in counts.items():
-        if type(value) is not int or value < 1:
-            raise UsageError(f"{option} must be a whole number above 0, not {value!r}.")
     try:
         "a".encode(encoding or "utf-8")
     except LookupError:

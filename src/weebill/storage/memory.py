@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from weebill.core.arguments import check_count
 from weebill.core.errors import UsageError
 from weebill.core.store import Store
 from weebill.storage.shelves import PlainShelf, Shelf
@@ -25,8 +26,7 @@ def memory_tools(store: Store, *, limit: int = 3, ttl: Lifetime = None) -> list[
             f"memory_tools needs a store with async get, set, delete and keys, not {store!r:.80}. "
             'Try memory_tools(local_memory("name")).'
         )
-    if type(limit) is not int or limit < 1:
-        raise UsageError(f"limit must be a whole number above 0, not {limit!r}.")
+    check_count("limit", limit)
     expiry(ttl)
     copies = MemoryStore()
 

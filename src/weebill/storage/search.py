@@ -5,13 +5,14 @@ from __future__ import annotations
 import functools
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from sqlite3 import Connection
-from typing import Protocol
 
+from weebill.core.arguments import check_count
 from weebill.core.errors import ModelError, UsageError
 from weebill.core.platform import on_device
+from weebill.models.contract import Embedder
 from weebill.storage import entries, vectors, words
 from weebill.storage.database import Database
 
@@ -25,12 +26,6 @@ _LONGEST_QUERY = 2000
 _ASK_AGAIN_SECONDS = 60
 _SHARE_OF_BEST = 0.6
 """What scores less than this share of the best score would only distract a small model."""
-
-
-class Embedder(Protocol):
-    name: str
-
-    async def embed(self, texts: Sequence[str]) -> list[list[float]]: ...
 
 
 @dataclass(frozen=True)
@@ -72,8 +67,7 @@ class Search:
         """
         if not isinstance(query, str):
             raise UsageError(f"A query is text, not {query!r:.80}.")
-        if type(limit) is not int or limit < 1:
-            raise UsageError(f"limit must be a whole number above 0, not {limit!r}.")
+        check_count("limit", limit)
         query = query[:_LONGEST_QUERY].encode(errors="replace").decode().strip()
         if not query:
             return []

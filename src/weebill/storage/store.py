@@ -20,9 +20,10 @@ from weebill.core.errors import UsageError
 from weebill.core.passages import Passage
 from weebill.core.platform import on_device
 from weebill.core.privacy import SWITCH, is_private
+from weebill.models.contract import Embedder
 from weebill.storage import entries
 from weebill.storage.database import Database
-from weebill.storage.search import Embedder, Floor, Progress, Search
+from weebill.storage.search import Floor, Progress, Search
 
 RESERVED = "weebill:"
 """Keys that start so are the library's own, such as saved sessions. They are not memories."""

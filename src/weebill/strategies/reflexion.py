@@ -8,7 +8,8 @@ from weebill.agent.loop import Strategy, follow, react
 from weebill.agent.notes import one_line
 from weebill.agent.turn import Turn
 from weebill.calling.view import Decision, exchanges
-from weebill.core.errors import ModelError, OutputError, UsageError
+from weebill.core.arguments import check_count
+from weebill.core.errors import ModelError, OutputError
 from weebill.core.jsonable import as_json
 
 _RESULT_CHARS = 600
@@ -36,8 +37,7 @@ class Reflexion:
     instruction: str = _CRITIC
 
     def __post_init__(self) -> None:
-        if not (type(self.retries) is int and self.retries >= 0):
-            raise UsageError(f"retries must be a whole number, 0 or more, not {self.retries!r}.")
+        check_count("retries", self.retries, 0)
 
     async def __call__(self, turn: Turn) -> Decision:
         with turn.drafting():

@@ -10,6 +10,7 @@ from typing import Any
 from weebill.agent.turn import Turn
 from weebill.calling.view import Decision, View
 from weebill.core import bridge
+from weebill.core.arguments import check_count
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.passages import Passage, Retriever
 from weebill.strategies.citations import Citations, drawn_on
@@ -43,9 +44,8 @@ class Retrieve:
         self._retrieve = getattr(retriever, "retrieve", retriever)
         if not callable(self._retrieve):
             raise UsageError(f"A retriever is a function (query, limit), not {retriever!r:.80}.")
-        for option, value in (("limit", limit), ("max_chars", max_chars)):
-            if not (type(value) is int and value > 0):
-                raise UsageError(f"{option} must be a whole number above 0, not {value!r}.")
+        check_count("limit", limit)
+        check_count("max_chars", max_chars)
         self._limit, self._max_chars, self._nothing = limit, max_chars, nothing
         owner = retriever.__self__ if inspect.ismethod(retriever) else retriever
         self._tool = Tool(

@@ -25,7 +25,7 @@ from weebill.tools.context import ToolContext
 from weebill.tools.definition import Tool
 from weebill.tools.memo import MISS, Memo
 from weebill.tools.policy import SCOPE, sentence
-from weebill.tools.results import ToolOutput, check_result
+from weebill.tools.results import ToolOutput, check_result, result_of
 
 log = logging.getLogger("weebill")
 
@@ -175,10 +175,9 @@ class Dispatcher:
 
     def _settle(self, job: _Job, ok: bool, value: Any, cached: bool, seconds: float) -> None:
         call, tool = job.context.call, job.context.tool
-        result, summary = value, None
+        result, summary = result_of(value), None
         if isinstance(value, ToolOutput):
             summary = value.summary
-            result = summary if value.data is None else value.data
             self._patch(value, call)
         try:
             plain = jsonable(result)

@@ -40,6 +40,13 @@ class ToolOutput:
         vars(self)["summary"] = as_text(self.summary)
 
 
+def result_of(value: Any) -> Any:
+    """What the program gets of a tool's return value."""
+    if not isinstance(value, ToolOutput):
+        return value
+    return value.summary if value.data is None else value.data
+
+
 def check_result(tool: Tool, value: Any) -> None:
     """Raises `ToolError` if the value is not what the tool promised. It is never changed."""
     wanted = tool.returns

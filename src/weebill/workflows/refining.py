@@ -9,6 +9,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from weebill.agent import Agent, Session
+from weebill.core.arguments import check_count
 from weebill.core.errors import OutputError, UsageError
 from weebill.core.events import Result
 from weebill.core.messages import Message, user_message
@@ -56,8 +57,7 @@ def refine(
             gets the draft, and gives a score, `(score, feedback)`, or an object with those fields.
         max_rounds: The most drafts, counting the first.
     """
-    if type(max_rounds) is not int or max_rounds < 1:
-        raise UsageError(f"max_rounds must be a whole number above 0, not {max_rounds!r}.")
+    check_count("max_rounds", max_rounds)
     if not isinstance(min_score, int | float) or math.isnan(min_score):
         raise UsageError(f"min_score must be a number, not {min_score!r}.")
     pair = as_runnable(worker, "The worker"), as_runnable(evaluator, "The evaluator")
