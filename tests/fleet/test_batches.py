@@ -313,3 +313,25 @@ def test_the_command_previews_reports_and_fails_with_its_rows(source, out, tmp_p
     assert json.loads(capsys.readouterr().out)["failures"][0]["row"] == 2
     assert main(command) == 1
     assert "2 kept from before, 1 failed" in capsys.readouterr().out
+
+
+def test_a_dry_run_refuses_the_output_that_a_run_would(source, out, tmp_path, capsys):
+    app = tmp_path / "shouting.py"
+    app.write_text("from weebill import step\nagent = step(str.upper)")
+    command = ["fleet", app, source, "-o", out]
+    out.write_text("mine")
+    assert main([*command, "--dry-run"]) == 64
+    assert "exists already" in capsys.readouterr().err
+    assert main([*command, "--dry-run", "--overwrite"]) == 0
+    assert not out.with_name("out.csv.progress").exists()
+
+    assert main([*command, "--overwrite"]) == main([*command, "--dry-run"]) == 0
+    out.write_text("edited")
+    assert main([*command, "--dry-run"]) == 64
+
+
+def test_a_model_that_would_not_be_used_is_refused(source, out, monkeypatch):
+    with pytest.raises(UsageError, match="no one model to replace"):
+        run_batch_sync(Shouter().app, source, out, model="smollm2-135m")
+    monkeypatch.setenv("WEEBILL_MODEL", "smollm2-135m")  # as the command's --model does
+    assert run_batch_sync(Shouter().app, source, out, model="smollm2-135m").done == 3

@@ -12,7 +12,8 @@ EXTRAS = {
     "otel": ("opentelemetry", "from weebill.otel import OpenTelemetry\nOpenTelemetry()"),
     "ray": (
         "ray",
-        "from weebill import Agent, fleet\nfleet.Cluster('auto', Agent())",
+        "from weebill import Agent\nfrom weebill.fleet.cluster import Cluster\n"
+        "Cluster('auto', Agent())",
     ),
     "research": ("ddgs", "from weebill.research import researcher\nresearcher()"),
 }

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.argument("app", type=LINE, metavar="APP.PY[:NAME]")
+@click.argument("app", type=LINE, metavar="APP.py[:NAME]")
 @click.argument("input", type=FILE)
 @click.option("--out", "-o", "target", type=NEW_FILE, required=True, help="A .csv or .jsonl file.")
 @click.option("--template", "-t", help="The prompt, with {column} in it.  [default: {prompt}]")
@@ -83,10 +83,11 @@ def _load_model(out: Output, app: Runnable) -> None:
 
 def _preview(app: Runnable, input: Path, target: Path, options: Json) -> Json:
     from weebill.fleet import destination
+    from weebill.fleet.job import check_output
     from weebill.fleet.source import Source
 
     source = Source(input, options["template"], options["encoding"])
-    destination.check_name(target, input)
+    check_output(target, input, options["overwrite"])
     return {
         "dry_run": True,
         "name": app.name,

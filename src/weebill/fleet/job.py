@@ -26,6 +26,7 @@ from weebill.fleet.pipeline import Pipeline
 from weebill.fleet.prompts import Template
 from weebill.fleet.report import BatchReport
 from weebill.fleet.source import Source
+from weebill.models.registry import named_default
 
 FilePath = str | os.PathLike[str]
 Ask = Callable[[str], Awaitable[Answer]]
@@ -69,12 +70,18 @@ async def run_batch(
     if output is not None:
         shape_of(output)
     started, target = time.perf_counter(), Path(out).expanduser()
-    runnable = isolated(with_model(app if isinstance(app, Runnable) else load_app(app), model))
+    given = isolated(app if isinstance(app, Runnable) else load_app(app))
+    runnable = with_model(given, model)
+    if model and runnable is given and not ray and model != named_default():
+        raise UsageError(
+            f"{given!r} has no one model to replace. Name the model in its parts, or in "
+            "WEEBILL_MODEL."
+        )
     source = await bridge.call_blocking(lambda: Source(input, template, encoding))
     destination.check_name(target, source.path)
     report = BatchReport(rows=source.count)
     async with contextlib.AsyncExitStack() as stack:
-        ledger = stack.enter_context(contextlib.closing(open_ledger(target, overwrite)))
+        ledger = stack.enter_context(contextlib.closing(_open_ledger(target, overwrite)))
         options = {"output": output, "deps": deps}
         if ray:
             cluster = Cluster(ray, app, concurrency=concurrency, model=model)
@@ -109,7 +116,16 @@ def isolated(app: Runnable) -> Runnable:
     return app
 
 
-def open_ledger(out: Path, overwrite: bool) -> Ledger:
+def check_output(out: Path, input: Path, overwrite: bool) -> None:
+    """Refuses the output that a run would, and makes no file."""
+    destination.check_name(out, input)
+    if destination.progress_path(out).exists():
+        _open_ledger(out, overwrite).close()
+    elif not overwrite:
+        destination.check_replaceable(out, None)
+
+
+def _open_ledger(out: Path, overwrite: bool) -> Ledger:
     path = destination.progress_path(out)
     if not overwrite and not path.exists():
         destination.check_replaceable(out, None)  # before a file is left beside a stranger's

@@ -17,7 +17,7 @@ from weebill.core.errors import UsageError
 
 
 @dataclass(frozen=True)
-class Source:
+class AppFiles:
     """An app's file, with the modules that it imported from its own folder."""
 
     folder: str
@@ -27,13 +27,13 @@ class Source:
 
 @dataclass(frozen=True)
 class Parcel:
-    app: Source | bytes
+    app: AppFiles | bytes
     model: str | None
 
 
 def pack(app: Any, model: str | None) -> Parcel:
     if isinstance(app, str | os.PathLike):
-        return Parcel(_source(app), model)
+        return Parcel(_app_files(app), model)
     cloudpickle = importlib.import_module("ray.cloudpickle")
 
     try:
@@ -58,20 +58,20 @@ class Worker:
     async def call(self, function: Callable[..., Awaitable[Any]], *args: Any) -> Any:
         return await function(self._app, *args)
 
-    def _folder_of(self, source: Source) -> Path:
+    def _folder_of(self, app: AppFiles) -> Path:
         """The app's own folder if this node has the same files there, with its data beside them."""
-        there = {Path(source.folder, name): data for name, data in source.files.items()}
+        there = {Path(app.folder, name): data for name, data in app.files.items()}
         if all(os.path.isfile(path) and path.read_bytes() == data for path, data in there.items()):
-            return Path(source.folder)
+            return Path(app.folder)
         self._copy = tempfile.TemporaryDirectory(prefix="weebill-app-")
-        for name, data in source.files.items():
+        for name, data in app.files.items():
             path = Path(self._copy.name, name)
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_bytes(data)
         return Path(self._copy.name)
 
 
-def _source(target: str | os.PathLike[str]) -> Source:
+def _app_files(target: str | os.PathLike[str]) -> AppFiles:
     path, name = split_target(target)
     file = path.resolve()
     if str(file) not in _module_files().values():
@@ -83,7 +83,7 @@ def _source(target: str | os.PathLike[str]) -> Source:
         for relative in (stem.with_name(f"{stem.name}.py"), stem / "__init__.py"):
             if location == str(file.parent / relative) and module.split(".")[0] != "weebill":
                 files[relative.as_posix()] = Path(location).read_bytes()
-    return Source(str(file.parent), f"{file.name}:{name}", files)
+    return AppFiles(str(file.parent), f"{file.name}:{name}", files)
 
 
 def _module_files() -> dict[str, str]:
