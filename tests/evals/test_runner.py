@@ -1,6 +1,7 @@
 import gc
 import shutil
 import sqlite3
+import subprocess
 import sys
 import tracemalloc
 from pathlib import Path
@@ -239,3 +240,33 @@ def test_records_are_not_held_in_memory(tmp_path):
     finally:
         tracemalloc.stop()
     assert sizes[1] - sizes[0] < 500_000  # the 60 replies alone are 3 MB
+
+
+def test_a_case_can_name_a_tool_that_is_in_a_toolbox():
+    agent = desk()
+    boxed = agent.replace(tools=Toolbox(agent.tools))
+    assert evaluate(boxed, [{"prompt": "Find A-1", "tools": "find_order", "contains": "shipped"}])
+
+
+def test_a_run_that_filled_the_disk_goes_on_while_its_error_is_still_held(tmp_path):
+    script = f"""
+import resource
+from evals.support import desk
+from weebill import WeebillError
+from weebill.evals import evaluate
+
+_, most = resource.getrlimit(resource.RLIMIT_FSIZE)
+cases = [{{"prompt": f"say {{n}}", "contains": str(n)}} for n in range(20)]
+resource.setrlimit(resource.RLIMIT_FSIZE, (5000, most))
+try:
+    evaluate(desk(), cases, out={str(tmp_path / "out.jsonl")!r})
+except WeebillError as error:
+    resource.setrlimit(resource.RLIMIT_FSIZE, (most, most))
+    report = evaluate(desk(), cases, out={str(tmp_path / "out.jsonl")!r})
+    print(error, report.passed, len(report), 0 < report.resumed < 20)
+"""
+    said = subprocess.check_output(
+        [sys.executable, "-c", script], cwd=SAMPLES.parents[1], text=True
+    )
+    assert said.startswith(f"Cannot write results to {tmp_path / 'out.jsonl'}: File too large.")
+    assert said.endswith(" True 20 True\n")

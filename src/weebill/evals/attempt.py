@@ -27,6 +27,7 @@ from weebill.evals.cases import Case, Checks
 from weebill.evals.claims import unsupported_claims
 from weebill.evals.records import Record
 from weebill.evals.trial import Check, Trial, Verdict
+from weebill.tools.toolbox import known_tools
 
 Traces = Literal["failed", "all", "none"]
 
@@ -91,7 +92,7 @@ def adapted(agent: Runnable, case: Case, state: Any) -> Runnable:
 
 
 def _own_tool(agent: Runnable, name: str) -> Any:
-    own = {tool.name: tool for tool in getattr(agent, "tools", ())}
+    own = known_tools(getattr(agent, "tools", ()))
     if name not in own:
         raise UsageError(f"The agent has no tool {name!r}. It has: {', '.join(own) or 'none'}.")
     return own[name]

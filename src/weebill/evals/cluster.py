@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
-import os
 from collections.abc import AsyncIterator, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +11,7 @@ from typing import Any
 from weebill.evals.contenders import Bench, Unit
 from weebill.evals.records import Record, Setup
 from weebill.fleet.cluster import Cluster, WorkerLost
-from weebill.models.registry import ModelSpec
+from weebill.models.registry import ModelSpec, named_default
 
 Models = Sequence[ModelSpec] | None
 
@@ -25,7 +24,7 @@ async def on_a_cluster(
 ) -> AsyncIterator[ClusterBench]:
     # The parts of a workflow that name no model take the default, which nodes must share.
     is_workflow = not hasattr(local.contenders[0].agent, "model")
-    default = os.environ.get("WEEBILL_MODEL") if is_workflow else None
+    default = named_default() if is_workflow else None
     async with Cluster(address, app, concurrency=1, model=default) as cluster:
         yield ClusterBench(cluster, models)
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.core.jsonable import Json, Plain
-from weebill.evals.identity import digest
 from weebill.evals.trial import Verdict
 
 
@@ -19,10 +18,6 @@ class Setup(Plain):
     models: dict[str, str]
     settings: Json
     version: str
-
-    @property
-    def key(self) -> str:
-        return digest(self.to_dict())
 
 
 @dataclass(frozen=True, kw_only=True)

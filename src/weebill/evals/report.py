@@ -137,7 +137,7 @@ class Report:
             raise UsageError(f"Cannot write the report to {path}: {error.strerror}.") from None
 
     def __repr__(self) -> str:
-        return text.as_text(self)
+        return text.as_plain_text(self)
 
     def _repr_html_(self) -> str:
         return page.fragment(self, most=text.FAILURES_SHOWN)

@@ -5,6 +5,7 @@ The first line names the format. Then come `setup` lines, and `trial` lines that
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
 from collections import defaultdict
@@ -12,8 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Self
 
-from weebill.core.errors import FormatError, UsageError
+from weebill.core.errors import FormatError, UsageError, WeebillError
 from weebill.evals.formats import header_line, line_of, lock_for, read_header
+from weebill.evals.identity import digest
 from weebill.evals.privacy import storable, storable_setup
 from weebill.evals.records import Record, Setup
 
@@ -38,11 +40,15 @@ def entries(file: IO[bytes], path: Path) -> Iterator[tuple[int, str, Setup | Rec
     file.seek(offset)
 
 
+def _key(setup: Setup) -> str:
+    return digest(setup.to_dict())
+
+
 def _parsed(line: bytes) -> tuple[str, Setup | Record]:
     data = json.loads(line)
     if data.pop("type") == "setup":
         setup = Setup(**data)
-        return setup.key, setup
+        return _key(setup), setup
     return data["setup"], Record.from_dict(data)
 
 
@@ -55,7 +61,7 @@ def latest(file: IO[bytes], path: Path) -> tuple[list[Setup], list[int]]:
             setups[entry.label] = entry
         else:
             offsets[key][hash((entry.suite, entry.case, entry.trial))] = offset
-    kept = [at for setup in setups.values() for at in offsets[setup.key].values()]
+    kept = [at for setup in setups.values() for at in offsets[_key(setup)].values()]
     return list(setups.values()), kept
 
 
@@ -105,7 +111,7 @@ class ResultsFile:
     def begin(self, setup: Setup) -> None:
         """What is added or looked for from now on belongs to this setup."""
         stored = storable_setup(setup)
-        self._setup = stored.key
+        self._setup = _key(stored)
         self._write(line_of({"type": "setup", **stored.to_dict()}))
 
     def earlier(self, suite: str, case_hash: str, trial: int) -> Record | None:
@@ -116,13 +122,20 @@ class ResultsFile:
         self._write(line_of({"type": "trial", "setup": self._setup, **storable(record).to_dict()}))
 
     def _write(self, line: bytes) -> None:
-        self._file.seek(0, os.SEEK_END)
-        self._file.write(line)
-        self._file.flush()
+        try:
+            self._file.seek(0, os.SEEK_END)
+            self._file.write(line)
+            self._file.flush()
+        except OSError as error:
+            raise WeebillError(
+                f"Cannot write results to {self._path}: {error.strerror}. Make room, and run it "
+                "again to go on."
+            ) from None
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        with contextlib.suppress(OSError):  # it tries again what `_write` has reported
+            self._file.close()
         self._lock.release()

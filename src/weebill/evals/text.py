@@ -6,7 +6,7 @@ import itertools
 from collections.abc import Callable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from weebill.core.jsonable import as_text as plain
+from weebill.core.jsonable import as_text
 from weebill.core.terminal import one_line
 from weebill.evals.grids import Grid, markdown_table, markdown_text, plain_table
 from weebill.evals.records import Record
@@ -81,7 +81,7 @@ def failure_title(record: Record, *, labelled: bool) -> str:
 def _failures(report: Report, summaries: Sequence[Summary]) -> Iterator[list[str]]:
     """A title and its lines for each failure that is shown."""
     for record in itertools.islice(report.failures(), FAILURES_SHOWN):
-        reply = record.text or (plain(record.output) if record.output is not None else "")
+        reply = record.text or (as_text(record.output) if record.output is not None else "")
         said = [f"reply: {reply}"] if reply else []
         yield [failure_title(record, labelled=len(summaries) > 1), *record.failures, *said]
 
@@ -91,7 +91,7 @@ def unshown(summaries: Sequence[Summary], shown: int = FAILURES_SHOWN) -> list[s
     return [f"And {more:,} more. The HTML and JSON reports have them all."] if more > 0 else []
 
 
-def as_text(report: Report) -> str:
+def as_plain_text(report: Report) -> str:
     """The failures come first, so that the figures are the last thing on the screen."""
     if not (summaries := report.summaries()):
         return "No results."

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import json
-import os
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,6 +16,7 @@ from weebill.core.jsonable import Json, Plain
 from weebill.evals import tuning_cases
 from weebill.evals.formats import lock_for
 from weebill.evals.runner import evaluate_async
+from weebill.journal.disk import replacing
 from weebill.models.contract import Capabilities, Model
 
 # "off" is not tried: it would let a reply claim an action that failed.
@@ -116,7 +116,6 @@ def _editing() -> Iterator[dict[str, Json]]:
         models = tuning.tunings()
         yield models
         whole = {"format": tuning.FORMAT, "version": tuning.VERSION, "models": models}
-        draft = path.with_suffix(".new")
         path.parent.mkdir(parents=True, exist_ok=True)
-        draft.write_text(json.dumps(whole, indent=2) + "\n", encoding="utf-8")
-        os.replace(draft, path)
+        with replacing(path) as file:
+            file.write(json.dumps(whole, indent=2).encode() + b"\n")
