@@ -144,3 +144,11 @@ async def test_a_cancelled_request_cancels_the_run():
 def test_only_a_runnable_can_be_served():
     with pytest.raises(UsageError, match="agent or a workflow"):
         make_server(print)
+
+
+async def test_a_result_with_half_a_character_does_not_end_the_server(tmp_path):
+    (tmp_path / "app.py").write_text(APP.replace('"shipped"', r'"caf\udce9"'))
+    command = StdioServerParameters(command=SERVE[0], args=[*SERVE[1:], "app.py"], cwd=tmp_path)
+    async with Client(command) as client:
+        found = await client.call_tool("find_order", {"id": "B-2"})
+    assert found.structured_content == {"id": "B-2", "status": "caf?"}

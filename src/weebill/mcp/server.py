@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import json
 import sys
 from typing import Any
 
@@ -14,7 +15,7 @@ from weebill.agent import Agent, Session
 from weebill.core import bridge
 from weebill.core.errors import UsageError, WeebillError
 from weebill.core.events import Result, RunEnd, ToolCall
-from weebill.core.jsonable import Json, as_text, jsonable
+from weebill.core.jsonable import Json, as_json, jsonable
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
 from weebill.tools.definition import Tool, tool
@@ -143,5 +144,7 @@ def _answer(text: str, ok: bool, value: Any = None) -> types.CallToolResult:
     data = jsonable(value) if ok else None
     if not isinstance(data, dict):
         data = None if data is None or data == text else {"result": data}
-    content = types.TextContent(text=as_text(text).encode(errors="replace").decode())
+    # The SDK cannot send half a character, which a file's name may hold.
+    text, data = json.loads(as_json([text, data]).encode(errors="replace"))
+    content = types.TextContent(text=text)
     return types.CallToolResult(content=[content], structured_content=data, is_error=not ok)
