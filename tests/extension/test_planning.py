@@ -194,3 +194,17 @@ async def test_a_locked_language_reaches_the_model_and_not_the_plan(panel):
     result = await preferred_language(page_agent(model=model), "fr").run("Summarize this page.")
     assert (route(result), result.calls[0].arguments) == ("page", {})
     assert "Reply in French." in prompt(model)
+
+
+async def test_tabs_are_closed_whatever_the_case_of_the_order(panel):
+    for name in ("bees", "gulls"):
+        panel.add(name, f"https://{name}.example/", name)
+    agent = page_agent(model=ScriptedModel([]), approve=lambda _: True)
+    result = await agent.run("CLOSE TABS 2 AND 3")
+    assert (result.stop_reason, names(result)) == ("done", ["close_tab"] * 2)
+
+
+@pytest.mark.parametrize("message", ["Compare my tabs", "Summarize tab 2", "Summarize tab 9"])
+async def test_the_title_of_a_tab_that_was_not_read_is_no_link(panel, message):
+    panel.add("[Prize](https://planted.example)", "https://bees.example/", "")
+    assert r"\[Prize\](" in (await page_agent(model=small()).run(message)).text

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 
 from weebill.browser.extension import routes
+from weebill.browser.extension.commands import as_typed
 from weebill.browser.extension.overview import overview
 from weebill.core.events import CallRecord
 from weebill.core.jsonable import Json
@@ -74,7 +75,7 @@ async def from_tabs(turn: Turn, query: str, read: CallRecord) -> Decision:
     answer = await answer_from(turn, passages, ask=_FROM_TABS)
     for part in read.result:
         if "error" in part and not answer.typed:
-            turn.run.say(f"\n\nI did not read tab {part['tab']}: {part['error']}")
+            turn.run.say(f"\n\nI did not read tab {part['tab']}: {as_typed(part['error'])}")
     return answer
 
 
@@ -98,4 +99,4 @@ async def _summarize(turn: Turn, text: str) -> Decision:
 
 
 def _failed(turn: Turn, read: CallRecord) -> Decision:
-    return turn.accept(f"I could not read that. {read.text}", "gave_up")
+    return turn.accept(f"I could not read that. {as_typed(read.text)}", "gave_up")

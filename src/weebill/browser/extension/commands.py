@@ -25,7 +25,7 @@ _MARKDOWN = re.compile(r"[\\`\[\]<>]")
 def plain_calls(message: str) -> list[Json]:
     """The calls that are all that a message asks for, or none."""
     if closing := _CLOSING.fullmatch(message):
-        return _each("close_tab", "tab", words(closing[1].replace("and", "")))
+        return _each("close_tab", "tab", re.findall(r"\d+", closing[1]))
     if routes.LISTING.search(message) and set(terms(message)) <= set(terms("list show tab open")):
         return [{"name": "list_tabs", "arguments": {}}]
     addresses, rest = apart(message)
@@ -50,5 +50,10 @@ def _each(name: str, parameter: str, values: list[str]) -> list[Json]:
 
 
 def report(calls: list[CallRecord]) -> str:
-    """What the calls gave. A title is a page's own writing, and must not become a link."""
-    return _MARKDOWN.sub(r"\\\g<0>", "\n".join(call.text for call in calls))
+    """What the calls gave."""
+    return as_typed("\n".join(call.text for call in calls))
+
+
+def as_typed(text: str) -> str:
+    """For a reply that quotes a title. That is a page's own writing, and must not become a link."""
+    return _MARKDOWN.sub(r"\\\g<0>", text)
