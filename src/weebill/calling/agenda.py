@@ -8,7 +8,10 @@ from dataclasses import dataclass, field
 from weebill.calling import english, supplying, verbs
 from weebill.calling.choosing import Choice, Chooser
 from weebill.calling.clauses import Clause, Condition, is_wish, split_clauses
-from weebill.calling.grounding import parameters
+from weebill.calling.parameters import (
+    parameters,
+    required,
+)
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms
 from weebill.core.messages import Message
@@ -157,8 +160,8 @@ async def _check_for(
 
 
 def _reads_the_same_thing(tool: Tool, action: Tool) -> bool:
-    needed = {each.name for each in parameters(tool.parameters) if each.required}
-    acted_on = {each.name for each in parameters(action.parameters)}
+    needed = {each.name for each in required(tool)}
+    acted_on = {each.name for each in parameters(action)}
     return bool(needed) and needed <= acted_on
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from weebill.calling import english, judge, menu, relevance, supplying, verbs
 from weebill.calling.link import Link
+from weebill.calling.parameters import own_terms
 from weebill.calling.ranking import Match, Ranker
 from weebill.calling.words import terms
 from weebill.tools.definition import Tool
@@ -127,7 +128,7 @@ def _followed(
 ) -> Match:
     """A look-up is often only the first step. The tool that it leads to is then the goal."""
     asked = set(terms(text))
-    unexplained = asked - set(terms(f"{best.tool.name} {best.tool.description}"))
+    unexplained = asked - own_terms(best.tool)
     bare = supplying.gives_only_names(best.tool) and not asked & supplying.NAMING_TERMS
     for other in allowed if not english.changes_state(best.tool) else ():
         led = supplying.leads_to(best.tool, other.tool)

@@ -8,10 +8,9 @@ from typing import Any
 
 from weebill.calling import english, judge, prompts
 from weebill.calling.link import Link
-from weebill.calling.lookups import data_of
 from weebill.calling.picking import COMPARISONS, wording
 from weebill.calling.sources import figures
-from weebill.calling.view import View, exchanges
+from weebill.calling.view import View, data_of, exchanges
 from weebill.calling.words import alike, terms, words
 from weebill.core.jsonable import as_text
 from weebill.core.messages import Call

@@ -6,8 +6,13 @@ import re
 from typing import Any
 
 from weebill.calling import english, judge
-from weebill.calling.grounding import COMPOSED, Parameter, parameters, supports
+from weebill.calling.grounding import supports
 from weebill.calling.link import Link
+from weebill.calling.parameters import (
+    COMPOSED,
+    Parameter,
+    members,
+)
 from weebill.calling.sources import Sources
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms, words
@@ -29,7 +34,7 @@ _PLACEHOLDER = re.compile(
 
 def applies(view: View, schema: Json) -> bool:
     """Whether the answer is to be read from the conversation, rather than known or composed."""
-    if not any(map(_may_be_empty, parameters(schema))) and "$defs" not in schema:
+    if not any(map(_may_be_empty, members(schema))) and "$defs" not in schema:
         return False
     if any(exchanges(view.turn)):
         return True
@@ -40,7 +45,7 @@ def applies(view: View, schema: Json) -> bool:
 
 def with_every_field(schema: Json) -> Json:
     """The schema with no field left out, since a small model stops after the required ones."""
-    fields = parameters(schema)
+    fields = members(schema)
     optional = [each for each in fields if not each.required]
     if schema.get("type") != "object" or not 0 < len(optional) <= _MOST_OPTIONAL:
         return schema
@@ -71,7 +76,7 @@ class _Checker:
         if not isinstance(value, dict):
             return value
         kept = dict(value)
-        for each in parameters(field.options[0], field.root):
+        for each in members(field.options[0], field.root):
             given = value.get(each.name)
             if given is not None and _may_be_empty(each) and not await self._is_stated(each, value):
                 self._dropped[each.name], given = given, None

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-import json
 import re
 
-from weebill.calling.view import View
+from weebill.calling.view import View, data_of
 from weebill.core.jsonable import as_text
 from weebill.core.messages import Message
 
@@ -16,7 +15,7 @@ _LONGEST = 600
 
 def with_failures_marked(view: View) -> View:
     def marked(message: Message) -> Message:
-        reason = message.role == "tool" and message.ok and _reason(message.content)
+        reason = message.role == "tool" and message.ok and _reason(message)
         return dataclasses.replace(message, content=reason, ok=False) if reason else message
 
     return dataclasses.replace(view, turn=tuple(map(marked, view.turn)))
@@ -26,13 +25,12 @@ def is_empty(result: Message) -> bool:
     return result.ok and result.content in ("[]", "{}", "null", "None", "")
 
 
-def _reason(content: str) -> str | None:
-    if len(content) > _LONGEST:
+def _reason(result: Message) -> str | None:
+    if len(result.content) > _LONGEST:
         return None
-    try:
-        data = json.loads(content)
-    except ValueError:
-        return content if _SAYS_SO.match(content) and "\n" not in content else None
+    data = data_of(result)
+    if isinstance(data, str):
+        return data if _SAYS_SO.match(data) and "\n" not in data else None
     if not isinstance(data, dict):
         return None
     refused = data.get("success") is False or data.get("ok") is False

@@ -10,9 +10,12 @@ from typing import Any
 
 from weebill.calling import cards, prompts
 from weebill.calling.grammar import Grammar, literal, one_of, repeated
-from weebill.calling.grounding import Parameter, parameters
 from weebill.calling.guided import MOST_CALL_TOKENS, call_opening
 from weebill.calling.link import Link
+from weebill.calling.parameters import (
+    Parameter,
+    parameters,
+)
 from weebill.calling.parsing import Unreadable, closing_index, find_value, read_arguments
 from weebill.calling.view import View, exchanges
 from weebill.calling.window import trim
@@ -158,7 +161,7 @@ def _start_and_rule(
         start = f"{{{as_json(needed[0].name)}:"
         members = ' ", " '.join([value(needed[0]), *map(member, needed[1:])])
         rest = f'{members} (", " {some})? "}}"' if optional else f'{members} "}}"'
-    elif parameters(tool.parameters):
+    elif parameters(tool):
         start, rest = "", f'"{{" ({some})? "}}"'
     else:
         start, rest = "", grammar.value({**tool.parameters, "type": "object"}, tool.parameters)

@@ -2,113 +2,26 @@
 
 from __future__ import annotations
 
-import functools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.calling import english
+from weebill.calling.parameters import COMPOSED, Parameter, members, parameters
 from weebill.calling.sources import Sources
 from weebill.calling.words import FILLERS, stem, terms, words
-from weebill.core import schemas
 from weebill.core.jsonable import Json
 from weebill.tools.definition import Tool
 
 ID_SHAPE = re.compile(
     r"[A-Za-z]{1,6}[-_#]?\d{2,}|[A-Za-z]{1,6}-\d+|[^@\s]+@[^@\s]+\.\w+|[0-9a-f-]{32,36}"
 )
-_ID_WORDS = {"id", "ids", "uuid", "sku", "isbn", "iban", "ref", "reference"}
-_ADDRESS_WORDS = {"email", "phone"}
-_DESCRIBED_ID = re.compile(r"\W*(?:\w+\W+){0,3}?(id|identifier|e-?mail address)\b", re.I)
-COMPOSED = set(
-    """body code command comment content description expression fact formula function key label
-    message note path pattern prompt query question reason script sql subject summary text title
-    value""".split()  # noqa: SIM905
-)
 _PROSE = COMPOSED - {"code", "key", "label", "path", "title", "value"}
-_NAMELESS = COMPOSED | {"name", "file", "filename", "item", "city", "location", "task"}
 _TIMED = {"date", "time", "day", "when", "due", "start", "end", "datetime", "deadline", "until"}
 _GENERIC = {stem(word) for word in "include is has use enable with show flag type name".split()}  # noqa: SIM905
 _NONE_AT_ALL = re.compile(r"\b(no|not|without|free)\b|n't", re.I)
-_EXAMPLES = re.compile(r"e\.g|example|such as|like\b", re.I)
-_PLACEHOLDERS = {"name", "value", "parameter", "string", "str", "your", "user", "unknown"}
 _HALF = 0.5
-
-
-@dataclass(frozen=True)
-class Parameter:
-    name: str
-    schema: Json
-    root: Json
-    required: bool
-
-    @functools.cached_property
-    def options(self) -> list[Json]:
-        found = schemas.alternatives(self.schema, self.root)
-        return [option for option in found if option.get("type") != "null"] or found
-
-    @property
-    def note(self) -> str:
-        return str(self.schema.get("description", ""))
-
-    @property
-    def types(self) -> set[str | None]:
-        return {option.get("type") for option in self.options}
-
-    @property
-    def choices(self) -> list[Any]:
-        return [choice for option in self.options for choice in option.get("enum", ())]
-
-    @functools.cached_property
-    def names_something(self) -> bool:
-        """Whether it is an id or an address: a value that nobody can work out."""
-        named = words(self.name)
-        if not named or self.choices or self.types & {"boolean", "object", "number"}:
-            return False
-        numbered = len(named) > 1 and named[-1] in ("number", "no") and "string" in self.types
-        return (
-            named[-1] in _ID_WORDS
-            or bool(_ADDRESS_WORDS & {named[0], named[-1]} and not COMPOSED & set(named))
-            or numbered
-            or self.schema.get("format") in ("email", "uuid")
-            or bool(
-                _DESCRIBED_ID.match(self.note) and not {"name", "names"} & set(words(self.note))
-            )
-        )
-
-    def is_echoed_by(self, value: object) -> bool:
-        """Whether a model has written the parameter's name where its value belongs."""
-        said = set(words(value)) if isinstance(value, str) else set()
-        return bool(said) and said <= {*words(self.name), *_PLACEHOLDERS}
-
-    def lists(self, value: str) -> bool:
-        """Whether its description gives the value as one of several choices, not as an example."""
-        word = rf"['\"`]?\b{re.escape(value)}\b['\"`]?"
-        among = re.search(
-            rf"{word} ?(/|or |, ['\"`]?\w+['\"`]?(,| or))|(/|\bor) ?{word}", self.note
-        )
-        return bool(among) and not _EXAMPLES.search(self.note)
-
-    def offers(self, value: object, said: set[str]) -> bool:
-        """Whether the value is one of the tool's own words, used to pick among its options."""
-        wanted = set(terms(str(value)))
-        return bool(wanted and wanted <= said and not set(words(self.name)) & _NAMELESS)
-
-    def inner(self, name: str, schema: Any, required: bool) -> Parameter:
-        return Parameter(name, schemas.flatten(schema, self.root), self.root, required)
-
-
-def parameters(schema: Json, root: Json | None = None) -> list[Parameter]:
-    """An object's properties, the required ones first."""
-    root = root or schema
-    flat = schemas.flatten(schema, root)
-    needed = schemas.required(flat)
-    fields = flat.get("properties", {})
-    listed = [
-        Parameter(name, schemas.flatten(fields.get(name), root), root, name in needed)
-        for name in dict.fromkeys([*fields, *needed])
-    ]
-    return sorted(listed, key=lambda parameter: not parameter.required)
 
 
 @dataclass
@@ -122,12 +35,12 @@ class Grounded:
 
 def ground(tool: Tool, arguments: Json, sources: Sources) -> Grounded:
     result = Grounded()
-    _ground_fields(parameters(tool.parameters), arguments, sources, result, result.arguments)
+    _ground_fields(parameters(tool), arguments, sources, result, result.arguments)
     return result
 
 
 def _ground_fields(
-    fields: list[Parameter], given: Json, sources: Sources, result: Grounded, kept: Json
+    fields: Sequence[Parameter], given: Json, sources: Sources, result: Grounded, kept: Json
 ) -> None:
     known = {parameter.name: parameter for parameter in fields}
     for name, value in given.items():
@@ -138,7 +51,7 @@ def _ground_fields(
         if isinstance(value, dict) and len(parameter.options) == 1:
             inner: Json = {}
             _ground_fields(
-                parameters(parameter.options[0], parameter.root), value, sources, result, inner
+                members(parameter.options[0], parameter.root), value, sources, result, inner
             )
             value, supported = inner, bool(inner) or parameter.required
         else:

@@ -5,8 +5,7 @@ from __future__ import annotations
 import dataclasses
 
 from weebill.calling import picking
-from weebill.calling.lookups import data_of
-from weebill.calling.view import View, exchanges
+from weebill.calling.view import View, data_of, exchanges
 from weebill.core.jsonable import as_json, as_text
 
 

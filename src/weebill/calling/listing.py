@@ -10,8 +10,13 @@ from typing import Any
 from weebill.calling import english, picking, verbs
 from weebill.calling.checks import check_call
 from weebill.calling.filling import Filled, Form
-from weebill.calling.grounding import Grounded, Parameter, could_be_meant, ground, parameters
+from weebill.calling.grounding import Grounded, could_be_meant, ground
 from weebill.calling.guided import MOST_CALLS
+from weebill.calling.parameters import (
+    Parameter,
+    own_terms,
+    parameters,
+)
 from weebill.calling.parsing import Unreadable
 from weebill.calling.profiles import Profile
 from weebill.calling.sources import Sources, figures
@@ -106,7 +111,7 @@ def _hollow(form: Form, grounded: Grounded, choices: Mapping[str, object]) -> li
     briefing = Sources([form.view.instruction])
     return [
         each
-        for each in parameters(form.tool.parameters)
+        for each in parameters(form.tool)
         if each.required and each.name not in choices and each.types <= {"string"}
         if not each.choices and not _is_briefed(grounded.arguments.get(each.name), briefing, own)
         if not each.offers(grounded.arguments.get(each.name), own & set(terms(said)))
@@ -166,7 +171,7 @@ def _values(text: str) -> set[str]:
 def _unused(text: str, calls: Sequence[Call], tool: Tool) -> set[str]:
     """The request's numbers and names that no call has taken up."""
     taken = Sources([as_json(list(call.arguments.values())) for call in calls])
-    own = set(terms(f"{tool.name} {tool.description}"))
+    own = own_terms(tool)
     names = {
         t for name in english.NAME.findall(text) if name.lower() not in FILLERS for t in terms(name)
     }
@@ -191,7 +196,7 @@ class _Writer:
         asked = Sources([form.view.instruction, *said])
         self._fields = [
             each
-            for each in parameters(tool.parameters)
+            for each in parameters(tool)
             if each.required or not grounding or could_be_meant(asked, each)
         ]
 

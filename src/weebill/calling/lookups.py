@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from weebill.calling.grounding import ID_SHAPE, parameters
+from weebill.calling.grounding import ID_SHAPE
+from weebill.calling.parameters import (
+    parameters,
+)
 from weebill.calling.supplying import ID_TERMS, PATH_TERMS, Need, needs, suppliers
-from weebill.calling.view import exchanges
+from weebill.calling.view import data_of, exchanges
 from weebill.calling.words import stem, terms, words
 from weebill.core.jsonable import as_text
 from weebill.core.messages import Call, Message
@@ -62,13 +64,6 @@ def _in_arguments(
         same = other.kind == need.kind and other.subject & need.subject
         if same and other.parameter.name in call.arguments:
             yield Found(call.arguments[other.parameter.name], data_of(result))
-
-
-def data_of(result: Message) -> Any:
-    try:
-        return json.loads(result.content)
-    except (ValueError, RecursionError):
-        return result.content
 
 
 def _in_result(wording: str, result: Message, need: Need, about: bool) -> Iterator[Found]:
@@ -130,7 +125,7 @@ def named_in(text: str, tool: Tool, need: Need, tools: Sequence[Tool]) -> list[s
     others = {term for other in tools for each in needs(other) for term in each.subject}
     counts = any(
         each.types & {"integer", "number"} and each.name != need.parameter.name
-        for each in parameters(tool.parameters)
+        for each in parameters(tool)
     )
     tokens = _TOKEN.findall(text)
     named = []

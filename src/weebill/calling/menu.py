@@ -5,9 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from weebill.calling.grounding import parameters
 from weebill.calling.judge import brief, continuation
 from weebill.calling.link import Link
+from weebill.calling.parameters import (
+    required,
+)
 from weebill.calling.view import View
 from weebill.models.contract import TextDelta
 from weebill.tools.definition import Tool
@@ -58,7 +60,7 @@ async def chances(
 
 
 def _line(tool: Tool) -> str:
-    needed = ", ".join(each.name for each in parameters(tool.parameters) if each.required)
+    needed = ", ".join(each.name for each in required(tool))
     sentence = re.split(r"(?<=[.?!])\s", brief(tool.description))[0]
     return f"- {tool.name}({needed}): {sentence}"
 

@@ -7,7 +7,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from weebill.calling import dates
+from weebill.calling import spelling
 from weebill.calling.sources import figures
 from weebill.calling.words import stem, terms, words
 from weebill.core.jsonable import as_text
@@ -48,10 +48,10 @@ SELECTS = re.compile(r"\b(which\w*|that (is|has|was)|who|with|without|\w{3,}est|
 """Wording that leaves a choice to whoever acts."""
 
 
-def overlaps(records: Sequence[Any], text: str, known: set[str]) -> list[int]:
+def overlaps(records: Sequence[Any], text: str, known: frozenset[str]) -> list[int]:
     """For each record, how many of the text's words it has, beyond the `known` ones."""
     asked = set(terms(text)) - known
-    clock = dates.clock_times(text)
+    clock = spelling.clock_times(text)
     worded = [wording(record) for record in records]
     return [
         sum(1 for term in asked & set(terms(each)) if term.isalpha() or len(term) > 2)
@@ -60,7 +60,7 @@ def overlaps(records: Sequence[Any], text: str, known: set[str]) -> list[int]:
     ]
 
 
-def narrow(records: Sequence[Any], text: str, known: set[str]) -> tuple[list[int], bool]:
+def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[list[int], bool]:
     """The places of the records that remain, and whether the text says anything of them."""
     shared = overlaps(records, text, known)
     places = [at for at, count in enumerate(shared) if count == max(shared)]

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import operator
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from weebill.calling.parameters import once_a_tool, parameters
 from weebill.calling.words import terms, words
-from weebill.core import schemas
 from weebill.core.errors import ModelError
 from weebill.models.contract import Embedder
 from weebill.tools.definition import Tool
@@ -41,21 +40,11 @@ def summary(tool: Tool) -> str:
     return f"{' '.join(words(tool.name))}: {tool.description}"
 
 
-def parameters(tool: Tool) -> dict[str, dict[str, object]]:
-    root = tool.parameters
-    fields = schemas.flatten(root, root).get("properties", {})
-    return {name: schemas.flatten(schema, root) for name, schema in fields.items()}
-
-
-@functools.lru_cache(maxsize=4096)
-def _weights(name: str, description: str, details: str) -> dict[str, float]:
-    parts = ((details, 0.4), (description, 0.7), (name, 1.0))
-    return {term[:_PREFIX]: weight for text, weight in parts for term in terms(text)}
-
-
+@once_a_tool
 def _vocabulary(tool: Tool) -> dict[str, float]:
-    details = " ".join(f"{name} {each.get('enum', '')}" for name, each in parameters(tool).items())
-    return _weights(tool.name, tool.description, details)
+    details = " ".join(f"{each.name} {each.choices or ''}" for each in parameters(tool))
+    parts = ((details, 0.4), (tool.description, 0.7), (tool.name, 1.0))
+    return {term[:_PREFIX]: weight for text, weight in parts for term in terms(text)}
 
 
 class Ranker:

@@ -10,7 +10,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from weebill.calling import english, lookups, menu, supplying, verbs
-from weebill.calling.grounding import parameters
+from weebill.calling.parameters import (
+    own_terms,
+    required,
+)
 from weebill.calling.ranking import Match
 from weebill.calling.words import stem, terms, words
 from weebill.tools.definition import Tool
@@ -86,6 +89,6 @@ def _logit(chance: float) -> float:
 
 def _searches_anything(tool: Tool) -> bool:
     """A search for free text can answer questions that share no word with its description."""
-    needed = [words(each.name) for each in parameters(tool.parameters) if each.required]
+    needed = [words(each.name) for each in required(tool)]
     free = len(needed) == 1 and bool({"query", "question", "q"} & set(needed[0]))
-    return free and bool(_SEARCHING & set(terms(f"{tool.name} {tool.description}")))
+    return free and bool(_SEARCHING & own_terms(tool))

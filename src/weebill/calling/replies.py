@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Sequence
 from typing import Any
@@ -10,9 +9,11 @@ from typing import Any
 from weebill.calling import english, verbs
 from weebill.calling.clauses import is_wish
 from weebill.calling.failures import is_empty
-from weebill.calling.grounding import Parameter
 from weebill.calling.lookups import Found
-from weebill.calling.view import View, exchanges
+from weebill.calling.parameters import (
+    Parameter,
+)
+from weebill.calling.view import View, data_of, exchanges
 from weebill.calling.window import trim
 from weebill.calling.words import FILLERS, terms, words
 from weebill.core.events import StopReason
@@ -55,12 +56,9 @@ def _line(call: Call, result: Message) -> str:
         reason = re.sub(r"^(\w*(Error|Exception): )+", "", result.content)
         name = _with_article(name) if _starts_with_a_verb(name) else f"get the {name}"
         return f"I could not {name}: {trim(reason, _GIST_CHARS).rstrip('.')}."
-    try:
-        content = _prose(json.loads(result.content))
-    except ValueError:
-        content = result.content
-        if _A_SENTENCE.fullmatch(content):
-            return content
+    if _A_SENTENCE.fullmatch(result.content):
+        return result.content
+    content = _prose(data_of(result))
     verb, _, rest = name.partition(" ")
     if verb in ("search", "find") and rest:
         name = f'for "{given}", I found' if given else "I found"

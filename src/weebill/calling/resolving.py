@@ -6,19 +6,24 @@ import dataclasses
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from decimal import Decimal
 from typing import Any
 
-from weebill.calling import dates, english, lookups, picking, relevance, supplying
+from weebill.calling import english, lookups, picking, relevance, supplying
 from weebill.calling.agenda import Goal
 from weebill.calling.filling import Form
-from weebill.calling.grounding import ID_SHAPE, Parameter, parameters
+from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.link import Link
 from weebill.calling.listing import Listing, write_calls
 from weebill.calling.lookups import Found
+from weebill.calling.parameters import (
+    Parameter,
+    own_terms,
+    required,
+)
 from weebill.calling.profiles import Profile
 from weebill.calling.ranking import Ranker
 from weebill.calling.sources import Sources
+from weebill.calling.spelling import spelled_out
 from weebill.calling.supplying import Need
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms
@@ -28,7 +33,6 @@ from weebill.tools.definition import Tool
 
 _DEEPEST_LOOKUP = 3
 _MOST_SUPPLIERS = 3
-_PERCENT_OF = re.compile(r"(?<![\d.,])(\d+(?:\.\d+)?) ?(?:%|percent) of\b")  # a model drops the %
 _AT_HAND = re.compile(r"\b(this|current(ly)?|right now)\b(?! (week|month|year|morning|eve))", re.I)
 
 
@@ -66,7 +70,7 @@ class Resolver:
 
     async def calls_for(self, tool: Tool, goal: Goal, view: View, depth: int = 0) -> list[Call]:
         choices: dict[str, list[Any]] = {}
-        needs = supplying.needs(tool) if self.profile.ground_arguments else []
+        needs = supplying.needs(tool) if self.profile.ground_arguments else ()
         for need in needs:
             named = _named(tool, need, goal, view)
             if named and not _is_another_ones(named, need, needs, goal.text):
@@ -77,11 +81,9 @@ class Resolver:
                 choices[need.parameter.name] = values
             elif calls := await self._look_up(tool, need, goal, view, depth):
                 return calls
-        if calls := await self._provide(tool, parameters(tool.parameters), goal, view, depth):
+        if calls := await self._provide(tool, required(tool), goal, view, depth):
             return calls
-        text = dates.with_dates(goal.text, view.instruction)
-        if any(each.name == "expression" for each in parameters(tool.parameters)):
-            text = _PERCENT_OF.sub(lambda said: f"{Decimal(said[1]) / 100} *", text)
+        text = spelled_out(goal.text, view.instruction, tool)
         form = Form(self.link, self.focused(view), text, tool)
         listing = await write_calls(form, choices, self.profile, single=goal.checks)
         if calls := await self._provide(tool, listing.invented, goal, view, depth, lacking=True):
@@ -90,7 +92,7 @@ class Resolver:
 
     def _admit(self, tool: Tool, listing: Listing, goal: Goal, depth: int) -> list[Call]:
         invented, acts = listing.invented, english.changes_state(tool)
-        said = any(each.required and not each.choices for each in parameters(tool.parameters))
+        said = any(not each.choices for each in required(tool))
         sourced = relevance.SOURCED_ARGUMENTS * (said and not (invented or acts))
         odds = (goal.evidence or 0) + sourced + relevance.INVENTED_ARGUMENT * len(invented)
         naming = any(each.names_something for each in invented)
@@ -115,7 +117,7 @@ class Resolver:
             found = [each for each in (*found, *listed) if as_text(each.value) not in used]
         if not found:
             return []
-        known = set(terms(f"{tool.name} {tool.description}")) | need.subject
+        known = own_terms(tool) | need.subject
         places, described = picking.narrow([each.record for each in found], goal.text, known)
         meant = [found[at] for at in places]
         if not described and not _is_implied(meant, need.subject, goal, view, earlier):
@@ -137,7 +139,7 @@ class Resolver:
         ranked = [match.tool for match in await self.ranker.rank(goal.text)]
         offered = supplying.suppliers(tool, need, ranked)[:_MOST_SUPPLIERS]
         if _AT_HAND.search(goal.text):
-            offered.sort(key=lambda each: any(p.required for p in parameters(each.parameters)))
+            offered.sort(key=lambda each: bool(required(each)))
         made = {call.name for call, _ in exchanges(view.turn)}
         unmet: Missing | None = None
         for supplier in offered if depth < _DEEPEST_LOOKUP else ():
@@ -171,13 +173,13 @@ class Resolver:
     ) -> list[Call]:
         """A look-up of an ordinary value: one that is lacking, or that the request points to."""
         made = {call.name for call, _ in exchanges(view.messages)}
-        asked = set(terms(goal.text)) - set(terms(f"{tool.name} {tool.description}"))
+        asked = set(terms(goal.text)) - own_terms(tool)
         for each in fields if depth < _DEEPEST_LOOKUP and self.profile.ground_arguments else ():
             offered = supplying.providers(tool, each, view.tools)
             if _may_come_from_a_result(tool, each, lacking):
                 offered += supplying.mentioned(tool, goal.text, view.tools)
-            for other in offered if each.required else ():
-                own = set(terms(f"{other.name} {other.description}")) - set(terms(each.name))
+            for other in offered:
+                own = own_terms(other) - set(terms(each.name))
                 pointed = asked & own and not each.names_something
                 if other.name not in made and (lacking or pointed):
                     try:
@@ -219,7 +221,7 @@ def _is_in_instruction(tool: Tool, need: Need, goal: Goal, view: View) -> bool:
     )
 
 
-def _is_another_ones(named: list[str], need: Need, needs: list[Need], text: str) -> bool:
+def _is_another_ones(named: list[str], need: Need, needs: Sequence[Need], text: str) -> bool:
     """With fewer ids than needs, the thing that is described in words is the one without."""
     if len(named) >= sum(each.kind == need.kind for each in needs):
         return False
@@ -228,7 +230,7 @@ def _is_another_ones(named: list[str], need: Need, needs: list[Need], text: str)
     return not labelled and any(need.subject & set(each) for each in said)
 
 
-def _is_sure(named: list[str], need: Need, needs: list[Need]) -> bool:
+def _is_sure(named: list[str], need: Need, needs: Sequence[Need]) -> bool:
     """Whether the value can be taken as it stands, without asking the model."""
     alone = sum(each.kind == need.kind for each in needs) == 1 and need.kind in ("id", "email")
     return alone and len(named) == 1 and bool(ID_SHAPE.fullmatch(named[0]) or named[0].isdigit())
@@ -262,6 +264,5 @@ def _apart(meant: list[Found], asked: Sources) -> bool:
 
 def _has_a_lead(supplier: Tool, tool: Tool, goal: Goal) -> bool:
     """A search needs something to search for, beyond the words for the action itself."""
-    takes = any(each.required for each in parameters(supplier.parameters))
-    own = terms(f"{tool.name} {tool.description} {supplier.name}")
-    return not takes or bool(set(terms(goal.text)) - set(own))
+    lead = set(terms(goal.text)) - own_terms(tool) - set(terms(supplier.name))
+    return not required(supplier) or bool(lead)

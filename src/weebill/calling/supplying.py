@@ -8,7 +8,13 @@ from dataclasses import dataclass
 from typing import Literal
 
 from weebill.calling import english, verbs
-from weebill.calling.grounding import Parameter, parameters
+from weebill.calling.parameters import (
+    Parameter,
+    once_a_tool,
+    own_terms,
+    parameters,
+    required,
+)
 from weebill.calling.words import stem, terms, words
 from weebill.tools.definition import Tool
 
@@ -37,9 +43,10 @@ class Need:
     """What it identifies: `order`, for `order_id` and for the `id` of `cancel_order`."""
 
 
-def needs(tool: Tool) -> list[Need]:
-    found = (_need(tool, each) for each in parameters(tool.parameters) if each.required)
-    return [need for need in found if need]
+@once_a_tool
+def needs(tool: Tool) -> tuple[Need, ...]:
+    found = (_need(tool, each) for each in required(tool))
+    return tuple(need for need in found if need)
 
 
 def _need(tool: Tool, parameter: Parameter) -> Need | None:
@@ -77,11 +84,10 @@ def _fit(other: Tool, need: Need) -> float:
         return 0
     named, described = set(terms(other.name)), set(terms(other.description))
     fit = 2.0 * bool(need.subject & named) + 1.5 * bool(need.subject & described)
-    required = [each for each in parameters(other.parameters) if each.required]
     about_people = need.kind in ("email", "phone") or need.subject & _PEOPLE
     if not fit and about_people and _PEOPLE & named:
         fit = 1
-    elif not fit and about_people and [each.name for each in required] == ["name"]:
+    elif not fit and about_people and [each.name for each in required(other)] == ["name"]:
         fit = 0.5
     if not fit and need.kind == "id" and named & _SEARCHES and _is_general(other):
         fit = 0.2
@@ -96,7 +102,7 @@ def _is_general(tool: Tool) -> bool:
 
 
 def searches_by_words(tool: Tool) -> bool:
-    return any(_FREE_TEXT & set(words(each.name)) for each in parameters(tool.parameters))
+    return any(_FREE_TEXT & set(words(each.name)) for each in parameters(tool))
 
 
 def providers(tool: Tool, parameter: Parameter, tools: Sequence[Tool]) -> list[Tool]:
@@ -109,15 +115,14 @@ def providers(tool: Tool, parameter: Parameter, tools: Sequence[Tool]) -> list[T
         and wanted
         and terms(other.name)[-1:] == wanted
         and not english.changes_state(other)
-        and not any(terms(each.name)[-1:] == wanted for each in parameters(other.parameters))
+        and not any(terms(each.name)[-1:] == wanted for each in parameters(other))
     ]
 
 
 def may_hold_the_answer(tool: Tool, text: str) -> bool:
     """Whether it searches notes or documents, whose description cannot say what is in them."""
-    about = set(terms(f"{tool.name} {tool.description}"))
-    required = [each for each in parameters(tool.parameters) if each.required]
-    if english.changes_state(tool) or len(required) != 1 or not searches_by_words(tool):
+    about = own_terms(tool)
+    if english.changes_state(tool) or len(required(tool)) != 1 or not searches_by_words(tool):
         return False
     personal = re.search(r"\b(my|mine|our|i|we)\b", text, re.I)
     stores = _PUBLIC_STORES | _PERSONAL_STORES if personal else _PUBLIC_STORES
@@ -127,16 +132,15 @@ def may_hold_the_answer(tool: Tool, text: str) -> bool:
 def mentioned(tool: Tool, text: str, tools: Sequence[Tool]) -> list[Tool]:
     """The look-ups whose subject the text names, outside what it dictates: "mail the forecast"."""
     order = re.split(r"\b(?:that|saying|about)\b|[:\"]| '", text)[0]
-    asked = set(terms(order)) - set(terms(f"{tool.name} {tool.description}"))
+    asked = set(terms(order)) - own_terms(tool)
     return [other for other in tools if other.reads and asked & set(terms(other.name)[1:][-1:])]
 
 
 def leads_to(first: Tool, then: Tool) -> bool:
     """Whether one tool supplies something that the other cannot do without."""
-    required = [each for each in parameters(then.parameters) if each.required]
     return first is not then and (
         any(_fit(first, need) >= 1.5 for need in needs(then))
-        or any(providers(then, each, [first]) for each in required)
+        or any(providers(then, each, [first]) for each in required(then))
     )
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -58,3 +59,11 @@ def exchanges(messages: Sequence[Message]) -> Iterator[tuple[Call, Message]]:
         calls.update((call.id, call) for call in message.calls)
         if message.role == "tool" and message.call_id in calls:
             yield calls[message.call_id], message
+
+
+def data_of(result: Message) -> Any:
+    """The result as JSON, or else as its text."""
+    try:
+        return json.loads(result.content)
+    except (ValueError, RecursionError):
+        return result.content

@@ -1,10 +1,14 @@
-"""Spells out the days and times that a small model gets wrong: "on Friday", "at 5pm"."""
+"""Spells out what a small model gets wrong in a request: "on Friday", "at 5pm", "15% of"."""
 
 from __future__ import annotations
 
 import contextlib
 import datetime
 import re
+from decimal import Decimal
+
+from weebill.calling.parameters import parameters
+from weebill.tools.definition import Tool
 
 _TODAY = re.compile(r"\b(?:today|current date)\b[^.\n]{0,30}?(\d{4}-\d\d-\d\d)", re.I)
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
@@ -15,9 +19,16 @@ _DAY = re.compile(
     re.I,
 )
 _CLOCK = re.compile(r"\b(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))? ?([ap])\.?m\b", re.I)
+_PERCENT_OF = re.compile(r"(?<![\d.,])(\d+(?:\.\d+)?) ?(?:%|percent) of\b")  # a model drops the %
 
 
-def with_dates(text: str, instruction: str) -> str:
+def spelled_out(text: str, instruction: str, tool: Tool) -> str:
+    if any(each.name == "expression" for each in parameters(tool)):
+        text = _PERCENT_OF.sub(lambda said: f"{Decimal(said[1]) / 100} *", text)
+    return _with_dates(text, instruction)
+
+
+def _with_dates(text: str, instruction: str) -> str:
     """The text with its relative days followed by their dates, if the instruction gives today's."""
     with contextlib.suppress(ValueError, OverflowError):
         if given := _TODAY.search(instruction):
