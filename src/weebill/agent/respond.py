@@ -82,7 +82,7 @@ async def _attempt(turn: Turn) -> Decision:
     try:
         answer = await follow(turn.agent.strategy or react, turn)
     except Stalled:
-        return turn.abandon("timeout")
+        return turn._abandon("timeout")
     if answer.stop_reason == "done" and turn.owed:
         turn.notice("limit", {"reason": "gave_up", "required": turn.owed})
         return dataclasses.replace(answer, stop_reason="gave_up")

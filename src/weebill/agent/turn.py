@@ -53,7 +53,7 @@ class Turn:
     ) -> None:
         self.agent = agent
         self.run = run
-        self.steps = 0
+        self._steps = 0
         self.tools: tuple[Tool, ...] = ()
         self._conversation = conversation
         self._start = start
@@ -110,8 +110,8 @@ class Turn:
 
     @contextlib.contextmanager
     def step(self) -> Iterator[None]:
-        self.steps += 1
-        self.run.emit(StepStart(number := self.steps))
+        self._steps += 1
+        self.run.emit(StepStart(number := self._steps))
         try:
             yield
         finally:
@@ -127,7 +127,7 @@ class Turn:
             self._drafting -= 1
 
     @contextlib.contextmanager
-    def focus(
+    def _focus(
         self,
         task: str,
         background: str = "",
@@ -150,7 +150,7 @@ class Turn:
         finally:
             self._aim = outer
 
-    async def refresh(self) -> None:
+    async def _refresh(self) -> None:
         """Bring `tools` up to date. `decide` does so itself."""
         self._all_tools = {each.name: each for each in await self.agent.list_tools()}
         able = self.agent._capabilities_for(self.state)
@@ -158,7 +158,7 @@ class Turn:
 
     async def decide(self) -> Decision:
         """The model's next calls or, once no required one is owed, its answer."""
-        await self.refresh()
+        await self._refresh()
         view, owed = self.view(), self.owed
         if not owed:
             return await self.caller.decide(view, self.voice())
@@ -217,7 +217,7 @@ class Turn:
         self.run.notice("limit", {"reason": limit})
         return await self.caller.answer(self.view(), self.voice(), limit)
 
-    def abandon(self, reason: StopReason) -> Decision:
+    def _abandon(self, reason: StopReason) -> Decision:
         """Tell the user what happened, without the model."""
         self.run.notice("limit", {"reason": reason})
         return self.caller.give_up(self.view(), self.voice(), reason)
@@ -251,7 +251,7 @@ class Turn:
 
     async def _catch_up(self) -> None:
         """Finish the calls that a pause left, and learn what has been done."""
-        await self.refresh()
+        await self._refresh()
         if self._conversation.open_calls():
             with self.step():
                 await self._actor.finish_open_calls(self._all_tools)

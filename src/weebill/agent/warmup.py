@@ -27,6 +27,6 @@ class Ready(Runnable):
             # A provider has no cache that is worth a paid request.
             if caller.link.capabilities.grammar:
                 turn = Turn(self._agent, run, caller, Conversation([Message("user", "Hello")]), 0)
-                await turn.refresh()
+                await turn._refresh()
                 await caller.warm(turn.view())
         return Outcome()

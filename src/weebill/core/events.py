@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Literal
 
 from weebill.core.jsonable import Json, Plain, as_text, jsonable
-from weebill.core.messages import Call, Message
+from weebill.core.messages import Message
 
 StopReason = Literal[
     "done",
@@ -160,10 +160,6 @@ class ToolCall(Event):
     name: str
     arguments: Json
     id: str = ""
-
-    @classmethod
-    def of(cls, call: Call) -> ToolCall:
-        return cls(call.name, call.arguments, call.id)
 
 
 @dataclass(frozen=True)

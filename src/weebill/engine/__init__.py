@@ -21,7 +21,6 @@ __all__ = [
     "diagnose",
     "installed",
     "progress_bar",
-    "provide",
     "provide_embedder",
     "pull",
     "remove",

@@ -7,7 +7,7 @@ class DownloadFailed(ModelUnavailable):
     """The hub refused a model, could not be reached, or sent something else."""
 
     @property
-    def refused(self) -> bool:
+    def _refused(self) -> bool:
         return self.status in (401, 403, 404, 410, 451)
 
 

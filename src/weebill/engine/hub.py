@@ -163,7 +163,7 @@ def _client() -> httpx2.AsyncClient:
 
 def _refusal(hub: str, repo: str, status: int) -> DownloadFailed:
     error = DownloadFailed(f"{hub} answered {status} for {repo}. Try again later.", status=status)
-    if error.refused:
+    if error._refused:
         advice = "Check the name; for a gated or private model, set HF_TOKEN."
         return DownloadFailed(f"{hub} refused {repo} ({status}). {advice}", status=status)
     return error

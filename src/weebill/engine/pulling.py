@@ -146,7 +146,7 @@ async def _download(
         reporter.send(entry.name, "download", 0, total)
         path = await install.install(wanted, folder, reporter)
     except DownloadFailed as error:
-        if not (is_default and error.refused and _may_fall_back(entry)):
+        if not (is_default and error._refused and _may_fall_back(entry)):
             raise
         why = f"The hub refused {entry.name} ({error.status}), so {FALLBACK.name} is used instead."
         _log.warning(why)

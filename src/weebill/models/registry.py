@@ -47,19 +47,20 @@ def candidates(spec: ModelSpec) -> list[OneModel | None]:
     return listed
 
 
-def resolve(one: OneModel | None, options: ModelOptions | None = None) -> Model:
+def resolve(model: OneModel | None, _options: ModelOptions | None = None) -> Model:
     """The model for one name, or the default for None. Nothing is loaded or contacted."""
-    if isinstance(one, Model):
-        return one
-    if not isinstance(one, str | os.PathLike | None):
-        raise UsageError(f"resolve takes one model's name, path or address, not {one!r:.80}.")
-    name, options = named_default() if one is None else os.fspath(one), options or ModelOptions()
+    if isinstance(model, Model):
+        return model
+    if not isinstance(model, str | os.PathLike | None):
+        raise UsageError(f"resolve takes one model's name, path or address, not {model!r:.80}.")
+    name = named_default() if model is None else os.fspath(model)
+    options = _options or ModelOptions()
     if name and name.lower().startswith(("http://", "https://")):
         return OpenAICompatible(name, window=options.window)
     if name == "chrome" and not IN_BROWSER:
         raise ModelUnavailable("Chrome's built-in model runs only in a browser.")
-    model: Model = on_device().provide(name, options)
-    return model
+    provided: Model = on_device().provide(name, options)
+    return provided
 
 
 def _permitted(model: Model) -> Model:

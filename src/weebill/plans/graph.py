@@ -13,7 +13,7 @@ from weebill.core.arguments import several
 from weebill.core.errors import PlanError
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
-from weebill.plans.references import GOAL, references
+from weebill.plans.references import GOAL, references, steps_named
 from weebill.tools.approval import Approver
 from weebill.tools.definition import Tool
 from weebill.tools.direct import checked_call
@@ -48,10 +48,10 @@ class Step:
         vars(self)["after"] = several(self.after)
 
     @property
-    def waits_for(self) -> set[str]:
-        return {*self.after, *(ref.step for ref in references(self.arguments))} - {GOAL}
+    def _waits_for(self) -> set[str]:
+        return {*self.after, *steps_named(self.arguments)} - {GOAL}
 
-    def check(self, tools: Mapping[str, Tool], capabilities: Collection[str]) -> None:
+    def _check(self, tools: Mapping[str, Tool], capabilities: Collection[str]) -> None:
         tool = check_tool(self.id, self.tool, tools, capabilities)
         if any(references(self.arguments)):  # its values are not known yet, but its names are
             flat = schemas.flatten(tool.parameters, tool.parameters)
@@ -96,13 +96,13 @@ class Plan:
                 raise PlanError(f"Two steps have the id {step.id!r}.")
             named[step.id] = step
         for step in self.steps:
-            if unknown := step.waits_for - named.keys():
+            if unknown := step._waits_for - named.keys():
                 raise PlanError(f"Step {step.id!r} refers to {min(unknown)!r}, which is no step.")
-        self.waves = self._in_waves()
+        self._waves = self._in_waves()
         """The steps in groups. Each group runs together, after those before it."""
 
     def _in_waves(self) -> tuple[tuple[Step, ...], ...]:
-        sorter = graphlib.TopologicalSorter({step.id: step.waits_for for step in self.steps})
+        sorter = graphlib.TopologicalSorter({step.id: step._waits_for for step in self.steps})
         try:
             sorter.prepare()
         except graphlib.CycleError as error:

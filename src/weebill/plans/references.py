@@ -23,33 +23,12 @@ class Ref:
 
     path: str
 
-    @property
-    def step(self) -> str:
-        return self.path.partition(".")[0]
-
-    def find(self, outputs: Mapping[str, Any]) -> Any:
-        value = jsonable(outputs[self.step])
-        for part in self.path.split(".")[1:]:
-            try:
-                value = value[int(part) if isinstance(value, list) else part]
-            except (LookupError, TypeError, ValueError):
-                raise Unresolved(
-                    f"{self.path} does not exist, as {as_text(value):.120} has no {part!r}"
-                ) from None
-        return value
-
 
 @dataclass(frozen=True)
 class Template:
     """Text with paths in braces, as in `Template("Dear {find.name}")`. `{{` is a brace."""
 
     text: str
-
-    def fill(self, outputs: Mapping[str, Any]) -> str:
-        return _FIELD.sub(
-            lambda found: as_text(Ref(found[1]).find(outputs)) if found[1] else found[0][0],
-            self.text,
-        )
 
 
 def references(value: Any) -> Iterator[Ref]:
@@ -62,14 +41,34 @@ def references(value: Any) -> Iterator[Ref]:
             yield from references(item)
 
 
+def steps_named(value: Any) -> set[str]:
+    """The ids of the steps that the value's references lead to."""
+    return {ref.path.partition(".")[0] for ref in references(value)} - {GOAL}
+
+
 def resolve(value: Any, outputs: Mapping[str, Any]) -> Any:
     """The value with its references filled in. What they bring in is data, and is not read."""
     if isinstance(value, Ref):
-        return value.find(outputs)
+        return _find(value.path, outputs)
     if isinstance(value, Template):
-        return value.fill(outputs)
+        return _FIELD.sub(
+            lambda found: as_text(_find(found[1], outputs)) if found[1] else found[0][0], value.text
+        )
     if isinstance(value, Mapping):
         return {key: resolve(item, outputs) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [resolve(item, outputs) for item in value]
+    return value
+
+
+def _find(path: str, outputs: Mapping[str, Any]) -> Any:
+    step, *parts = path.split(".")
+    value = jsonable(outputs[step])
+    for part in parts:
+        try:
+            value = value[int(part) if isinstance(value, list) else part]
+        except (LookupError, TypeError, ValueError):
+            raise Unresolved(
+                f"{path} does not exist, as {as_text(value):.120} has no {part!r}"
+            ) from None
     return value

@@ -40,10 +40,10 @@ class Execution:
 
     async def carry_out(self, plan: Plan, capabilities: Collection[str], source: str) -> None:
         for step in plan.steps:
-            step.check(self.tools, capabilities)
-        steps = [{"id": s.id, "tool": s.tool, "after": sorted(s.waits_for)} for s in plan.steps]
+            step._check(self.tools, capabilities)
+        steps = [{"id": s.id, "tool": s.tool, "after": sorted(s._waits_for)} for s in plan.steps]
         self.run.notice("plan", {"source": source, "steps": steps})
-        for wave in plan.waves:
+        for wave in plan._waves:
             await self.run_steps(wave)
 
     async def run_steps(self, steps: Sequence[Step]) -> None:

@@ -91,7 +91,7 @@ class Planner:
                 return None
             plan = model_plans.read_plan(turn.scratch["plan"], turn._all_tools)
             for step in plan.steps:
-                step.check(turn._all_tools, turn.agent._capabilities_for(turn.state))
+                step._check(turn._all_tools, turn.agent._capabilities_for(turn.state))
         except (OutputError, PlanError) as error:
             turn.scratch["plan"] = []
             turn.notice("plan_rejected", {"reason": str(error)})

@@ -11,11 +11,12 @@ from weebill.agent.loop import react
 from weebill.agent.notes import one_line
 from weebill.agent.turn import Turn
 from weebill.calling.words import fold
+from weebill.core.arguments import several
 from weebill.core.errors import PlanError
 from weebill.core.events import Result
 from weebill.core.jsonable import as_text
 from weebill.plans.graph import Step, check_id, check_tool
-from weebill.plans.references import GOAL, Template, Unresolved, references
+from weebill.plans.references import GOAL, Template, Unresolved, resolve, steps_named
 from weebill.plans.running import Execution, verdict
 
 _FINDING_CHARS = 400
@@ -52,8 +53,8 @@ class Task:
             vars(self)["tools"] = (*self.tools, *self.required)
 
     @property
-    def waits_for(self) -> set[str]:
-        return {ref.step for ref in references(Template(self.instruction))} - {GOAL}
+    def _waits_for(self) -> set[str]:
+        return steps_named(Template(self.instruction))
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,7 @@ class Skill:
     steps: Sequence[Step | Task]
 
     def __post_init__(self) -> None:
-        triggers = (self.triggers,) if isinstance(self.triggers, str) else tuple(self.triggers)
+        triggers = several(self.triggers)
         vars(self).update(triggers=triggers, steps=tuple(self.steps))
         if not (triggers and all(isinstance(each, str) and each.strip() for each in triggers)):
             raise PlanError(f"Skill {self.name!r} needs triggers: words or phrases.")
@@ -76,23 +77,23 @@ class Skill:
         for step in self.steps:
             if step.id in earlier:
                 raise PlanError(f"Skill {self.name!r}: two steps have the id {step.id!r}.")
-            if unknown := step.waits_for - earlier:
+            if unknown := step._waits_for - earlier:
                 raise PlanError(f"Step {step.id!r} refers to {min(unknown)!r}, no earlier step.")
             earlier.add(step.id)
 
-    def score(self, request: str) -> int:
-        """How many of its triggers begin a word of the request."""
-        return sum(_mentions(request, trigger) for trigger in self.triggers)
-
 
 def _mentions(text: str, phrase: str) -> bool:
+    """Whether the phrase begins a word of the text."""
     pattern = r"\s+".join(map(re.escape, fold(phrase).split()))
     return bool(re.search(rf"(?<![a-z0-9]){pattern}", fold(text)))
 
 
 def choose_skill(skills: Sequence[Skill], request: str) -> Skill | None:
     """The one with most triggers. In a tie, the one that is named; else none, as it may act."""
-    ranks = [(skill.score(request), _mentions(request, skill.name)) for skill in skills]
+    ranks = [
+        (sum(_mentions(request, each) for each in skill.triggers), _mentions(request, skill.name))
+        for skill in skills
+    ]
     best = max(ranks, default=(0, False))
     return skills[ranks.index(best)] if best[0] and ranks.count(best) == 1 else None
 
@@ -102,7 +103,7 @@ async def follow_skill(skill: Skill, turn: Turn, execution: Execution) -> None:
     able = turn.agent._capabilities_for(turn.state)
     for step in skill.steps:
         if isinstance(step, Step):
-            step.check(execution.tools, able)
+            step._check(execution.tools, able)
         else:
             for name in (*(step.tools or ()), *step.required):
                 check_tool(step.id, name, execution.tools, able)
@@ -123,7 +124,7 @@ async def follow_skill(skill: Skill, turn: Turn, execution: Execution) -> None:
 
 async def _work_on(task: Task, turn: Turn, execution: Execution) -> None:
     try:
-        text = Template(task.instruction).fill(execution.outputs)
+        text = resolve(Template(task.instruction), execution.outputs)
     except Unresolved as error:
         raise execution.failed(task.id, str(error)) from None
     findings = [
@@ -132,7 +133,7 @@ async def _work_on(task: Task, turn: Turn, execution: Execution) -> None:
         if id != GOAL
     ]
     background = "\n".join([turn.request, *(["Done so far:", *findings] if findings else [])])
-    with turn.focus(
+    with turn._focus(
         text, background, tools=task.tools, required=task.required, max_steps=task.max_steps
     ):
         for left in range(task.retries, -1, -1):

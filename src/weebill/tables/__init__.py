@@ -1,6 +1,8 @@
 """Reads CSV and JSON Lines files as people really save them, a row at a time."""
 
-from weebill.tables.rows import Row, TableError, column_key, inert
+from weebill.tables.rows import Row, TableError
+from weebill.tables.rows import column_key as column_key
+from weebill.tables.rows import inert as inert
 from weebill.tables.table import Table
 
-__all__ = ["Row", "Table", "TableError", "column_key", "inert"]
+__all__ = ["Row", "Table", "TableError"]

@@ -132,7 +132,7 @@ class Dispatcher:
 
     async def _execute(self, job: _Job, *, alone: bool) -> None:
         context, tool = job.context, job.context.tool
-        self.run.emit(ToolCall.of(context.call))
+        self.run.emit(ToolCall(context.call.name, context.call.arguments, context.call.id))
         await self.run.checkpoint()
         started = time.perf_counter()
         own_thread = tool.timeout is not None or (tool.parallel_safe and not alone)

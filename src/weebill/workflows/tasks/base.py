@@ -49,14 +49,14 @@ class TaskAgent(Runnable):
         self._fallback = None if fallback is None else as_runnable(fallback, "fallback=")
 
     @abstractmethod
-    async def work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: Worker, say: Say) -> None:
         """Say the result."""
 
-    async def platform_options(self, text: str, run: Run) -> Json | None:
+    async def _platform_options(self, text: str, run: Run) -> Json | None:
         """The options in Chrome's spelling, or None if its model cannot serve."""
         return {}
 
-    def without_model(self, text: str, run: Run) -> str | None:
+    def _without_model(self, text: str, run: Run) -> str | None:
         """The result, where no model is needed for it."""
         return None if text.strip() else text
 
@@ -86,23 +86,23 @@ class TaskAgent(Runnable):
         return await hand_over(run, self._fallback, input)
 
     async def _attempt(self, text: str, run: Run, say: Say, said: list[str]) -> StopReason:
-        if (result := self.without_model(text, run)) is not None:
+        if (result := self._without_model(text, run)) is not None:
             say(result)
             return "done"
         try:
             if worker := await self._platform_worker(text, run):
-                await self.work(text, worker, say)
+                await self._work(text, worker, say)
                 return worker.stop_reason
         except ModelError as error:
             if "".join(said):
                 raise
             run.notice("task_model_failed", {"reason": str(error)})
         worker = ModelWorker(Link(run, *await self._models.open(run.notice)), self.task)
-        await self.work(text, worker, say)
+        await self._work(text, worker, say)
         return worker.stop_reason
 
     async def _platform_worker(self, text: str, run: Run) -> Worker | None:
-        options = await self.platform_options(text, run) if self.model is None else None
+        options = await self._platform_options(text, run) if self.model is None else None
         model = None if options is None else await find_task_model(self.task, options, run.notice)
         return PlatformWorker(run, model) if model else None
 
@@ -119,13 +119,13 @@ class Converter(TaskAgent):
     """Makes a version of its text piece by piece, and keeps the space between the pieces."""
 
     @abstractmethod
-    def brief(self, text: str) -> Brief: ...
+    def _brief_for(self, text: str) -> Brief: ...
 
-    async def convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
+    async def _convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
         await worker.ask(brief, text, say)
 
-    async def work(self, text: str, worker: Worker, say: Say) -> None:
-        brief = self.brief(text)
+    async def _work(self, text: str, worker: Worker, say: Say) -> None:
+        brief = self._brief_for(text)
 
         async def do(piece: str) -> None:
             start = _MARGIN.match(piece)
@@ -137,7 +137,9 @@ class Converter(TaskAgent):
                 return say(piece)
             # The margin waits for the first words, as the piece may yet have to be halved.
             space = [margin]
-            await self.convert(brief, words, worker, lambda t: say(space.pop() + t if space else t))
+            await self._convert(
+                brief, words, worker, lambda t: say(space.pop() + t if space else t)
+            )
             return say(piece[len(piece.rstrip()) :])
 
         await worker.work_through(await worker.pieces(brief, text), do)

@@ -25,7 +25,7 @@ _BRIEF = Brief(
 class Detector(TaskAgent):
     task = "language_detector"
 
-    def without_model(self, text: str, run: Run) -> str | None:
+    def _without_model(self, text: str, run: Run) -> str | None:
         if guess := guess_language(text):
             run.notice(
                 "language_detected", {"language": guess.code, "confidence": guess.confidence}
@@ -35,7 +35,7 @@ class Detector(TaskAgent):
             raise OutputError(f"{text!r:.60} has no words, so its language cannot be told.")
         return None
 
-    async def work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: Worker, say: Say) -> None:
         reply = await worker.ask(_BRIEF, text[:_SAMPLE_CHARS], lambda _: None)
         if not (code := _code_in(reply)):
             raise OutputError(f"{worker.name} replied {reply!r:.60}, which names no language.")

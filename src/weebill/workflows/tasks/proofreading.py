@@ -48,12 +48,12 @@ class Proofreader(Converter):
         """`proofread` for blocking code."""
         return bridge.block(lambda: self.proofread(text))
 
-    def brief(self, text: str) -> Brief:
+    def _brief_for(self, text: str) -> Brief:
         return _BRIEF
 
-    async def convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
+    async def _convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
         if not worker.small:
-            return await super().convert(brief, text, worker, say)
+            return await super()._convert(brief, text, worker, say)
         result = await worker.ask(brief, text, lambda _: None)
         if is_correction(text, result):
             return say(result)

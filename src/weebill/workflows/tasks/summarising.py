@@ -56,10 +56,10 @@ class Summarizer(TaskAgent):
         self._brief = _brief(type, _SIZES[type][_LENGTHS.index(length)], format, context)
         self._notes = _brief("tldr", 3, "plain-text", context)
 
-    async def platform_options(self, text: str, run: Run) -> Json:
+    async def _platform_options(self, text: str, run: Run) -> Json:
         return self._options
 
-    async def work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: Worker, say: Say) -> None:
         while True:
             pieces = await worker.pieces(self._brief, text := text.strip())
             if len(pieces) == 1:

@@ -28,16 +28,16 @@ class Translator(Converter):
         self._to = language_of(to, "to")
         self._source = None if source in (None, "auto") else language_of(source or "", "source")
 
-    def without_model(self, text: str, run: Run) -> str | None:
+    def _without_model(self, text: str, run: Run) -> str | None:
         same = self._source.tag == self._to.tag if self._source else _all_in(text, self._to.tag)
         return text if same or not any(map(str.isalpha, text)) else None
 
-    async def platform_options(self, text: str, run: Run) -> Json | None:
+    async def _platform_options(self, text: str, run: Run) -> Json | None:
         guess = await quick_guess(text, run) if bridge.IN_BROWSER and not self._source else None
         source = self._source.tag if self._source else guess and guess.code
         return {"sourceLanguage": source, "targetLanguage": self._to.tag} if source else None
 
-    def brief(self, text: str) -> Brief:
+    def _brief_for(self, text: str) -> Brief:
         source, to = self._source_of(text), self._to.name
         origin = f" from {NAMES[source]}" if source and source != self._to.code else ""
         return Brief(
@@ -50,14 +50,14 @@ class Translator(Converter):
             small_piece=100,
         )
 
-    async def work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: Worker, say: Say) -> None:
         known = worker.link.capabilities.languages if isinstance(worker, ModelWorker) else None
         needed = {self._to.code, self._source_of(text) or self._to.code}
         if known is not None and (missing := sorted(needed - known)):
             worker.run.notice("language_unsupported", {"model": worker.name, "languages": missing})
-        await super().work(text, worker, say)
+        await super()._work(text, worker, say)
 
-    async def convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
+    async def _convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
         result = await worker.ask(brief, text, say)
         guess = guess_language(result) if worker.small and len(result.split()) > 3 else None
         if (

@@ -77,10 +77,10 @@ class Writer(TaskAgent):
             addresses_reader=True,
         )
 
-    async def platform_options(self, text: str, run: Run) -> Json | None:
+    async def _platform_options(self, text: str, run: Run) -> Json | None:
         return self._options if self._options["tone"] in _PLATFORM_TONES else None
 
-    async def work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: Worker, say: Say) -> None:
         await worker.ask(self._brief, text.strip(), say)
 
 
@@ -111,10 +111,10 @@ class Rewriter(Converter):
             small_piece=250,
         )
 
-    async def platform_options(self, text: str, run: Run) -> Json | None:
+    async def _platform_options(self, text: str, run: Run) -> Json | None:
         return self._options if self._options["tone"] in _TONES else None
 
-    def brief(self, text: str) -> Brief:
+    def _brief_for(self, text: str) -> Brief:
         return self._brief
 
 
