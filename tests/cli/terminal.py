@@ -1,6 +1,7 @@
 """The real command in a pseudo-terminal, with the screen that a person would see."""
 
 import os
+import signal
 import sys
 import time
 
@@ -22,6 +23,8 @@ class Terminal:
             dimensions=(rows, columns),
             env=inherited | {"TERM": "xterm-256color", **environment},
             encoding="utf-8",
+            # A shell's background job ignores Ctrl-C, and so would the command.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
 
     @property

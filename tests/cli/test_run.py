@@ -225,3 +225,14 @@ def test_a_full_disk_is_named_and_a_batch_goes_on_once_there_is_room(weebill):
     report = weebill(*words, "--output", "json").json
     assert 0 < report["kept"] == 100 - report["done"] < 100
     assert len(Path("out.jsonl").read_text().splitlines()) == 100
+
+
+def test_a_dash_after_json_names_the_request(desk):
+    assert desk("--json", "-", stdin='{"prompt": "Hi"}').out == "Heard: Hi\n"
+    mixed = desk("--json", "Read:", "-", stdin="{}")
+    assert (mixed.code, "standard input is the request" in mixed.err) == (64, True)
+
+
+def test_an_attachment_is_not_dropped_in_silence(desk):
+    ran = desk("--session", "ann", "--resume", "yes", "--attach", "desk.py")
+    assert (ran.code, "--attach goes with a prompt" in ran.err) == (64, True)

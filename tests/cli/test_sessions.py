@@ -67,3 +67,22 @@ def test_chat_reads_a_script_of_messages_and_commands(weebill):
     ran = weebill("chat", "-a", "desk.py", stdin=lines)
     heard = [line.removeprefix("Heard: ") for line in ran.out.splitlines()]
     assert (ran.code, heard) == (0, ["one", "one | two", "one | three", "four"])
+
+
+def test_in_private_a_saved_session_is_not_said_to_be_gone(desk, weebill, monkeypatch):
+    desk("one", "--session", "ann")
+    with monkeypatch.context() as patch:
+        patch.setenv("WEEBILL_PRIVATE", "1")
+        for ran in (weebill("sessions"), weebill("sessions", "--delete", "ann")):
+            assert (ran.code, "WEEBILL_PRIVATE" in ran.err) == (64, True)
+    assert weebill("sessions", "--fields", "id").out == "ann\n"
+
+
+def test_a_script_fails_if_a_retry_in_it_stops_early(weebill):
+    Path("once.py").write_text(
+        "from weebill import Agent\n"
+        "from weebill.testing import ScriptedModel, cut_off\n"
+        "agent = Agent(model=ScriptedModel(['Whole.', ['Half', cut_off()]]))"
+    )
+    ran = weebill("chat", "-a", "once.py", stdin="Hi\n/retry\n")
+    assert (ran.code, ran.out.split()) == (1, ["Whole.", "Half"])

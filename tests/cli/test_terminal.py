@@ -7,6 +7,7 @@ import pytest
 from cli.terminal import Terminal
 
 from weebill import trace
+from weebill.evals import Report
 from weebill.testing import FakeServer, call
 
 CTRL_C, CTRL_D = "\x03", "\x04"
@@ -83,3 +84,32 @@ def test_ctrl_c_ends_a_batch_that_is_inside_a_blocking_tool():
         assert terminal.exit_code() == 130
     assert terminal.text.endswith("The same command goes on from here.")
     assert "Heard: Hi" in Path("out.csv").read_text()
+
+
+def test_ctrl_c_ends_an_eval_and_keeps_the_cases_that_are_done():
+    Path("cases.csv").write_text("prompt,contains\nHi,Heard\nnap A-1,shipped\n")
+    with Terminal("eval", "cases.csv", "-a", "desk.py", "-o", "results.jsonl") as terminal:
+        terminal.wait_for("1/2")
+        terminal.type(CTRL_C)
+        assert terminal.exit_code() == 130
+    assert terminal.text.endswith("The same command goes on from here.")
+    assert [record.text for record in Report.load("results.jsonl")] == ["Heard: Hi"]
+
+
+@pytest.mark.parametrize(
+    ("words", "sign", "code"),
+    [
+        (("serve", "desk.py"), "Waiting for an MCP client", 130),
+        (("web", "serve", ".", "--port", "0"), "Serving", 0),
+    ],
+)
+def test_ctrl_c_ends_a_server_quietly(words, sign, code):
+    Path("index.html").touch()
+    with Terminal(*words) as terminal:
+        terminal.wait_for(sign)
+        if words[0] == "serve":  # once it answers, it is waiting for its next line
+            terminal.type('{"jsonrpc": "2.0", "id": 1, "method": "ping"}\r')
+            terminal.wait_for('"id":1')
+        terminal.type(CTRL_C)
+        assert terminal.exit_code() == code
+    assert "Traceback" not in terminal.raw

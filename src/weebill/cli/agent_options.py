@@ -23,7 +23,7 @@ _OPTIONS = (
         "--agent",
         "-a",
         type=LINE,
-        metavar="APP.PY[:NAME]",
+        metavar="APP.py[:NAME]",
         help="Your agent or workflow. NAME defaults to `agent`.",
     ),
     model_option,

@@ -19,7 +19,6 @@ from weebill.cli.transcript import Transcript
 from weebill.core.errors import UsageError
 from weebill.core.events import Event, Result, RunEnd
 from weebill.core.jsonable import Json
-from weebill.core.privacy import SWITCH, is_private
 from weebill.core.runnable import Runnable
 from weebill.tools import ApprovalRequest, Policy, ask_in_terminal
 from weebill.trace import Meter, Totals
@@ -100,6 +99,4 @@ def _as_session(app: Runnable, saved_as: str | None, history: Sequence[Json]) ->
         return app
     if saved_as is None:
         return app.session(history)
-    if is_private():
-        raise UsageError(f"--session saves the conversation to the disk, which {SWITCH} forbids.")
     return app.session(id=saved_as, store=session_store())

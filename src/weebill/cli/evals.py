@@ -37,7 +37,7 @@ _json_option = click.option(
     "--agent",
     "-a",
     type=LINE,
-    metavar="APP.PY[:NAME]",
+    metavar="APP.py[:NAME]",
     help="Your agent or workflow, and any named checks.  [default: a plain agent]",
 )
 @click.option(

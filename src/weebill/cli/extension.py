@@ -9,7 +9,8 @@ import click
 
 from weebill.cli.output import Output, with_output
 from weebill.cli.params import LINE, NEW_FOLDER
-from weebill.cli.web_options import app_options
+from weebill.cli.web_options import app_options, built_text
+from weebill.core.errors import UsageError
 
 
 @click.command("extension")
@@ -54,8 +55,6 @@ def extension(
     from weebill.browser.extension import build
     from weebill.cli.web_models import locate_model
     from weebill.core.apps import split_target
-    from weebill.core.errors import UsageError
-    from weebill.engine.errors import size_text
 
     if not agent and (include or require):
         raise UsageError("--include and --require are for your own agent. Name it with --agent.")
@@ -68,9 +67,8 @@ def extension(
     built = build.write_extension(folder, app, locate, settings, models)
     archive = build.write_zip(folder) if zipped else None
 
-    carried = f", and {size_text(built.model_bytes)} of models" if built.model_bytes else ""
     lines = [
-        f"Built {folder}: {size_text(built.bytes)}{carried}.",
+        built_text(folder, built),
         *([f"Published from the app: {', '.join(built.app_files)}"] if agent else []),
         *([f"Packed as {archive}"] if archive else []),
         "Load it: open chrome://extensions, switch on Developer mode, and click Load unpacked.",

@@ -14,7 +14,7 @@ import click
 from weebill.cli.output import Output, with_output
 from weebill.cli.params import FILE, FOLDER, ID, LINE, PATH
 from weebill.core.errors import UsageError
-from weebill.core.jsonable import Json, as_json
+from weebill.core.jsonable import Json
 from weebill.core.terminal import one_line
 
 if TYPE_CHECKING:
@@ -222,6 +222,7 @@ def _event_line(event: JournalEvent) -> str:
 
 
 def _call_text(record: Json) -> str:
-    arguments = (record.get("arguments") or {}).items()
-    listed = ", ".join(f"{name}={as_json(value)}" for name, value in arguments)
-    return one_line(f"{record['tool']}({listed})", 100)
+    from weebill.trace.wording import call_text
+
+    call = {"name": record["tool"], "arguments": record.get("arguments") or {}}
+    return one_line(call_text(call), 100)

@@ -100,7 +100,10 @@ class Repl:
                 raise UsageError(f"There is no command /{name}. /help lists them.")
             self._commands[name](found[2] or "")
         elif line.strip():
-            self._all_done &= self._dialogue.say(line).stop_reason == "done"
+            self._say(line)
+
+    def _say(self, input: str | Retry) -> None:
+        self._all_done &= self._dialogue.say(input).stop_reason == "done"
 
     def _greet(self, more: list[str]) -> None:
         session, facts = self._dialogue.session, ["each message starts afresh"]
@@ -131,7 +134,7 @@ class Repl:
         """Answer the last message again. No finished call is repeated."""
         if not self._session.history:
             raise UsageError("There is no message to answer again.")
-        self._dialogue.say(Retry())
+        self._say(Retry())
 
     def _rewind(self, _: str) -> None:
         """Take back the last message."""

@@ -65,6 +65,9 @@ def run(
     """
     request: Json = {}
     if as_json:
+        prompt = () if prompt == ("-",) else prompt
+        if "-" in prompt:
+            raise UsageError("With --json, standard input is the request, so PROMPT cannot hold -.")
         request, given = read_request(reading.read_json(None), click.get_current_context())
         flags |= given
     options = AgentOptions(**flags)
@@ -115,8 +118,10 @@ def _input(
 
         if not options.session:
             raise UsageError("--resume needs the --session that has paused.")
+        if attach:
+            raise UsageError("--attach goes with a prompt, and --resume sends none.")
         return Resume(resume == "yes")
-    if as_json and (not words or "-" in words):
+    if as_json and not words:
         input = request.get("input", request.get("prompt", ""))
     else:
         input = _prompt(out, words)

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import sys
-
 import click
 
 from weebill.cli.apps import model_option, open_app
 from weebill.cli.params import LINE
+from weebill.cli.reading import at_a_terminal
 
 
 @click.command("serve")
@@ -22,6 +21,6 @@ def serve(app: str, model: str | None) -> None:
     from weebill import mcp
 
     runnable = open_app(app, model)
-    if sys.stdin.isatty():
+    if at_a_terminal():
         click.echo("Waiting for an MCP client on standard input. Ctrl-D ends it.", err=True)
     mcp.serve(runnable)

@@ -11,6 +11,7 @@ from weebill.cli.params import ID
 from weebill.core.errors import FormatError, UsageError
 from weebill.core.jsonable import Json
 from weebill.core.paths import data_dir
+from weebill.core.privacy import SWITCH, is_private
 from weebill.core.terminal import one_line
 
 if TYPE_CHECKING:
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 def session_store() -> MemoryStore:
     from weebill.storage import MemoryStore
 
+    if is_private():  # the store would stand in for the file, and seem empty
+        raise UsageError(f"Sessions are saved on the disk, which {SWITCH} forbids. Unset it.")
     return MemoryStore(data_dir() / "sessions.sqlite", embedder=False)
 
 

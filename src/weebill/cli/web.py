@@ -10,7 +10,7 @@ import click
 from weebill.cli.extension import extension
 from weebill.cli.output import Output, with_output
 from weebill.cli.params import FOLDER, LINE, NEW_FOLDER
-from weebill.cli.web_options import app_options
+from weebill.cli.web_options import app_options, built_text
 from weebill.core.errors import UsageError
 
 
@@ -44,7 +44,6 @@ def build(
     from weebill.browser.build import App, write_runtime, write_site
     from weebill.cli.web_models import locate_model
     from weebill.core.apps import split_target
-    from weebill.engine.errors import size_text
 
     if embed and public:
         raise UsageError("--embed writes no pages, so it cannot go with --public.")
@@ -58,7 +57,6 @@ def build(
         pages = public or (beside if beside.is_dir() else None)
         built = write_site(folder, source, locate, models, pages)
 
-    carried = f", and {size_text(built.model_bytes)} of models" if built.model_bytes else ""
     next_step = (
         'Add to your page:\n  <script type="module" src="weebill/weebill.js"></script>\n'
         '  <weebill-chat layout="floating"></weebill-chat>'
@@ -67,7 +65,7 @@ def build(
     )
     out.record(
         built,
-        f"Built {folder}: {size_text(built.bytes)}{carried}.\n"
+        f"{built_text(folder, built)}\n"
         f"Published from the app: {', '.join(built.app_files)}\n{next_step}",
     )
 
@@ -84,8 +82,8 @@ def serve(site: Path, port: int, out: Output) -> None:
         raise UsageError(f"{site} has no page. Make one with `weebill web build app.py -o {site}`.")
     with site_server(site, port) as server:
         url = f"http://127.0.0.1:{server.server_port}/"
-        out.record({"url": url}, f"Serving {site} at {url} (Ctrl-C stops it)")
         try:
+            out.record({"url": url}, f"Serving {site} at {url} (Ctrl-C stops it)")
             server.serve_forever()
         except KeyboardInterrupt:
             out.note("Stopped.")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import asyncio
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from urllib.parse import quote
@@ -10,6 +9,7 @@ from urllib.parse import quote
 from weebill import engine
 from weebill.browser.build.bundle import visible_files
 from weebill.browser.build.models import Remote, SiteModel, onnx_files
+from weebill.core import bridge
 from weebill.core.errors import UsageError
 from weebill.engine import consent, hub, names, parcel
 from weebill.engine.header import read_whole_header
@@ -32,7 +32,7 @@ def locate_model(name: str, *, carried: Collection[str], home: Path) -> SiteMode
         return _gguf(source.stem, source)
     if name not in carried and source.file and source.download_bytes:
         return None  # the page knows the catalogue too
-    return asyncio.run(_from_hub(source, carry=name in carried))
+    return bridge.block(lambda: _from_hub(source, carry=name in carried))
 
 
 async def _from_hub(entry: Entry, *, carry: bool) -> SiteModel:
