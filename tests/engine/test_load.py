@@ -6,6 +6,7 @@ import json
 import os
 import signal
 import struct
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import psutil
@@ -219,3 +220,17 @@ async def test_the_embedder_gives_unit_vectors_that_follow_meaning(smollm):
     near, far = (sum(map(float.__mul__, rain, other)) for other in (weather, invoice))
     assert near > far + 0.3
     assert await embedder.embed([]) == []
+
+
+async def test_leaving_a_reply_just_as_a_piece_comes_logs_nothing(toy):
+    complaints = []
+    asyncio.get_running_loop().set_exception_handler(lambda _, context: complaints.append(context))
+    events = EmbeddedModel(toy).generate(request("go", grammar=ENDLESS, max_tokens=None))
+    await anext(events)
+    os.kill(the_engine().pid, signal.SIGSTOP)
+    await asyncio.sleep(0.2)  # All that was sent is read, and the reader waits.
+    os.kill(the_engine().pid, signal.SIGCONT)
+    time.sleep(0.3)
+    await asyncio.sleep(0)
+    await events.aclose()
+    assert not complaints

@@ -76,14 +76,14 @@ class Link:
         fetching = asyncio.create_task(self._fetch(path, body, queue, reply))
         fetching.add_done_callback(lambda _: chunks.put_nowait(None))
         beating = asyncio.create_task(self._beat(reply))
-        fetching.add_done_callback(lambda _: beating.cancel())
+        fetching.add_done_callback(lambda _: _cancel_after_reads(beating))
         try:
             while (chunk := await chunks.get()) is not None:
                 yield chunk
             await fetching
         finally:
-            fetching.cancel()
-            beating.cancel()
+            _cancel_after_reads(fetching)
+            _cancel_after_reads(beating)
             await asyncio.gather(fetching, beating, return_exceptions=True)
 
     async def _fetch(self, path: str, body: Json, queue: int, reply: "_Reply") -> None:
@@ -165,6 +165,15 @@ class _Reply:
             said = any(value for key, value in delta.items() if key != "role")
             self.begun = self.begun or said or bool(choice.get("finish_reason"))
         self.deliver(chunk)
+
+
+def _cancel_after_reads(task: asyncio.Task[None]) -> None:
+    """anyio logs a traceback when a Unix socket's reader is cancelled just as its data comes.
+
+    A loop runs its timers after the callbacks of its sockets, so a timer cannot hit that moment.
+    """
+    if not task.done():
+        task.get_loop().call_later(0, task.cancel)
 
 
 def _http(engine: Engine) -> HttpTransport:
