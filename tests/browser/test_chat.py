@@ -181,6 +181,22 @@ def test_full_storage_gives_a_notice_and_the_chat_goes_on(page):
     assert "First" in str(seen(page)["requests"][1]["messages"])
 
 
+def test_storage_from_a_newer_release_is_named_and_left_alone(context, host):
+    # Under another name, since the module's other pages share this origin's database.
+    newer = """{
+      const open = indexedDB.open.bind(indexedDB);
+      open("later", 2).onsuccess = (event) => event.target.result.close();
+      indexedDB.open = (_, version) => open("later", version);
+    }"""
+    page = visit(context, host.url, newer)
+    script(page, "One.")
+    say(page, "First")
+    expect(page.locator(".markdown")).to_have_text(["One."])
+    expect(page.get_by_text("from a newer weebill")).to_have_count(1)
+    assert {"name": "later", "version": 2} in page.evaluate("indexedDB.databases()")
+    page.close()
+
+
 def test_the_box_takes_a_message_before_python_and_a_failed_start_is_explained(context, host):
     held = []
     context.route("**/site.json", lambda route: held.append(route))

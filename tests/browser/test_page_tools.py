@@ -43,7 +43,7 @@ def test_page_tools_read_the_root_and_the_selection_but_no_query(page, host):
     (_, info), (_, text) = results(page, {"call": "page_info"}, {"call": "read_page"})
     assert info == {"title": "Harbour", "url": host.url, "selection": "The harbour opens at six."}
     assert text.startswith("The harbour opens at six.\n\nDues are paid")
-    assert text.endswith("more characters left out]")
+    assert text.endswith("more characters]")
 
 
 def test_page_tools_can_keep_the_query_and_name_a_missing_root(page):

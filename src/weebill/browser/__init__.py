@@ -3,25 +3,22 @@
 It can be imported anywhere. What needs a page says so when it is used without one.
 """
 
+# Those imported `as` themselves are private: lower layers find them through `core.platform`.
 from weebill.browser.bridge import PageError, call_page, expose, stream_page
-from weebill.browser.fetch import FetchTransport
+from weebill.browser.fetch import FetchTransport as FetchTransport
 from weebill.browser.page import page_tools
-from weebill.browser.providers import provide, provide_embedder
-from weebill.browser.store import local_store
-from weebill.browser.tasks import task_model
+from weebill.browser.providers import provide as provide
+from weebill.browser.providers import provide_embedder as provide_embedder
+from weebill.browser.store import local_store as local_store
+from weebill.browser.tasks import task_model as task_model
 from weebill.browser.toolboxes import js_tools, webmcp_tools
 
 __all__ = [
-    "FetchTransport",
     "PageError",
     "call_page",
     "expose",
     "js_tools",
-    "local_store",
     "page_tools",
-    "provide",
-    "provide_embedder",
     "stream_page",
-    "task_model",
     "webmcp_tools",
 ]

@@ -15,7 +15,7 @@ import logging
 from collections.abc import AsyncGenerator, Callable
 from typing import Any, TypeVar
 
-from weebill.core.errors import UsageError, WeebillError
+from weebill.core.errors import ToolError, UsageError, WeebillError
 from weebill.core.jsonable import Json, jsonable
 
 log = logging.getLogger("weebill")
@@ -121,6 +121,14 @@ async def call_page(name: str, argument: Any = None) -> Any:
         async for item in items:
             result = item
     return result
+
+
+async def ask_for_tool(name: str, argument: Json) -> Any:
+    """`call_page`, with the page's own words as the tool's failure."""
+    try:
+        return await call_page(name, argument)
+    except PageError as error:
+        raise ToolError(str(error)) from None
 
 
 def expose(function: F) -> F:

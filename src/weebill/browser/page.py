@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import Any
-
-from weebill.browser.bridge import PageError, call_page
-from weebill.core.errors import ToolError, UsageError
+from weebill.browser.bridge import ask_for_tool
+from weebill.calling.window import trim
+from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 from weebill.tools import Tool, tool
 
@@ -25,25 +24,13 @@ def page_tools(
     if not isinstance(root, str | None):
         raise UsageError(f'root is a CSS selector such as "main", not {root!r:.80}.')
 
-    def cut(text: str) -> str:
-        more = len(text) - max_chars
-        return f"{text[:max_chars]}\n[{more} more characters left out]" if more > 0 else text
-
     async def page_info() -> Json:
         """The title and address of this page, and the text that the user has selected."""
         info: Json = await ask_for_tool("weebill.page.info", {"includeQuery": include_query})
-        return info | {"selection": cut(info["selection"])}
+        return info | {"selection": trim(info["selection"], max_chars)}
 
     async def read_page() -> str:
         """Read the text of this page."""
-        return cut(await ask_for_tool("weebill.page.text", {"root": root}))
+        return trim(await ask_for_tool("weebill.page.text", {"root": root}), max_chars)
 
     return [tool(page_info, read_only=True), tool(read_page, read_only=True)]
-
-
-async def ask_for_tool(name: str, argument: Json) -> Any:
-    """`call_page`, with the page's own words as the tool's failure."""
-    try:
-        return await call_page(name, argument)
-    except PageError as error:
-        raise ToolError(str(error)) from None

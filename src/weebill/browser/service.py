@@ -146,18 +146,30 @@ class Service:
     async def call_tool(
         self, name: str, input: Json, ticket: int, agent: str | None = None
     ) -> CallRecord:
-        for tool in await self._own_tools(agent):
-            if tool.name == name:
-                owner = self._named(agent)
-                assert isinstance(owner, Agent)
-                with scoped(approve=_page_approver(ticket)):
-                    return await call_tool(tool, input, policy=owner.policy, approve=owner.approve)
-        raise UsageError(f"The agent has no tool {name!r}.")
+        owner, offered = self._named(agent), await self._own_tools(agent)
+        tool = next((each for each in offered if each.name == name), None)
+        if tool is None or not isinstance(owner, Agent):
+            raise UsageError(f"The agent has no tool {name!r}.")
+        with scoped(approve=_page_approver(ticket)):
+            return await call_tool(
+                tool,
+                input,
+                policy=owner.policy,
+                approve=owner.approve,
+                capabilities=owner._capabilities_for({}),
+                timeout=owner.step_timeout,
+                on_event=owner.on_event,
+            )
 
-    async def _own_tools(self, agent: str | None) -> tuple[Tool, ...]:
-        runnable = self._named(agent)
-        sources = as_tools(runnable.tools) if isinstance(runnable, Agent) else ()
-        return await current_tools([each for each in sources if not isinstance(each, PageToolbox)])
+    async def _own_tools(self, agent: str | None) -> list[Tool]:
+        owner = self._named(agent)
+        if not isinstance(owner, Agent):
+            return []
+        sources = [each for each in as_tools(owner.tools) if not isinstance(each, PageToolbox)]
+        with scoped(owner.policy):
+            tools = await current_tools(sources)
+        able = owner._capabilities_for({})
+        return [each for each in tools if able.issuperset(each.needs)]
 
 
 @functools.lru_cache(maxsize=16)  # the wrapper remembers a conversation's language

@@ -8,8 +8,7 @@ import logging
 from collections.abc import Iterable
 from typing import Any
 
-from weebill.browser.bridge import Channel, call_page
-from weebill.browser.page import ask_for_tool
+from weebill.browser.bridge import Channel, ask_for_tool, call_page
 from weebill.core.errors import DefinitionError, ToolError
 from weebill.core.jsonable import Json
 from weebill.tools import Tool, Toolbox

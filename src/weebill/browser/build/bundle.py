@@ -64,11 +64,14 @@ def contents(app: App) -> dict[str, bytes]:
         with zipfile.ZipFile(wheel) as archive:
             names = [name for name in archive.namelist() if not _NEVER_IMPORTED.match(name)]
             files |= {f"lib/{name}": archive.read(name) for name in names if name[-1] != "/"}
-    for path in _WEEBILL.rglob("*.py"):
-        name = path.relative_to(_WEEBILL).as_posix()
-        if not name.startswith(_NATIVE_ONLY):
-            files[f"lib/weebill/{name}"] = path.read_bytes()
-    return files
+    return files | {f"lib/weebill/{name}": (_WEEBILL / name).read_bytes() for name in own_files()}
+
+
+def own_files() -> list[str]:
+    """weebill's modules that run in a page, and the style sheets that they read."""
+    paths = [*_WEEBILL.rglob("*.py"), *_WEEBILL.glob("*/*.css")]
+    names = (path.relative_to(_WEEBILL).as_posix() for path in paths)
+    return [name for name in names if not name.startswith(_NATIVE_ONLY)]
 
 
 def write_archive(path: Path, files: Mapping[str, bytes]) -> None:

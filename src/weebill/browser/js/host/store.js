@@ -56,8 +56,8 @@ export async function set({ store, key, value, expected }) {
     });
     if (written) held.delete(key);
     return written;
-  } catch {
-    warn();
+  } catch (error) {
+    warn(error);
     if (!fits(saved)) return false;
     held.set(key, value);
     return true;
@@ -96,9 +96,16 @@ function open() {
   });
 }
 
-/** @returns {undefined} */
-function warn() {
+/**
+ * @param {any} error
+ * @returns {undefined}
+ */
+function warn(error) {
   if (warned) return;
   warned = true;
-  notify("storage_unavailable", "Storage is full or blocked, so this chat lasts until you leave.");
+  const cause =
+    error?.name === "VersionError"
+      ? "What is stored here is from a newer weebill, and is left as it is"
+      : "Storage is full or blocked";
+  notify("storage_unavailable", `${cause}, so this chat lasts until you leave.`);
 }
