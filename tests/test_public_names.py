@@ -13,10 +13,14 @@ import pkgutil
 import typing
 from pathlib import Path
 
+import click
+
 import weebill
+from weebill.cli.root import root
 
 PINNED = Path(__file__).with_name("public_names.txt")
 PRIVATE = {"__main__", "core"}
+DEEPER = {"browser.extension"}
 PROTOCOLS = {"__call__", "__enter__", "__aenter__", "__iter__", "__aiter__"}
 
 
@@ -81,20 +85,36 @@ def describe(name, thing):
         yield name
 
 
-def surface():
-    """A line for each name in an `__all__` of the package or of one directly under it."""
-    under = sorted({each.name for each in pkgutil.iter_modules(weebill.__path__)} - PRIVATE)
+def names():
+    """A line for each name in an `__all__` of the package, of one under it, or in DEEPER."""
+    under = {each.name for each in pkgutil.iter_modules(weebill.__path__)} - PRIVATE | DEEPER
     first_seen = {}
-    for module in (weebill, *(importlib.import_module(f"weebill.{each}") for each in under)):
+    for module in map(importlib.import_module, ["weebill", *sorted(f"weebill.{n}" for n in under)]):
         for key in sorted(getattr(module, "__all__", ())):
             name, thing = f"{module.__name__}.{key}", getattr(module, key)
             first = first_seen.setdefault(id(thing), name) if is_ours(thing) else name
             yield from describe(name, thing) if first == name else [f"{name} is {first}"]
 
 
+def commands(command, name):
+    """A line for each command, with its arguments, and one for each of its options."""
+    arguments = [each for each in command.params if isinstance(each, click.Argument)]
+    yield " ".join([name, *(f"<{each.name}>" for each in arguments)])
+    for each in command.params:
+        if isinstance(each, click.Option):
+            value = "" if each.is_flag else f" {'|'.join(getattr(each.type, 'choices', ['_']))}"
+            yield f"{name} {'/'.join(each.opts + each.secondary_opts)}{value}"
+    for word in sorted(command.list_commands(None)) if isinstance(command, click.Group) else ():
+        yield from commands(command.get_command(None, word), f"{name} {word}")
+
+
+def surface():
+    return [*names(), *commands(root, "weebill")]
+
+
 def test_the_public_surface_is_the_pinned_one():
     pinned = PINNED.read_text(encoding="utf-8").splitlines()
-    changes = "\n".join(difflib.unified_diff(pinned, list(surface()), n=0, lineterm=""))
+    changes = "\n".join(difflib.unified_diff(pinned, surface(), n=0, lineterm=""))
     assert not changes, f"If this breaks no program, run `python {__file__}`:\n{changes}"
 
 
