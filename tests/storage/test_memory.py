@@ -1,4 +1,5 @@
 import random
+import struct
 import time
 
 import pytest
@@ -146,6 +147,13 @@ def test_numpy_shortlists_as_plain_python_does():
         bits[place * 48 + 4 : place * 48 + 48] = query[4:]
     for nearest in (vectors._nearest, vectors._nearest_in_numpy):
         assert sorted(nearest(bits, query, 3)) == [3, 250, 499]
+
+
+def test_numpy_gives_the_cosines_that_plain_python_does():
+    stored = {7: struct.pack("<2e", 1, 0), 9: struct.pack("<2e", 0.5, -0.5)}
+    for cosines in (vectors._cosines, vectors._cosines_in_numpy):
+        assert cosines(stored, [0.6, 0.8]) == pytest.approx({7: 0.6, 9: -0.1})
+        assert cosines({}, [0.6, 0.8]) == {}
 
 
 @pytest.mark.real_model

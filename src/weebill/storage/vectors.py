@@ -53,8 +53,7 @@ def similarities(
     rows = db.execute(
         f"SELECT entry, vector FROM vectors WHERE entry IN ({wanted}) AND embedder = ?", (embedder,)
     )
-    unpack = struct.Struct(f"<{len(query)}e").unpack
-    cosines = {entry: sum(map(operator.mul, query, unpack(vector))) for entry, vector in rows}
+    cosines = (_cosines_in_numpy if signs.many else _cosines)(dict(rows), query)
     if sum(entry not in cosines for entry in shortlist) > len(shortlist) // 4:
         del cache[namespace, embedder]  # deleted entries are crowding out the rest
         return similarities(db, cache, namespace, embedder, query, also, limit)
@@ -69,6 +68,11 @@ class _Signs:
     bits: bytearray = field(default_factory=bytearray)
     last_row: int = 0
 
+    @property
+    def many(self) -> bool:
+        """Whether numpy is worth its import."""
+        return len(self.entries) >= _WORTH_NUMPY and not IN_BROWSER
+
     def catch_up(self, db: Connection, namespace: str, embedder: str) -> None:
         for row, entry, signs in db.execute(
             "SELECT id, entry, signs FROM vectors WHERE namespace = ? AND embedder = ? AND id > ? "
@@ -82,8 +86,7 @@ class _Signs:
     def nearest(self, query: bytes, count: int) -> list[int]:
         if len(self.entries) <= count:
             return self.entries
-        many = len(self.entries) >= _WORTH_NUMPY and not IN_BROWSER
-        places = (_nearest_in_numpy if many else _nearest)(self.bits, query, count)
+        places = (_nearest_in_numpy if self.many else _nearest)(self.bits, query, count)
         return [self.entries[place] for place in places]
 
 
@@ -105,6 +108,18 @@ def _nearest_in_numpy(bits: bytearray, query: bytes, count: int) -> list[int]:
     for column, word in zip(rows.T, asked, strict=True):
         distances += np.bitwise_count(column ^ word)
     return [int(place) for place in np.argpartition(distances, count)[:count]]
+
+
+def _cosines(vectors: dict[int, bytes], query: Sequence[float]) -> dict[int, float]:
+    unpack = struct.Struct(f"<{len(query)}e").unpack
+    return {entry: sum(map(operator.mul, query, unpack(v))) for entry, v in vectors.items()}
+
+
+def _cosines_in_numpy(vectors: dict[int, bytes], query: Sequence[float]) -> dict[int, float]:
+    import numpy as np
+
+    rows = np.frombuffer(b"".join(vectors.values()), "<f2").reshape(-1, len(query))
+    return dict(zip(vectors, (rows * np.asarray(query)).sum(axis=1).tolist(), strict=True))
 
 
 def _signs(vector: Sequence[float]) -> bytes:
