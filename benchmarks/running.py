@@ -15,7 +15,10 @@ _DECIDING = ("agent", "calling", "core", "engine", "models", "tools")
 _SCORING = {
     "bfcl": ["bfcl.py"],
     "extraction": ["extraction/forms.py"],
-    "tasks": ["tasks/task.py", "tasks/wording.py", "tasks/crowd.py", "tasks/worlds/*.py"],
+    "tasks": [
+        *("tasks/task.py", "tasks/wording.py", "tasks/crowd.py"),
+        *("tasks/worlds/*.py", "held_out/worlds.py"),
+    ],
 }
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 
-from weebill.calling import english, judge, menu, relevance, supplying, verbs
+from weebill.calling import english, judge, lone_tool, menu, relevance, supplying, verbs
 from weebill.calling.link import Link
 from weebill.calling.parameters import own_terms
 from weebill.calling.ranking import Match, Ranker
@@ -67,6 +67,8 @@ class Chooser:
     async def _weigh(self, choice: Choice) -> float:
         """The cheapest signs come first, and the asking ends once they are clear."""
         text, tools, chances = choice.text, self.ranker.tools, choice.chances
+        if len(tools) == 1 and not self.has_standing_menu:
+            return await self._weigh_alone(choice)
         odds = relevance.from_wording(self._instruction, text, choice.match, tools)
         if not chances and self.has_standing_menu and abs(odds) < relevance.SURE:
             chances = await menu.chances(self._link, text, tools, [choice.tool])
@@ -77,6 +79,12 @@ class Chooser:
             if chances and not english.changes_state(choice.tool):
                 odds += relevance.WORTH_A_LOOK
         return odds
+
+    async def _weigh_alone(self, choice: Choice) -> float:
+        signs = lone_tool.signs_of(choice.text, choice.match)
+        if abs(lone_tool.odds(signs)) < lone_tool.SURE:
+            signs["opinion"] = await judge.tool_fits(self._link, choice.text, choice.tool)
+        return lone_tool.odds(signs)
 
     async def _choose(self, text: str, looking: bool) -> Choice | None:
         allowed = [

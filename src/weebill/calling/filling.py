@@ -92,6 +92,7 @@ class Form:
                 else relaxed(each.schema, each.root)
                 for each in fields
             }
+            schema["required"] = [each.name for each in fields if each.required]
         ask = f"Reply with the JSON arguments of the next call to {tool.name}."
         reply = await self._ask(ask, schema=schema)
         arguments = read_arguments(find_value(reply.text))

@@ -8,9 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.calling import english
-from weebill.calling.parameters import COMPOSED, Parameter, members, parameters
+from weebill.calling.parameters import COMPOSED, GENERIC, Parameter, members, parameters
 from weebill.calling.sources import Sources
-from weebill.calling.words import FILLERS, stem, terms, words
+from weebill.calling.words import FILLERS, terms, words
 from weebill.core.jsonable import Json
 from weebill.tools.definition import Tool
 
@@ -19,7 +19,6 @@ ID_SHAPE = re.compile(
 )
 _PROSE = COMPOSED - {"code", "key", "label", "path", "title", "value"}
 _TIMED = {"date", "time", "day", "when", "due", "start", "end", "datetime", "deadline", "until"}
-_GENERIC = {stem(word) for word in "include is has use enable with show flag type name".split()}  # noqa: SIM905
 _NONE_AT_ALL = re.compile(r"\b(no|not|without|free)\b|n't", re.I)
 _HALF = 0.5
 
@@ -87,6 +86,20 @@ def _respelled(parameter: Parameter, value: Any, sources: Sources) -> Any:
         return spaced if not set(words(parameter.name)) & COMPOSED else value
     code = ID_SHAPE.fullmatch(value) or (value.isupper() and value.isalpha() and len(value) > 6)
     return (code and sources.respelled(value)) or value
+
+
+def narrowed(sources: Sources, parameter: Parameter) -> list[Any]:
+    """The few values that the conversation leaves open, if the parameter lists its values."""
+    if parameter.types == {"integer"}:
+        codes = {
+            int(code) for code in re.findall(r"(?<![\w.-])\d{1,4}(?![\w-]|\.\d)", parameter.note)
+        }
+        listed = [code for code in sorted(codes) if _is_listed(sources, parameter, code)]
+        if listed and len(codes) > 1 and (parameter.choices or parameter.names_something):
+            return listed
+    if parameter.required:
+        return []
+    return [choice for choice in parameter.choices if supports(sources, parameter, choice)]
 
 
 def could_be_meant(sources: Sources, parameter: Parameter) -> bool:
@@ -169,7 +182,8 @@ def _supports_time(sources: Sources, value: str) -> bool:
 
 def _is_chosen(sources: Sources, parameter: Parameter, choice: Any) -> bool:
     if not isinstance(choice, str):
-        return sources.converts(choice) or _is_mentioned(sources, parameter)
+        named = _is_mentioned(sources, parameter) or _is_listed(sources, parameter, choice)
+        return named or sources.converts(choice)
     # Words that every choice has tell none of them apart.
     others = [set(terms(str(other))) for other in parameter.choices if other != choice]
     own = set(terms(choice)) - (set.intersection(*others) if others else set())
@@ -178,7 +192,7 @@ def _is_chosen(sources: Sources, parameter: Parameter, choice: Any) -> bool:
 
 
 def _is_mentioned(sources: Sources, parameter: Parameter) -> bool:
-    return any(sources.mentions(term) for term in terms(parameter.name) if term not in _GENERIC)
+    return any(sources.mentions(term) for term in terms(parameter.name) if term not in GENERIC)
 
 
 def _is_noted(sources: Sources, parameter: Parameter) -> bool:

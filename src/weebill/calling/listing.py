@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,24 +12,23 @@ from typing import Any
 from weebill.calling import english, picking, verbs
 from weebill.calling.checks import check_call
 from weebill.calling.filling import Filled, Form
-from weebill.calling.grounding import Grounded, could_be_meant, ground
+from weebill.calling.grounding import Grounded, could_be_meant, ground, narrowed
 from weebill.calling.guided import MOST_CALLS
+from weebill.calling.leftovers import Leftovers
 from weebill.calling.parameters import (
     Parameter,
-    own_terms,
     parameters,
 )
 from weebill.calling.parsing import Unreadable
 from weebill.calling.profiles import Profile
-from weebill.calling.sources import Sources, figures
-from weebill.calling.words import FILLERS, terms
-from weebill.core.jsonable import Json, as_json, as_text
+from weebill.calling.sources import Sources
+from weebill.calling.words import terms
+from weebill.core.jsonable import Json
 from weebill.core.messages import Call
 from weebill.models.contract import ProposedCall
 from weebill.tools.definition import Tool
 
 _LIKELY = 0.5
-_CODE_CHARS = 5  # so short a value may stand for a name, as a ticker does
 _MOST_WORDS = 60
 _FEW = 3  # so many records are all read, rather than chosen from
 
@@ -63,30 +64,78 @@ async def write_calls(
         form.written.clear()  # the smallest models find the value once they must copy one
         copying = _Writer(form, tool, {**choices, **{each.name: spans for each in echoed}}, True)
         filled, grounded, call = await copying.next()
+    if call and not grounded.invented and profile.ground_arguments:
+        filled, call = await _completed(form, writer, filled, call)
     listing = Listing([call] if call else [], grounded.arguments, grounded.invented)
     if profile.ground_arguments and (hollow := _hollow(form, grounded, choices)):
         return Listing([], grounded.arguments, hollow, baseless=True)
     several = not single and bool(english.SEVERAL.search(form.text))
     several = several and not any(map(_is_one_of, choices.values()))
-    while several and listing.calls and len(form.written) < MOST_CALLS:
-        if _is_used_up(form.text, listing.calls, tool):
-            break
-        unused = _unused(form.text, listing.calls, tool)
-        if filled.more < _LIKELY and not (unused and _is_enumerated(form.text, unused)):
+    if several and listing.calls:
+        listing.calls = await _with_further_calls(form, writer, listing, filled.more)
+    return listing
+
+
+async def _completed(
+    form: Form, writer: _Writer, filled: Filled, call: Call
+) -> tuple[Filled, Call]:
+    """A small model closes a call too early. It is asked again for what it left out."""
+    left = Leftovers(form.text, form.tool, [call.arguments])
+    if not (overlooked := left.overlooked()):
+        return filled, call
+    first = form.written.pop()
+    with contextlib.suppress(Unreadable):
+        again, _, fuller = await writer.next(overlooked)
+        if fuller and _is_within(call, fuller):
+            added = (
+                value for name, value in fuller.arguments.items() if name not in call.arguments
+            )
+            if all(isinstance(value, bool) or left.has(value) for value in added):
+                return again, fuller
+    form.written[:] = [first]
+    return filled, call
+
+
+async def _with_further_calls(
+    form: Form, writer: _Writer, listing: Listing, more: float
+) -> list[Call]:
+    """A small model stops too early or never, so what is left of the request has the last word."""
+    calls = listing.calls
+
+    def beside(others: Sequence[Call]) -> Leftovers:
+        return Leftovers(form.text, form.tool, [each.arguments for each in others])
+
+    while len(form.written) < MOST_CALLS:
+        left = beside(calls)
+        if not (left.go_on() or (more >= _LIKELY and left.may_go_on())):
             break
         try:
-            willing = filled.more >= _LIKELY
             filled, grounded, call = await writer.next()
         except Unreadable:
             break
-        if not call or not _adds(call, grounded, listing, None if willing else unused):
+        if not call or len(grounded.invented) > len(listing.invented):
             break
-        if not _is_asked_for(call, listing, form.text, english.changes_state(tool)):
+        if any(_is_within(call, each) for each in calls) or not left.ask_for(call.arguments):
             break
         # A call that only spells an earlier one out more fully takes its place.
-        kept = [each for each in listing.calls if not _is_within(each, call)]
-        listing.calls = [*kept, call]
-    return listing
+        calls, more = [*(each for each in calls if not _is_within(each, call)), call], filled.more
+    for call in calls[1:-1]:  # a later call may show that it was only half right
+        others = [each for each in calls if each is not call]
+        calls = calls if beside(others).ask_for(call.arguments) else others
+    return _merged(calls, form.tool)
+
+
+def _merged(calls: list[Call], tool: Tool) -> list[Call]:
+    """Calls that differ only in the one name that each puts in a list are one call."""
+    for name in calls[0].arguments if len(calls) > 1 else ():
+        lists = [each.arguments.get(name) for each in calls]
+        names = [each[0] for each in lists if isinstance(each, list) and len(each) == 1]
+        rests = [{**each.arguments, name: names} for each in calls]
+        whole = len(names) == len(calls) and all(isinstance(each, str) for each in names)
+        if whole and all(rest == rests[0] for rest in rests):
+            checked = check_call(ProposedCall(tool.name, rests[0]), [tool])
+            return calls if checked.problem else [checked.call]
+    return calls
 
 
 def _spans(text: str, tool: Tool) -> list[str]:
@@ -126,63 +175,8 @@ def _is_one_of(values: Sequence[Any]) -> bool:
     return len(values) > 1
 
 
-def _adds(call: Call, grounded: Grounded, listing: Listing, unused: set[str] | None) -> bool:
-    """Whether a further call is new and as well founded as the first."""
-    if len(grounded.invented) > len(listing.invented):
-        return False
-    if any(_is_within(call, each) for each in listing.calls):
-        return False
-    return unused is None or bool(unused & _values(as_json(call.arguments)))
-
-
-def _is_asked_for(call: Call, listing: Listing, text: str, acts: bool) -> bool:
-    """A further call has to differ from the last in something that the request itself says."""
-    said, last = Sources([text]), listing.calls[-1].arguments
-    for name, value in call.arguments.items():
-        if value == last.get(name):
-            continue
-        if type(value) in (int, float):
-            founded = said.converts(value) if acts else said.yields(value)
-        elif fresh := set(terms(as_text(value))) - set(terms(as_text(last.get(name, "")))):
-            converted = not acts and (len(str(value)) <= _CODE_CHARS or not str(value)[0].isalpha())
-            named = fresh & said.terms if acts else set(filter(said.mentions, fresh))
-            founded = converted or len(named) >= (_LIKELY * len(fresh) if acts else 1)
-        else:
-            founded = not acts and said.quotes(as_text(value))
-        if founded:
-            return True
-    return False
-
-
-def _is_used_up(text: str, calls: Sequence[Call], tool: Tool) -> bool:
-    """Whether the calls account for every word of the request."""
-    taken = Sources([tool.name, tool.description, *(as_json(call.arguments) for call in calls)])
-    return all(map(taken.mentions, terms(text)))
-
-
 def _is_within(call: Call, other: Call) -> bool:
     return call.arguments.items() <= other.arguments.items()
-
-
-def _values(text: str) -> set[str]:
-    return {*terms(text), *(f"{number:g}" for number in figures(text))}
-
-
-def _unused(text: str, calls: Sequence[Call], tool: Tool) -> set[str]:
-    """The request's numbers and names that no call has taken up."""
-    taken = Sources([as_json(list(call.arguments.values())) for call in calls])
-    own = own_terms(tool)
-    names = {
-        t for name in english.NAME.findall(text) if name.lower() not in FILLERS for t in terms(name)
-    }
-    numbers = {f"{number:g}" for number in figures(text) if not taken.converts(number)}
-    return numbers | {name for name in names - own if not taken.mentions(name)}
-
-
-def _is_enumerated(text: str, unused: set[str]) -> bool:
-    """Whether something unused comes soon after an "and"."""
-    rests = re.split(r"\b(?:and|also|then)\b", text, flags=re.I)[1:]
-    return any(unused & _values(" ".join(rest.split()[:8])) for rest in rests)
 
 
 class _Writer:
@@ -199,6 +193,7 @@ class _Writer:
             for each in parameters(tool)
             if each.required or not grounding or could_be_meant(asked, each)
         ]
+        self._open = {each.name: narrowed(asked, each) for each in self._fields if grounding}
 
     def settled(self) -> list[Json] | None:
         """The calls' arguments, if they leave the model nothing to decide."""
@@ -224,11 +219,21 @@ class _Writer:
             return bool(english.EVERY.search(text) or not picking.SELECTS.search(text))
         return bool(english.EVERY.search(text)) or len(values) <= _FEW
 
-    async def next(self) -> tuple[Filled, Grounded, Call | None]:
-        """The call is None if it is invalid because a value had to be made up."""
-        tool, run = self._tool, self._form.link.run
+    async def next(
+        self, due: Mapping[str, Sequence[Any]] | None = None
+    ) -> tuple[Filled, Grounded, Call | None]:
+        """The call is None if it is invalid because a value had to be made up.
+
+        `due` holds optional parameters that have to be written, with any values to choose from.
+        """
+        tool, run, due = self._tool, self._form.link.run, due or {}
+        fields = [
+            dataclasses.replace(each, required=True) if each.name in due else each
+            for each in self._fields
+        ]
+        offered = {**self._open, **due, **self._choices}
         try:
-            filled = await self._form.fill(self._fields, self._choices)
+            filled = await self._form.fill(fields, {k: v for k, v in offered.items() if v})
         except Unreadable as error:
             run.notice("call_rejected", {"name": tool.name, "reason": str(error)})
             raise

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
-from weebill.calling.words import terms, words
+from weebill.calling.words import stem, terms, words
 from weebill.core import schemas
 from weebill.core.jsonable import Json
 from weebill.tools.definition import Tool
@@ -24,8 +24,12 @@ COMPOSED = set(
     message note path pattern prompt query question reason script sql subject summary text title
     value""".split()  # noqa: SIM905
 )
+GENERIC = {stem(word) for word in "include is has use enable with show flag type name".split()}  # noqa: SIM905
 _NAMELESS = COMPOSED | {"name", "file", "filename", "item", "city", "location", "task"}
 _EXAMPLES = re.compile(r"e\.g|example|such as|like\b", re.I)
+_QUOTED = re.compile(r"""(?<!\w)(['"`])(.{1,40}?)\1(?!\w)""")
+_LISTED = re.compile(r"(?:e\.g\.?|such as|like|can be|either|one of|example)[:,]? ([^.()]+)", re.I)
+_PLAIN = re.compile(r"(?!etc)\w[\w/ -]{1,30}")
 _PLACEHOLDERS = {"name", "value", "parameter", "string", "str", "your", "user", "unknown"}
 
 
@@ -52,6 +56,16 @@ class Parameter:
     @property
     def choices(self) -> list[Any]:
         return [choice for option in self.options for choice in option.get("enum", ())]
+
+    @functools.cached_property
+    def suggested(self) -> list[Any]:
+        """Its choices or, without any, the values that its description holds out."""
+        if self.choices or "string" not in self.types:
+            return self.choices
+        found = [quoted[1] for quoted in _QUOTED.findall(self.note)]
+        for listed in _LISTED.findall(self.note):
+            found += re.split(r", (?:or |and )?| or | and |/", listed)
+        return list(dict.fromkeys(filter(_PLAIN.fullmatch, map(str.strip, found))))
 
     @functools.cached_property
     def names_something(self) -> bool:

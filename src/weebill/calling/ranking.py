@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from weebill.calling import english
 from weebill.calling.parameters import once_a_tool, parameters
 from weebill.calling.words import terms, words
 from weebill.core.errors import ModelError
@@ -18,6 +19,8 @@ _WORDS_SHARE = 0.3  # against 1 for meaning
 _PREFIX = 5  # long words that start alike count as one, whatever their language's endings
 _REQUEST_CHARS = 2000
 _KEPT_VECTORS = 2048
+_MEANING_WITHOUT_EMBEDDER = 0.35
+_MEANING_IN_ANOTHER_LANGUAGE = 0.5
 
 # Only tools' vectors are kept, never a user's text.
 _vectors: dict[tuple[str, str], list[float]] = {}
@@ -34,6 +37,11 @@ class Match:
     @property
     def score(self) -> float:
         return self.shared if self.meaning is None else self.meaning + _WORDS_SHARE * self.shared
+
+    def closeness(self, text: str) -> float:
+        """`meaning`, or a middling figure where the embedder cannot tell."""
+        meaning = _MEANING_WITHOUT_EMBEDDER if self.meaning is None else self.meaning
+        return meaning if english.is_english(text) else max(meaning, _MEANING_IN_ANOTHER_LANGUAGE)
 
 
 def summary(tool: Tool) -> str:

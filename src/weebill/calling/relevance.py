@@ -32,8 +32,6 @@ SOURCED_ARGUMENTS = 0.8
 _BIAS = -1.4
 _MEANING = 2.5
 _SHARED = 2.5
-_MEANING_WITHOUT_EMBEDDER = 0.35
-_MEANING_IN_ANOTHER_LANGUAGE = 0.5
 _NAMED_IN_INSTRUCTION = 3.0
 _TOOLS_IN_INSTRUCTION = 0.7
 _ITS_ID_IS_NAMED = 0.8
@@ -50,10 +48,7 @@ _SEARCHING = {stem(word) for word in ("search", "recall", "lookup", "look", "que
 def from_wording(instruction: str, text: str, match: Match, tools: Sequence[Tool]) -> float:
     """What can be told without the model."""
     tool = match.tool
-    meaning = _MEANING_WITHOUT_EMBEDDER if match.meaning is None else match.meaning
-    if not english.is_english(text):  # the embedder knows no other language
-        meaning = max(meaning, _MEANING_IN_ANOTHER_LANGUAGE)
-    odds = _BIAS + _MEANING * meaning + _SHARED * match.shared
+    odds = _BIAS + _MEANING * match.closeness(text) + _SHARED * match.shared
     if re.search(rf"(?<![\w.]){re.escape(tool.name)}(?!\w)", instruction):
         odds += _NAMED_IN_INSTRUCTION
     elif "tool" in terms(instruction):

@@ -1,0 +1,1 @@
+"""The fitting of the weights in `weebill.calling.lone_tool`."""
