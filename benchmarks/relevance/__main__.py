@@ -80,7 +80,9 @@ def main(model: str = "smollm2-1.7b") -> None:
         odds[out] = signs[out] @ fitted(signs[~out], fits[~out], counts[~out])
     right = collections.defaultdict(list)
     for case, row, each in zip(cases, rows, odds, strict=True):
-        right[case.group].append([(each >= 0) == case.fits, (lone_tool.odds(row) >= 0) == case.fits])
+        right[case.group].append(
+            [(each >= 0) == case.fits, (lone_tool.odds(row) >= 0) == case.fits]
+        )
     for group, outcomes in right.items():
         crossed, shipped = np.sum(outcomes, axis=0)
         print(f"{group}: of {len(outcomes)}, {crossed} cross-validated, {shipped} as shipped")

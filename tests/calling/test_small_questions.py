@@ -1,7 +1,7 @@
 """The strict profile: what the runtime decides, whatever a weak model writes."""
 
 import pytest
-from calling.bikes import TOOLS, set_pump
+from calling.bikes import TOOLS, get_pressure, set_pump
 from calling.small_model import asked, made, notices, run, small_model
 
 from weebill import Agent, Tool, calculator, memory_tools
@@ -141,3 +141,57 @@ def test_a_word_of_an_earlier_turn_is_not_carried_into_a_new_value():
     assert made(session.run_sync("Get the tyre pressure at the front.")) == [
         ("get_pressure", "front")
     ]
+
+
+@pytest.mark.parametrize("prompt", ["Put bike BK-22 aside for me.", "Grab bike BK-22."])
+def test_an_idiom_stands_for_its_verb(prompt):
+    assert made(run(prompt, TOOLS)) == [("reserve_bike", "BK-22")]
+
+
+def test_an_order_with_an_unknown_verb_keeps_its_condition():
+    written = {"get_pressure": {"wheel": "front"}, "set_pump": {"bar": 4}}
+    result = run("Whack the pump to 4 if the front tyre pressure is below 2.", TOOLS, written)
+    assert made(result) == [("get_pressure", "front")]
+
+
+@pytest.mark.parametrize(("repairs", "acts"), [([], True), (["brakes"], False)])
+def test_nothing_on_means_an_empty_list(repairs, acts):
+    def list_repairs() -> list[str]:
+        """List the repairs that are waiting."""
+        return repairs
+
+    prompt = "If there is nothing on the list of repairs, set the pump to 4."
+    result = run(prompt, [list_repairs, set_pump], {"set_pump": {"bar": 4}}, holds=not acts)
+    assert made(result) == [("list_repairs",), ("set_pump", 4)][: 1 + acts]
+
+
+def test_an_hour_and_a_half_is_ninety_minutes():
+    def start_timer(minutes: int) -> str:
+        """Start a timer."""
+        return "running"
+
+    written = {"start_timer": {"minutes": 90}}
+    assert run("Start a timer for an hour and a half.", [start_timer], written).calls
+    assert not run("Start a timer for two hours.", [start_timer], written).calls
+
+
+def test_a_message_is_not_made_up():
+    result = run(
+        "Send an email to ann@example.com.",
+        TOOLS,
+        {"send_email": {"to": "ann@example.com", "body": "Hi!"}},
+    )
+    assert not result.calls and "the body" in result.text
+
+
+@pytest.mark.parametrize(
+    ("prompt", "called"),
+    [
+        ("What is the tyre pressure of the front wheel?", True),
+        ("What is the diameter of the Kestrel wheel?", False),
+        ("Why does the front wheel wobble?", False),
+    ],
+)
+def test_a_lone_tool_is_called_only_for_what_it_gives(prompt, called):
+    result = run(prompt, [get_pressure], {"get_pressure": {"wheel": "front"}}, fits=False)
+    assert bool(result.calls) is called

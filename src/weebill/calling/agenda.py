@@ -86,7 +86,12 @@ async def _by_clause(request: str, chooser: Chooser) -> Agenda:
         clause
         for clause, text in texts.items()
         if not clause.states_condition
-        and (is_wish(text, own_verbs) or _goes_on_with_a_noun(request, clause) or _is_terse(text))
+        and (
+            is_wish(text, own_verbs)
+            or _goes_on_with_a_noun(request, clause)
+            or _is_terse(text)
+            or _is_alone_under_its_condition(clause, clauses)
+        )
     ]
     agenda = Agenda()
     if len(clauses) > _MOST_CLAUSES or len(wishes) + any(w.condition for w in wishes) < 2:
@@ -118,6 +123,12 @@ def _goes_on_with_a_noun(request: str, clause: Clause) -> bool:
     """ "... and the time in Tokyo" has no verb of its own."""
     joined = request[: clause.start].endswith("and ")
     return joined and bool(re.match(r"(the|my|its) \w+ \w", request[clause.start : clause.end]))
+
+
+def _is_alone_under_its_condition(clause: Clause, clauses: list[Clause]) -> bool:
+    """Its verb may be unknown, but to pass it over would be to act without the condition."""
+    under = [each for each in clauses if each.condition == clause.condition]
+    return clause.condition is not None and len(under) == 1
 
 
 def _is_terse(text: str) -> bool:

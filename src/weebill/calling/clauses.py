@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
-from weebill.calling import english
+from weebill.calling import english, verbs
 from weebill.calling.words import stem, words
 
 _LONGEST = 2000
@@ -128,5 +128,6 @@ def is_wish(clause: str, own_verbs: Collection[str]) -> bool:
     if len(said) < 2:
         return False
     verb = stem(said[0])
-    known = verb in english.CHANGING_VERBS or verb in _LOOKING_VERBS or verb in own_verbs
+    known = verb in _LOOKING_VERBS or verb in own_verbs
+    known |= english.opening_verb(rest) in verbs.ORDERS
     return (known and not said[0].endswith(("ed", "ing"))) or english.asks_or_wants(rest)

@@ -18,6 +18,8 @@ from weebill.core.messages import Call
 Field = tuple[str, Any]
 
 _NEGATED = re.compile(r"\b(not|no|never|out of)\b|n't\b", re.I)
+_NOTHING = re.compile(r"\b(nothing|empty)\b", re.I)
+_FREE = re.compile(r"\b(am|are|'m|'re) (not )?free\b|\bfree \w+s\b", re.I)
 _NUMBER = re.compile(r"(?<![\w-])-?\d[\d,]*(?:\.\d+)?(?![\d:-])")
 _FACT_CHARS = 640
 
@@ -30,6 +32,8 @@ async def holds(link: Link, view: View, condition: str, action: str) -> bool:
     call, result = known[-1]
     fields = list(_fields(data_of(result), " ".join(words(call.name)[1:])))
     verdict = _by_membership(condition, action, data_of(result), call)
+    if verdict is None:
+        verdict = _by_emptiness(condition, data_of(result), call)
     if verdict is None:
         verdict = _by_number(condition, fields, call)
     if verdict is None:
@@ -58,6 +62,17 @@ def _by_membership(condition: str, action: str, data: Any, call: Call) -> bool |
     asked = set(terms(named)) - set(terms(call.name)) - english.CHANGING_VERBS
     there = any(asked & set(terms(wording(each))) for each in data)
     return there != bool(_NEGATED.search(condition))
+
+
+def _by_emptiness(condition: str, data: Any, call: Call) -> bool | None:
+    """Whether a list has anything in it, where that is all that is asked."""
+    if not isinstance(data, list):
+        return None
+    # To be free is to have an empty list, unless it lists what is free.
+    free = _FREE.search(condition) and not _FREE.search(" ".join(words(call.name)))
+    if _NOTHING.search(condition) or free:
+        return (not data) != bool(free and _NEGATED.search(condition))
+    return None if data or _NEGATED.search(condition) else False
 
 
 def _by_number(condition: str, fields: list[Field], call: Call) -> bool | None:

@@ -76,6 +76,18 @@ _ASKS = re.compile(
 )
 _WANTS = re.compile(r"\b(please|(can|could|would|will) you|i('d| would)? (like|want|need))\b", re.I)
 _FORBIDS = re.compile(r"\b(don'?t|do not|never|no need to|without|not to)\s+(?:\w+\s+)?", re.I)
+_THING = r"(\S+ ){0,4}?"
+_IDIOMS = {
+    "remind me (wh|how)\\w*": "",
+    r"drop \w+( \w+)? a (line|note|message|text)|let (?!me)\w+( \w+)? know|ping": "send",
+    rf"get rid of|call {_THING}off|(throw|take) {_THING}(away|out|off)|ditch|bin": "remove",
+    rf"(jot|note|take) {_THING}down|jot": "write",
+    rf"(put|set) {_THING}aside|sign {_THING}up|grab": "reserve",
+    rf"(cross|check) {_THING}off": "complete",
+    rf"push {_THING}(back|to)|bring {_THING}forward|postpone|shift": "move",
+    "bump|crank|boost": "raise",
+    "stick|pop|top up": "put",
+}
 _PLEASANTRIES = stems(
     """hi hello hey thanks thank cheers bye goodbye good great morning afternoon evening night day
     ok okay nice perfect cool lot very help helpful today doing everything no yes awesome
@@ -160,4 +172,5 @@ def opening_verb(text: str) -> str:
     )
     polite += r"|i('d| would)? (like|want|need)( you)? to)\b\W*)*"
     rest = re.sub(f"^{polite}", "", text, flags=re.I)
-    return "" if re.match("remind me (wh|how)", rest, re.I) else next(map(stem, words(rest)), "")
+    meant = (verb for idiom, verb in _IDIOMS.items() if re.match(rf"({idiom})\b", rest, re.I))
+    return stem(next(meant, next(iter(words(rest)), "")))

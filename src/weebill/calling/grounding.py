@@ -88,6 +88,15 @@ def _respelled(parameter: Parameter, value: Any, sources: Sources) -> Any:
     return (code and sources.respelled(value)) or value
 
 
+def unmixed(value: Any, now: Sources, sources: Sources) -> Any:
+    """After a turn about a red kettle, a model that is asked for a teapot writes "red teapot"."""
+    if not isinstance(value, str) or value.count(" ") != 1 or sources.quotes(value):
+        return value
+    carried, asked = value.split(" ")
+    mixed = now.quotes(asked) and sources.quotes(carried) and not now.quotes(carried)
+    return asked if mixed and carried.islower() and asked.islower() else value
+
+
 def narrowed(sources: Sources, parameter: Parameter) -> list[Any]:
     """The few values that the conversation leaves open, if the parameter lists its values."""
     if parameter.types == {"integer"}:
@@ -108,7 +117,7 @@ def could_be_meant(sources: Sources, parameter: Parameter) -> bool:
         return any(supports(sources, parameter, choice) for choice in parameter.choices)
     if parameter.types == {"boolean"}:
         return supports(sources, parameter, True)
-    if parameter.types <= {"integer", "number"}:
+    if parameter.is_numeric:
         return bool(sources.numbers) or _is_mentioned(sources, parameter)
     return True
 

@@ -8,9 +8,10 @@ from typing import Any
 
 from weebill.calling import english
 from weebill.calling.cards import card
+from weebill.calling.clauses import is_wish
 from weebill.calling.parameters import GENERIC, Parameter, own_terms, parameters
 from weebill.calling.sources import Sources, figures
-from weebill.calling.words import FILLERS, fold, terms, words
+from weebill.calling.words import FILLERS, fold, stem, terms, words
 from weebill.core.jsonable import Json, as_text
 from weebill.tools.definition import Tool
 
@@ -19,6 +20,7 @@ _NEAR = 10  # words
 _JOINT = re.compile(r"\b(?:and|also|then|another|second|instead|compared?|versus|vs)\b|[?;]", re.I)
 _POWER = re.compile(r"(?<=[a-z])\^-?\d")  # of a unit, as in m^3
 _NEGATION = re.compile(r"\b(no|not|without|less|non|off|exclud\w+|false)\b|n't", re.I)
+_LISTED_NEXT = r"(?:,? and|,(?=[^.?!]* and )) (?:the |my )?(\w+)(?<!ly)(?<!ing)\b"
 _BETWEEN = r"""['"]?(?: \w+)?(?:(?:, ?[^,]{1,20})*,? (?:and|or|&)|,) ?(?:\w+ )?['"$]?"""
 
 
@@ -72,7 +74,7 @@ class Leftovers:
             return False
         if field.types == {"boolean"}:
             return named <= self._said.terms
-        if field.types <= {"integer", "number"}:
+        if field.is_numeric:
             return bool(self._numbers_for(field)) and not self.go_on()
         return bool(named & self.terms) and bool(self._names_left()) and not self.go_on()
 
@@ -93,10 +95,18 @@ class Leftovers:
         picked = {term for each in filter(self._is_picked, choices) for term in terms(each)}
         plain = self._names_left() | picked
         rests = [" ".join(rest.split()[:_NEAR]) for rest in _JOINT.split(self._text)[1:]]
-        return any(
+        return self._lists_more() or any(
             plain & self.terms & set(terms(rest)) or set(self.numbers) & set(figures(rest))
             for rest in rests
         )
+
+    def _lists_more(self) -> bool:
+        """Whether a value that was taken is listed with another: "the front and back"."""
+        text = fold(self._text)
+        taken = (re.escape(fold(each)) for each in self._values if isinstance(each, str))
+        nexts = (word for each in taken for word in re.findall(rf"\b{each}{_LISTED_NEXT}", text))
+        things = (word for word in nexts if word not in FILLERS and not is_wish(f"{word} it", ()))
+        return any(not self._taken.mentions(stem(word)) for word in things)
 
     def may_go_on(self) -> bool:
         """Whether anything at all is left that another call could be about."""

@@ -3,34 +3,32 @@
 from __future__ import annotations
 
 import contextlib
-import dataclasses
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.calling import english, picking, verbs
+from weebill.calling import english, vagueness, verbs
 from weebill.calling.checks import check_call
 from weebill.calling.filling import Filled, Form
-from weebill.calling.grounding import Grounded, could_be_meant, ground, narrowed
 from weebill.calling.guided import MOST_CALLS
 from weebill.calling.leftovers import Leftovers
 from weebill.calling.parameters import (
     Parameter,
-    parameters,
 )
 from weebill.calling.parsing import Unreadable
 from weebill.calling.profiles import Profile
 from weebill.calling.sources import Sources
+from weebill.calling.view import exchanges
 from weebill.calling.words import terms
-from weebill.core.jsonable import Json
+from weebill.calling.writing import Writer
+from weebill.core.jsonable import Json, as_text
 from weebill.core.messages import Call
 from weebill.models.contract import ProposedCall
 from weebill.tools.definition import Tool
 
 _LIKELY = 0.5
 _MOST_WORDS = 60
-_FEW = 3  # so many records are all read, rather than chosen from
 
 
 @dataclass
@@ -48,7 +46,7 @@ async def write_calls(
 ) -> Listing:
     """Raises `Unreadable` if not even one valid call can be had, after one repair."""
     tool = form.tool
-    writer = _Writer(form, tool, choices, profile.ground_arguments)
+    writer = Writer(form, choices, profile.ground_arguments)
     if (settled := writer.settled()) is not None:
         return Listing([Call(tool.name, arguments) for arguments in settled])
     try:
@@ -62,12 +60,13 @@ async def write_calls(
     ]
     if echoed and (spans := _spans(form.text, tool)) and not english.changes_state(tool):
         form.written.clear()  # the smallest models find the value once they must copy one
-        copying = _Writer(form, tool, {**choices, **{each.name: spans for each in echoed}}, True)
+        copying = Writer(form, {**choices, **{each.name: spans for each in echoed}}, True)
         filled, grounded, call = await copying.next()
     if call and not grounded.invented and profile.ground_arguments:
         filled, call = await _completed(form, writer, filled, call)
     listing = Listing([call] if call else [], grounded.arguments, grounded.invented)
-    if profile.ground_arguments and (hollow := _hollow(form, grounded, choices)):
+    hollow = vagueness.baseless(form.view, tool, grounded.arguments, choices)
+    if hollow and profile.ground_arguments:
         return Listing([], grounded.arguments, hollow, baseless=True)
     several = not single and bool(english.SEVERAL.search(form.text))
     several = several and not any(map(_is_one_of, choices.values()))
@@ -76,9 +75,7 @@ async def write_calls(
     return listing
 
 
-async def _completed(
-    form: Form, writer: _Writer, filled: Filled, call: Call
-) -> tuple[Filled, Call]:
+async def _completed(form: Form, writer: Writer, filled: Filled, call: Call) -> tuple[Filled, Call]:
     """A small model closes a call too early. It is asked again for what it left out."""
     left = Leftovers(form.text, form.tool, [call.arguments])
     if not (overlooked := left.overlooked()):
@@ -97,7 +94,7 @@ async def _completed(
 
 
 async def _with_further_calls(
-    form: Form, writer: _Writer, listing: Listing, more: float
+    form: Form, writer: Writer, listing: Listing, more: float
 ) -> list[Call]:
     """A small model stops too early or never, so what is left of the request has the last word."""
     calls = listing.calls
@@ -122,7 +119,20 @@ async def _with_further_calls(
     for call in calls[1:-1]:  # a later call may show that it was only half right
         others = [each for each in calls if each is not call]
         calls = calls if beside(others).ask_for(call.arguments) else others
-    return _merged(calls, form.tool)
+    return _merged(_without_echoes(calls, form), form.tool)
+
+
+def _without_echoes(calls: list[Call], form: Form) -> list[Call]:
+    """Asked for "the back one too", a model writes the last turn's call again first."""
+    past = [(call.name, call.arguments) for call, _ in exchanges(form.view.past)]
+    said = Sources([form.text])
+    new = [
+        call
+        for call in calls
+        if (call.name, call.arguments) not in past
+        or all(said.quotes(as_text(value)) for value in call.arguments.values())
+    ]
+    return new or calls
 
 
 def _merged(calls: list[Call], tool: Tool) -> list[Call]:
@@ -151,126 +161,9 @@ def _spans(text: str, tool: Tool) -> list[str]:
     return list(dict.fromkeys(runs))
 
 
-def _hollow(form: Form, grounded: Grounded, choices: Mapping[str, object]) -> list[Parameter]:
-    """The free values of a request that only names the action, such as "add a task"."""
-    own = {*terms(form.tool.name), *terms(form.tool.description)[:3]}
-    said = " ".join(each.content for each in form.view.messages if each.role != "assistant")
-    if set(terms(said)) - own - english.VAGUE or not said.isascii():
-        return []
-    briefing = Sources([form.view.instruction])
-    return [
-        each
-        for each in parameters(form.tool)
-        if each.required and each.name not in choices and each.types <= {"string"}
-        if not each.choices and not _is_briefed(grounded.arguments.get(each.name), briefing, own)
-        if not each.offers(grounded.arguments.get(each.name), own & set(terms(said)))
-    ]
-
-
-def _is_briefed(value: object, briefing: Sources, own: set[str]) -> bool:
-    return briefing.quotes(str(value)) and bool(set(terms(str(value))) - own)
-
-
 def _is_one_of(values: Sequence[Any]) -> bool:
     return len(values) > 1
 
 
 def _is_within(call: Call, other: Call) -> bool:
     return call.arguments.items() <= other.arguments.items()
-
-
-class _Writer:
-    def __init__(
-        self, form: Form, tool: Tool, choices: Mapping[str, Sequence[Any]], grounding: bool
-    ) -> None:
-        self._form, self._tool, self._choices = form, tool, choices
-        self._sources = Sources.of(form.view) if grounding else None
-        # An optional value that only a result holds was not asked for.
-        said = (message.content for message in form.view.messages if message.role == "user")
-        asked = Sources([form.view.instruction, *said])
-        self._fields = [
-            each
-            for each in parameters(tool)
-            if each.required or not grounding or could_be_meant(asked, each)
-        ]
-        self._open = {each.name: narrowed(asked, each) for each in self._fields if grounding}
-
-    def settled(self) -> list[Json] | None:
-        """The calls' arguments, if they leave the model nothing to decide."""
-        if any(each.name not in self._choices for each in self._fields):
-            return None
-        if not self._fields and self._tool.parameters.get("additionalProperties"):
-            return None
-        open_ = [name for name, values in self._choices.items() if len(values) > 1]
-        first = {name: values[0] for name, values in self._choices.items()}
-        if not open_:
-            every = [first]
-        elif len(open_) == 1 and self._takes_all(self._choices[open_[0]]):
-            every = [{**first, open_[0]: value} for value in self._choices[open_[0]]]
-        else:
-            return None
-        checked = [check_call(ProposedCall(self._tool.name, each), [self._tool]) for each in every]
-        valid = not any(each.problem for each in checked)
-        return [each.call.arguments for each in checked] if valid else None
-
-    def _takes_all(self, values: Sequence[Any]) -> bool:
-        text = self._form.text
-        if english.changes_state(self._tool):
-            return bool(english.EVERY.search(text) or not picking.SELECTS.search(text))
-        return bool(english.EVERY.search(text)) or len(values) <= _FEW
-
-    async def next(
-        self, due: Mapping[str, Sequence[Any]] | None = None
-    ) -> tuple[Filled, Grounded, Call | None]:
-        """The call is None if it is invalid because a value had to be made up.
-
-        `due` holds optional parameters that have to be written, with any values to choose from.
-        """
-        tool, run, due = self._tool, self._form.link.run, due or {}
-        fields = [
-            dataclasses.replace(each, required=True) if each.name in due else each
-            for each in self._fields
-        ]
-        offered = {**self._open, **due, **self._choices}
-        try:
-            filled = await self._form.fill(fields, {k: v for k, v in offered.items() if v})
-        except Unreadable as error:
-            run.notice("call_rejected", {"name": tool.name, "reason": str(error)})
-            raise
-        arguments = _with_floats(filled.arguments, self._fields)
-        if self._sources and self._form.view.past:
-            arguments = {k: _unmixed(v, self._form, self._sources) for k, v in arguments.items()}
-        grounded = ground(tool, arguments, self._sources) if self._sources else Grounded(arguments)
-        if grounded.dropped:
-            run.notice("arguments_dropped", {"name": tool.name, "arguments": grounded.dropped})
-        checked = check_call(ProposedCall(tool.name, grounded.arguments), [tool])
-        if checked.problem and not grounded.invented:
-            data = {"name": tool.name, "arguments": grounded.arguments, "reason": checked.problem}
-            run.notice("call_rejected", data)
-            raise Unreadable(checked.problem)
-        return filled, grounded, None if checked.problem else checked.call
-
-
-def _unmixed(value: Any, form: Form, sources: Sources) -> Any:
-    """After a turn about a red kettle, a model that is asked for a teapot writes "red teapot"."""
-    if not isinstance(value, str) or value.count(" ") != 1 or sources.quotes(value):
-        return value
-    carried, asked = value.split(" ")
-    now = Sources([each.content for each in form.view.turn])
-    mixed = now.quotes(asked) and sources.quotes(carried) and not now.quotes(carried)
-    return asked if mixed and carried.islower() and asked.islower() else value
-
-
-def _with_floats(arguments: Json, fields: Sequence[Parameter]) -> Json:
-    """A list of floats holds floats, as it would for a typed function."""
-    lists = {
-        each.name
-        for each in fields
-        if each.inner(each.name, each.options[0].get("items"), False).types == {"number"}
-    }
-    return {
-        name: [float(item) if type(item) is int and abs(item) < 2**53 else item for item in value]
-        if name in lists and isinstance(value, list)
-        else value
-        for name, value in arguments.items()
-    }

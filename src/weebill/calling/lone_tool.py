@@ -63,7 +63,7 @@ def signs_of(text: str, match: Match) -> dict[str, float]:
     """All that can be told without the model."""
     tool, said, known = match.tool, Sources([text]), Sources([card(match.tool)])
     free = [each for each in required(tool) if not each.choices]
-    numeric = sum(each.types <= {"integer", "number"} for each in free)
+    numeric = sum(each.is_numeric for each in free)
     does = _telling(_DOES.split(tool.description)[0])
     # With one value to fill and no name to fill it, what is sought may itself be that value.
     spare = len(free) - numeric == 1 and not (english.NAME.search(text) or _QUOTATION.search(text))

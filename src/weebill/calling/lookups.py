@@ -134,7 +134,7 @@ def named_in(text: str, tool: Tool, need: Need, tools: Sequence[Tool]) -> list[s
         labelled = set(before) & (need.subject | ID_TERMS) or f"#{token}" in text
         if "@" in token or _QUANTITY.fullmatch(token) or not any(map(str.isdigit, token)):
             continue
-        if set(before[-1:]) & (others - need.subject):
+        if set(before[-1:]) & (others - need.subject) or "end" in before:  # "ending in 4417"
             continue
         if token.isdigit() and counts:
             labelled = set(before[-1:]) & (need.subject | ID_TERMS) or f"#{token}" in text

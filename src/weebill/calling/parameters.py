@@ -67,6 +67,14 @@ class Parameter:
             found += re.split(r", (?:or |and )?| or | and |/", listed)
         return list(dict.fromkeys(filter(_PLAIN.fullmatch, map(str.strip, found))))
 
+    @property
+    def is_a_message(self) -> bool:
+        return self.name in ("body", "text", "message", "content")
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.types <= {"integer", "number"}
+
     @functools.cached_property
     def names_something(self) -> bool:
         """Whether it is an id or an address: a value that nobody can work out."""

@@ -15,6 +15,7 @@ from weebill.calling.parameters import (
     required,
 )
 from weebill.calling.ranking import Match
+from weebill.calling.sources import figures
 from weebill.calling.words import stem, terms, words
 from weebill.tools.definition import Tool
 
@@ -37,6 +38,7 @@ _TOOLS_IN_INSTRUCTION = 0.7
 _ITS_ID_IS_NAMED = 0.8
 _ABOUT_THE_USERS_OWN = 0.8
 _WHOLE_NAME_IS_SAID = 1.0
+_ITS_FIGURES_ARE_GIVEN = 0.6
 _OPEN_SEARCH = 1.5
 _ACTION = {"own": 1.0, "kin": 0.5, "none": -0.5, "foreign": -2.0}
 _LOOK_UP_FOR_AN_ORDER = -1.5
@@ -64,7 +66,9 @@ def from_wording(instruction: str, text: str, match: Match, tools: Sequence[Tool
     kinship = verbs.kinship(text, tool)
     if english.changes_state(tool):
         mentioned = kinship == "none" and english.action_verbs(tool) & set(terms(text))
-        return odds + _ACTION["kin" if mentioned else kinship]
+        counted = [each.is_numeric for each in required(tool)]
+        given = kinship in ("own", "kin") and any(counted) and len(figures(text)) == len(counted)
+        return odds + _ACTION["kin" if mentioned else kinship] + _ITS_FIGURES_ARE_GIVEN * given
     if kinship == "foreign":
         return odds + _LOOK_UP_FOR_AN_ORDER
     return odds + _OPEN_SEARCH * _searches_anything(tool)

@@ -96,7 +96,7 @@ class Resolver:
         sourced = relevance.SOURCED_ARGUMENTS * (said and not (invented or acts))
         odds = (goal.evidence or 0) + sourced + relevance.INVENTED_ARGUMENT * len(invented)
         naming = any(each.names_something for each in invented)
-        unsafe = acts or naming or listing.baseless
+        unsafe = acts or naming or listing.baseless or _has_a_rival(tool, goal)
         if invented and (unsafe or odds < 0 or depth or not listing.calls):
             values = {each.name: listing.first.get(each.name) for each in invented}
             self.link.run.notice("arguments_unsourced", {"name": tool.name, "arguments": values})
@@ -196,11 +196,17 @@ class Resolver:
         return calls
 
 
+def _has_a_rival(tool: Tool, goal: Goal) -> bool:
+    """A search by words needs no guess."""
+    other = goal.choice.runner_up
+    return other is not None and other.tool is not tool and supplying.searches_by_words(other.tool)
+
+
 def _may_come_from_a_result(tool: Tool, parameter: Parameter, lacking: bool) -> bool:
     """A figure to work with, or a text to send. Never an amount to act on that nobody named."""
     if lacking:
-        return not english.changes_state(tool) and parameter.types <= {"integer", "number"}
-    return english.changes_state(tool) and parameter.name in ("body", "text", "message", "content")
+        return not english.changes_state(tool) and parameter.is_numeric
+    return english.changes_state(tool) and parameter.is_a_message
 
 
 def _named(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:

@@ -56,6 +56,10 @@ _SPANS = {
     "decade": (10,),
     "century": (100,),
 }
+_COUNTED_SPAN = re.compile(
+    rf"\b(\d{{1,4}}|an?|{'|'.join(_UNITS.split())})( and a half)? (hour|day|week|month|year)s?\b"
+    r"( and a half)?"
+)
 # Percentages, thousands, and the usual changes of unit.
 _FACTORS = (100, 1e3, 1e6, 1e9, 60, 3600, 12, 24, 7)
 _MOST_OPERANDS = 12
@@ -72,6 +76,9 @@ def _numbers(text: str) -> Iterator[float]:
     yield from (float(digits) for digits in re.findall(r"\d+", text))
     for base, exponent, power, above, below in _SCALED.findall(text):
         yield float(above) / float(below) if above else float(f"{base}e{exponent or power}")
+    for count, half, unit, late in _COUNTED_SPAN.findall(text.lower()):
+        amount = float(count) if count[0].isdigit() else _SPELLED.get(count, 1)
+        yield from ((amount + 0.5 * bool(half or late)) * each for each in _SPANS[unit])
     before = 0.0
     for word in words(text):
         value = _SPELLED.get(word)

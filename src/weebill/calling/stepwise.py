@@ -5,7 +5,17 @@ from __future__ import annotations
 import dataclasses
 import re
 
-from weebill.calling import conditions, english, judge, menu, prompts, relevance, replies, verbs
+from weebill.calling import (
+    conditions,
+    english,
+    judge,
+    menu,
+    prompts,
+    relevance,
+    replies,
+    supplying,
+    verbs,
+)
 from weebill.calling.agenda import Agenda, Goal, agenda_of
 from weebill.calling.choosing import Chooser
 from weebill.calling.failures import is_empty, with_failures_marked
@@ -214,8 +224,10 @@ def _reopen(goal: Goal, view: View) -> None:
     results = [result for call, result in exchanges(view.turn) if call.name == goal.tool.name]
     if not (goal.done and results) or goal.retried:
         return
-    other = goal.choice.runner_up
-    if other and not english.changes_state(goal.tool) and all(map(is_empty, results)):
+    other = None if goal.checks or english.changes_state(goal.tool) else goal.choice.runner_up
+    # An id that is not found is an answer. A word that is not found may be another tool's.
+    guessed = not supplying.needs(goal.tool)
+    if other and all(is_empty(each) or (guessed and not each.ok) for each in results):
         goal.choice = dataclasses.replace(goal.choice, match=other, runner_up=None)
     elif not all(not each.ok and _WRONG_FORM.search(each.content) for each in results):
         return

@@ -15,9 +15,9 @@ Kinship = Literal["own", "kin", "foreign", "none"]
 _FAMILIES = [
     english.stems(line)
     for line in """
-    delete remove erase trash cancel clear forget drop scrap discard take empty unsubscribe revoke
+    delete remove erase trash cancel clear forget drop scrap discard empty unsubscribe revoke
     add create schedule put make insert register save store write record remember remind log open
-    book reserve hold schedule put order buy purchase borrow rent make place restock reorder
+    book reserve hold schedule put order buy purchase borrow rent make place restock reorder take
     send email text message notify post reply share invite forward publish submit
     pay send transfer move deposit withdraw wire charge refund
     set change update modify adjust edit raise lower increase decrease turn switch make put replace
@@ -33,7 +33,7 @@ _FAMILIES = [
     play start put resume queue
     """.strip().splitlines()
 ]
-_ORDERS = english.CHANGING_VERBS.union(*_FAMILIES, english.stems("print call fire hire"))
+ORDERS = english.CHANGING_VERBS.union(*_FAMILIES, english.stems("print call fire hire return"))
 _ALSO_OF_WORDS = english.stems(
     """write create make add edit change replace complete finish put remove merge turn take play
     start stop reply update modify adjust call remember forget hold apply"""
@@ -45,7 +45,7 @@ _NOUN_THEN_ID = re.compile(r"\W*order\W+(#|number|[a-z]*-?\d{3})", re.I)
 def ordered(text: str) -> set[str]:
     """The stems of the verbs of change with which the text's clauses begin."""
     pieces = (each for each in _PIECES.split(text) if not _NOUN_THEN_ID.match(each))
-    return {verb for piece in pieces if (verb := english.opening_verb(piece)) in _ORDERS}
+    return {verb for piece in pieces if (verb := english.opening_verb(piece)) in ORDERS}
 
 
 def kinship(text: str, tool: Tool) -> Kinship:

@@ -1,0 +1,48 @@
+"""Tells when a request gives nothing to write a value from, so that any value would be made up."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+
+from weebill.calling import english
+from weebill.calling.parameters import Parameter, required
+from weebill.calling.sources import Sources
+from weebill.calling.view import View, exchanges
+from weebill.calling.words import terms
+from weebill.core.jsonable import Json, as_text
+from weebill.tools.definition import Tool
+
+
+def baseless(
+    view: View, tool: Tool, arguments: Json, choices: Mapping[str, object]
+) -> list[Parameter]:
+    """The free values of a request such as "add a task", or the text for "email Leo"."""
+    own = {*terms(tool.name), *terms(tool.description)[:3]}
+    said = " ".join(each.content for each in view.messages if each.role != "assistant")
+    if not said.isascii():
+        return []
+    briefing, named = Sources([view.instruction]), own & set(terms(said))
+    free = [
+        each
+        for each in required(tool)
+        if each.name not in choices and each.types <= {"string"} and not each.choices
+        if not _is_briefed(arguments.get(each.name), briefing, own)
+        if not each.offers(arguments.get(each.name), named)
+    ]
+    if not set(terms(said)) - own - english.VAGUE:
+        return free
+    return [each for each in free if each.is_a_message and _only_addresses(view, own, choices)]
+
+
+def _is_briefed(value: object, briefing: Sources, own: set[str]) -> bool:
+    return briefing.quotes(str(value)) and bool(set(terms(str(value))) - own)
+
+
+def _only_addresses(view: View, own: set[str], choices: Mapping[str, object]) -> bool:
+    """Whether all that the user has said went into finding whom it is for."""
+    asked = " ".join(each.content for each in view.messages if each.role == "user")
+    made = [call for call, _ in exchanges(view.turn)]
+    if len(made) > 1 or not choices:  # another look-up may have found what is to be sent
+        return False
+    address = as_text([*choices.values(), *(list(call.arguments.values()) for call in made)])
+    return not set(terms(asked)) - own - english.VAGUE - set(terms(address))
