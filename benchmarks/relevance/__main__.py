@@ -1,4 +1,4 @@
-"""`python -m benchmarks.relevance [MODEL]`: fits the weights, and scores them by cross-validation."""
+"""`python -m benchmarks.relevance [MODEL]`: fits the weights, and cross-validates them."""
 
 import collections
 import sys

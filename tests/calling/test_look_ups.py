@@ -128,3 +128,29 @@ def test_one_id_does_not_serve_for_two():
         {"lend_bike": {"bike_id": "BK-31", "rider_id": "R-71"}},
     )
     assert made(result) == [("list_bikes",), ("lend_bike", "BK-31", "R-71")]
+
+
+def list_tubs() -> list[dict]:
+    """List the tubs."""
+    rows = [("T-11", 40, "08:00"), ("T-12", 15, "13:30"), ("T-13", 25, "19:00")]
+    return [{"tub_id": id, "moisture": level, "turn": time} for id, level, time in rows]
+
+
+def soak_tub(tub_id: str, litres: float) -> str:
+    """Soak a tub."""
+    return "soaked"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "tubs"),
+    [
+        ("Soak the driest tub with 2 litres.", ["T-12"]),
+        ("Soak the evening tub with 2 litres.", ["T-13"]),
+        ("Soak every tub under 30 with 2 litres.", ["T-12", "T-13"]),
+        ("Soak the driest tub.", []),
+    ],
+)
+def test_an_action_with_a_rare_verb_is_aimed_and_grounded_like_any_other(prompt, tubs):
+    written = {"tub_id": (tubs or ["T-12"])[0], "litres": 2}
+    result = run(prompt, [list_tubs, soak_tub], {"soak_tub": written}, chooses="soak_tub")
+    assert made(result)[1:] == [("soak_tub", tub, 2) for tub in tubs]

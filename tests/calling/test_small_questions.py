@@ -195,3 +195,33 @@ def test_a_message_is_not_made_up():
 def test_a_lone_tool_is_called_only_for_what_it_gives(prompt, called):
     result = run(prompt, [get_pressure], {"get_pressure": {"wheel": "front"}}, fits=False)
     assert bool(result.calls) is called
+
+
+def test_a_condition_is_never_checked_with_made_up_arguments():
+    def search_ferries(port: str) -> list[dict]:
+        """Search for a ferry that is delayed."""
+        return [{"delayed": True}]
+
+    def get_booking(booking_id: str) -> dict:
+        """Get a booking."""
+        return {"delayed": False}
+
+    def cancel_booking(booking_id: str) -> str:
+        """Cancel a booking."""
+        return "cancelled"
+
+    tools, written = [search_ferries, get_booking, cancel_booking], {"port": "Calais"}
+    result = run(
+        "Cancel booking F-204 if the ferry is delayed.", tools, {"search_ferries": written}
+    )
+    assert made(result) == [("get_booking", "F-204")]
+
+
+def test_a_look_up_does_not_go_ahead_with_a_name_that_nobody_said():
+    def search_ferries(source: str, target: str) -> list[str]:
+        """Search for ferries."""
+        return []
+
+    written = {"search_ferries": {"source": "New York", "target": "Mull"}}
+    result = run("Search for ferries to Mull.", [search_ferries], written)
+    assert not result.calls and "the source" in result.text

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from dataclasses import dataclass, field
 
@@ -160,13 +161,15 @@ async def _check_for(
     if goals and not english.changes_state(goals[-1].tool):
         return []
     text = f"Check whether {condition.text.rstrip('.')}."
+    ranked = [m for m in await chooser.ranker.rank(text) if not english.changes_state(m.tool)]
+    about = next((each for each in ranked if _reads_the_same_thing(each.tool, action.tool)), None)
     if english.POINTS_BACK.match(condition.text):  # its subject is named with the action
-        ranked = [m for m in await chooser.ranker.rank(text) if not english.changes_state(m.tool)]
         text += f" ({action.text})"
-        about = [each for each in ranked if _reads_the_same_thing(each.tool, action.tool)]
-        if about and (about[0] is ranked[0] or ranked[0].score < _NAMES_A_TOOL):
-            return [Goal(text, Choice(text, about[0]), certain=True, checks=True)]
+        if about and (about is ranked[0] or ranked[0].score < _NAMES_A_TOOL):
+            return [Goal(text, Choice(text, about), certain=True, checks=True)]
     choice = await chooser.choose(text, looking=True)
+    if choice and about and about.tool is not choice.tool:
+        choice = dataclasses.replace(choice, runner_up=about)
     return [Goal(text, choice, certain=True, checks=True)] if choice else []
 
 

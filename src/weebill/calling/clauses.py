@@ -26,11 +26,6 @@ _ELSE = re.compile(r"[,;]?\s*\b(otherwise|or else|if not)\b,?\s*", re.I)
 _LEAD_IN = re.compile(
     r"\W*((and|then|also|first|next|finally|now|after that|afterwards|please|just)\b\W*)*", re.I
 )
-_LOOKING_VERBS = frozenset(
-    stem(verb)
-    for verb in """calculate check compute convert count fetch find get give let list look read
-    search see show tell translate work""".split()  # noqa: SIM905
-)
 
 
 @dataclass(frozen=True)
@@ -69,7 +64,7 @@ def split_clauses(request: str) -> list[Clause]:
 
 
 def _is_order(word: str) -> bool:
-    return stem(word.lower()) in english.CHANGING_VERBS | _LOOKING_VERBS | {"not", "todo"}
+    return stem(word.lower()) in english.CHANGING_VERBS | english.LOOKING_VERBS | {"not", "todo"}
 
 
 def _sentence(request: str, masked: str, start: int, end: int) -> list[Clause]:
@@ -96,7 +91,7 @@ def _sentence(request: str, masked: str, start: int, end: int) -> list[Clause]:
 
 
 def _acts(masked: str, clause: Clause) -> bool:
-    return english.opening_verb(masked[clause.start : clause.end]) not in _LOOKING_VERBS
+    return english.opening_verb(masked[clause.start : clause.end]) not in english.LOOKING_VERBS
 
 
 def _order_within(masked: str, start: int, end: int) -> re.Match[str] | None:
@@ -128,6 +123,6 @@ def is_wish(clause: str, own_verbs: Collection[str]) -> bool:
     if len(said) < 2:
         return False
     verb = stem(said[0])
-    known = verb in _LOOKING_VERBS or verb in own_verbs
+    known = verb in english.LOOKING_VERBS or verb in own_verbs
     known |= english.opening_verb(rest) in verbs.ORDERS
     return (known and not said[0].endswith(("ed", "ing"))) or english.asks_or_wants(rest)

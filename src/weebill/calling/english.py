@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 
+from weebill.calling.parameters import required
 from weebill.calling.words import FILLERS, stem, terms, words
 from weebill.tools.definition import Tool
 
@@ -27,6 +28,11 @@ CHANGING_VERBS = stems(
     upload withdraw write accept checkout decline destroy dial disarm dismiss donate downgrade
     extend grant kill launch purge reboot redeem refill resolve resume rollback shutdown skip snooze
     suspend terminate unassign unblock unfollow unfreeze unmute upgrade vote wipe"""
+)
+LOOKING_VERBS = stems(
+    """calculate check compute convert count fetch find get give let list look read search see show
+    tell translate work analyse analyze compare describe determine estimate identify inspect locate
+    lookup predict query retrieve review summarise summarize track validate verify view"""
 )
 IRREGULAR_PASTS = {
     "sent": "send",
@@ -113,7 +119,12 @@ def action_verbs(tool: Tool) -> set[str]:
         return set()
     if named and named[0].endswith(("ing", "ed")):
         return described
-    return described | ({stem(word) for word in named[:1]} & CHANGING_VERBS)
+    verb = {stem(word) for word in named[:1]}
+    # "Water a bed", for `water_bed(bed_id)`: a verb that no list has, done to one named thing.
+    rare = verb & set(map(stem, opening)) - LOOKING_VERBS - stems("return") if named[1:] else set()
+    aimed = any(each.names_something for each in required(tool))
+    phrased = words(tool.description)[1:2] in (["a"], ["an"], ["the"])
+    return described | verb & CHANGING_VERBS | (rare if aimed and phrased else set())
 
 
 _ALSO_NOUNS = stems("order book record store schedule post email open start stop ship share play")

@@ -134,7 +134,8 @@ class Link:
         await self.run.checkpoint()
         reply, started = Reply(), time.perf_counter()
         clock, deadline = asyncio.get_running_loop().time, asyncio.timeout(self.timeout)
-        runaway = Runaway(json=request.schema is not None or purpose == "output")
+        json = request.schema is not None or purpose == "output"
+        runaway = Runaway(json=json, arguments=purpose == "arguments")
         try:
             async with deadline, contextlib.aclosing(self.model.generate(request)) as events:
                 async for event in events:

@@ -68,11 +68,28 @@ async def write_calls(
     hollow = vagueness.baseless(form.view, tool, grounded.arguments, choices)
     if hollow and profile.ground_arguments:
         return Listing([], grounded.arguments, hollow, baseless=True)
-    several = not single and bool(english.SEVERAL.search(form.text))
-    several = several and not any(map(_is_one_of, choices.values()))
-    if several and listing.calls:
+    open_ = [name for name, values in choices.items() if len(values) > 1]
+    if single or not call:
+        return listing
+    if len(open_) == 1 and english.changes_state(tool) and writer.takes_all(choices[open_[0]]):
+        listing.calls += await _for_the_rest(form, choices, open_[0], call)
+    elif not open_ and english.SEVERAL.search(form.text):
         listing.calls = await _with_further_calls(form, writer, listing, filled.more)
     return listing
+
+
+async def _for_the_rest(
+    form: Form, choices: Mapping[str, Sequence[Any]], name: str, first: Call
+) -> list[Call]:
+    """The calls for the other records that the request means."""
+    rest = [value for value in choices[name] if value != first.arguments.get(name)]
+    if english.EVERY.search(form.text):
+        return [Call(first.name, {**first.arguments, name: value}) for value in rest]
+    calls = []
+    for value in rest:
+        _, grounded, call = await Writer(form, {**choices, name: [value]}, True).next()
+        calls += [call] if call and not grounded.invented else []
+    return calls
 
 
 async def _completed(form: Form, writer: Writer, filled: Filled, call: Call) -> tuple[Filled, Call]:
@@ -159,10 +176,6 @@ def _spans(text: str, tool: Tool) -> list[str]:
         if all(useful[start:end]) and (start or not verbs.ordered(text))
     )
     return list(dict.fromkeys(runs))
-
-
-def _is_one_of(values: Sequence[Any]) -> bool:
-    return len(values) > 1
 
 
 def _is_within(call: Call, other: Call) -> bool:

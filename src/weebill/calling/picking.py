@@ -39,8 +39,12 @@ _MEASURES = [
     (r"f[au]rthest", r"near(est|er)|clos(est|er)", r"distance|km|miles"),
     (r"larg(est|er)|bigg(est|er)", r"small(est|er)", _SIZE),
     (r"warm(est|er)|hott(est|er)", r"cold(est|er)|cool(est|er)", r"temp|degrees|celsius"),
+    (r"heavi(est|er)", r"light(est|er)", r"weight|kg|grams|mass"),
+    (r"wett(est|er)", r"dri(est|er)", r"moist|humid|rain"),
+    (r"full(est|er)|busi(est|er)", r"empti(est|er)|quiet(est|er)", r"level|load|occup|percent"),
     (r"high(est|er)|most|more", r"low(est|er)|least|fewest|fewer", ""),
 ]
+_DAY_PARTS = {"morning": range(12), "afternoon": range(12, 18), "evening": range(18, 24)}
 _POSITIONS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1}
 _POSITION = re.compile(rf"\b(?:the|my) ({'|'.join(_POSITIONS)})\b", re.I)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
@@ -56,8 +60,14 @@ def overlaps(records: Sequence[Any], text: str, known: frozenset[str]) -> list[i
     return [
         sum(1 for term in asked & set(terms(each)) if term.isalpha() or len(term) > 2)
         + sum(time in each for time in clock)
+        + any(hour in _DAY_PARTS.get(part, ()) for part in words(text) for hour in _hours(each))
         for each in worded
     ]
+
+
+def _hours(text: str) -> list[int]:
+    """The hour at which a record starts."""
+    return [int(hour) for hour in re.findall(r"(?<![\d:])(\d\d):\d\d(?! ?[ap]m)", text)[:1]]
 
 
 def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[list[int], bool]:

@@ -95,10 +95,12 @@ class Resolver:
         said = any(not each.choices for each in required(tool))
         sourced = relevance.SOURCED_ARGUMENTS * (said and not (invented or acts))
         odds = (goal.evidence or 0) + sourced + relevance.INVENTED_ARGUMENT * len(invented)
-        naming = any(each.names_something for each in invented)
-        unsafe = acts or naming or listing.baseless or _has_a_rival(tool, goal)
+        values = {each.name: listing.first.get(each.name) for each in invented}
+        # A figure may be common knowledge, and a name in another language a translation.
+        proper = any(isinstance(each, str) and each.istitle() for each in values.values())
+        naming = any(each.names_something for each in invented) or (proper and goal.text.isascii())
+        unsafe = acts or naming or listing.baseless or goal.checks or _has_a_rival(tool, goal)
         if invented and (unsafe or odds < 0 or depth or not listing.calls):
-            values = {each.name: listing.first.get(each.name) for each in invented}
             self.link.run.notice("arguments_unsourced", {"name": tool.name, "arguments": values})
             raise Missing(tool, invented)
         if odds < 0 and not depth:
@@ -212,7 +214,8 @@ def _may_come_from_a_result(tool: Tool, parameter: Parameter, lacking: bool) -> 
 def _named(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
     """The user's own words for the value."""
     named = lookups.named_in(goal.text, tool, need, view.tools)
-    if not named and english.POINTS_BACK.search(goal.text) and not any(exchanges(view.turn)):
+    refers = goal.checks or english.POINTS_BACK.search(goal.text)
+    if not named and refers and not any(exchanges(view.turn)):
         return lookups.named_in(view.request, tool, need, view.tools)
     return named
 

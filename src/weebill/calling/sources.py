@@ -96,6 +96,7 @@ class Sources:
         self._folded = fold(self.text)
         self.terms = set(terms(self.text))
         self.numbers = list(dict.fromkeys(_numbers(self.text)))
+        self._asked = self.numbers
         self.conversation = self
         """The same without the instruction."""
 
@@ -104,6 +105,7 @@ class Sources:
         """The instruction, the user's words and the results. Never the model's own."""
         said = [m.content for m in view.messages if m.role != "assistant" and m.ok]
         sources = cls([view.instruction, *said])
+        sources._asked = cls(m.content for m in view.messages if m.role == "user").numbers
         sources.conversation = cls(said) if view.instruction else sources
         return sources
 
@@ -138,8 +140,13 @@ class Sources:
         return self.states(number) or (number != 0 and any(map(self.states, scaled)))
 
     def yields(self, number: float) -> bool:
-        """Whether the number was stated, or is one step of arithmetic from two that were."""
-        pairs = itertools.permutations(self.numbers[-_MOST_OPERANDS:], 2)
+        """Whether the number was stated, or is one step of arithmetic from one that the user gave.
+
+        Between them, the figures of a few results yield nearly any small number.
+        """
+        operands = {*self._asked[-_MOST_OPERANDS:], *self.numbers[-_MOST_OPERANDS:]}
+        every = itertools.permutations(operands, 2)
+        pairs = [(a, b) for a, b in every if a in self._asked or b in self._asked]
         worked = (each for a, b in pairs for each in (a + b, a - b, a * b, a / (b or 1)))
         return self.converts(number) or any(_same(abs(number), each) for each in worked)
 

@@ -48,7 +48,7 @@ class Writer:
         first = {name: values[0] for name, values in self._choices.items()}
         if not open_:
             every = [first]
-        elif len(open_) == 1 and self._takes_all(self._choices[open_[0]]):
+        elif len(open_) == 1 and self.takes_all(self._choices[open_[0]]):
             every = [{**first, open_[0]: value} for value in self._choices[open_[0]]]
         else:
             return None
@@ -56,7 +56,7 @@ class Writer:
         valid = not any(each.problem for each in checked)
         return [each.call.arguments for each in checked] if valid else None
 
-    def _takes_all(self, values: Sequence[Any]) -> bool:
+    def takes_all(self, values: Sequence[Any]) -> bool:
         text = self._form.text
         if english.changes_state(self._tool):
             return bool(english.EVERY.search(text) or not picking.SELECTS.search(text))
