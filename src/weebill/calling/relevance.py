@@ -57,7 +57,7 @@ def from_wording(instruction: str, text: str, match: Match, tools: Sequence[Tool
         odds += _TOOLS_IN_INSTRUCTION
     if any(lookups.named_in(text, tool, need, tools) for need in supplying.needs(tool)):
         odds += _ITS_ID_IS_NAMED
-    if set(terms(tool.name)) <= set(terms(text)):
+    if set(terms(tool.name)) <= {*terms(text), *verbs.ordered(text)}:
         odds += _WHOLE_NAME_IS_SAID * (verbs.kinship(text, tool) == "own")
     owned = " ".join(re.findall(r"\b(?:my|our) (\w+(?: \w+)?)", text, re.I))
     own_affairs = instruction and re.search(r"\b(am|did|have) (I|we)\b", text, re.I)
