@@ -13,6 +13,7 @@ import click
 
 from weebill.cli.output import Invocation, wrapped
 from weebill.cli.root import ReaderLeft, root
+from weebill.core.arguments import switch
 from weebill.core.errors import FormatError, UsageError, WeebillError
 from weebill.core.terminal import printable
 
@@ -79,8 +80,15 @@ def _explain(error: Exception) -> tuple[str, int]:
     return f"{type(error).__name__}: {error}\n{where}", FAILED
 
 
+def _is_debugging() -> bool:
+    try:
+        return bool(switch("WEEBILL_DEBUG"))
+    except UsageError:  # it must not hide the error that is being reported
+        return True
+
+
 def _report(invocation: Invocation, error: BaseException, message: str, code: int) -> int:
-    if os.environ.get("WEEBILL_DEBUG", "0") not in ("", "0"):
+    if _is_debugging():
         import traceback
 
         click.echo(printable("".join(traceback.format_exception(error))), err=True)

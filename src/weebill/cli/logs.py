@@ -8,11 +8,11 @@ import time
 from pathlib import Path
 
 from weebill.cli.output import Output
+from weebill.core.arguments import switch
 from weebill.core.errors import UsageError, WeebillError
 from weebill.core.events import Event
 from weebill.core.paths import data_dir
 from weebill.core.privacy import SWITCH, is_private
-from weebill.engine.settings import switch
 from weebill.trace import Recorder
 
 KEPT_RUNS = 50

@@ -7,12 +7,12 @@ import sys
 import time
 from collections.abc import Iterator
 
+from weebill.core.arguments import switch
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import DownloadRequired, ModelUnavailable
 from weebill.core.jsonable import Json
 from weebill.engine.errors import size_text
 from weebill.engine.gate import Gate
-from weebill.engine.settings import switch
 from weebill.models.contract import Notify
 
 _PHASES = {"download": "Downloading", "convert": "Converting", "wait": "Waiting for"}

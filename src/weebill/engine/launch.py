@@ -17,13 +17,14 @@ from pathlib import Path
 
 from filelock import FileLock
 
+from weebill.core.arguments import switch
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import EngineError
 from weebill.core.privacy import is_private
 from weebill.engine import budget, command, machine, records
 from weebill.engine.header import read_whole_header
 from weebill.engine.records import Engine
-from weebill.engine.settings import Settings, number_from_environment, switch
+from weebill.engine.settings import Settings, number_from_environment
 
 _IDLE_SECONDS = 300
 _START_SECONDS = 300

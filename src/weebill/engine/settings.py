@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from weebill.core.arguments import check_count
-from weebill.core.errors import ModelUnavailable, UsageError
+from weebill.core.errors import ModelUnavailable
 
 DEFAULT_WINDOW = 4096
 SMALLEST_WINDOW = 64
@@ -76,15 +76,3 @@ def number_from_environment(name: str, least: int) -> int | None:
         return None
     check_count(name, int(text) if text.isdecimal() else text, least)
     return int(text)
-
-
-def switch(name: str) -> bool | None:
-    """A yes or a no from the environment; None if it is not set."""
-    text = os.environ.get(name, "").strip().lower()
-    if text in ("1", "y", "yes", "true", "on"):
-        return True
-    if text in ("0", "n", "no", "false", "off"):
-        return False
-    if text:
-        raise UsageError(f"{name} must be yes or no, not {text!r}.")
-    return None

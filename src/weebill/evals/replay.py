@@ -11,6 +11,7 @@ from collections.abc import AsyncGenerator, Sequence
 from pathlib import Path
 
 from weebill.calling.tuning import tuned
+from weebill.core.arguments import switch
 from weebill.core.errors import ContextOverflow, UsageError
 from weebill.core.jsonable import Json
 from weebill.core.privacy import SWITCH, is_private
@@ -46,8 +47,8 @@ class RecordedModel(Model):
         self._choice = ModelChoice(model)
         self._asked: Counter[str] = Counter()
         if record is None:
-            switch = os.environ.get("WEEBILL_RECORD", "").strip().lower()
-            record = switch in ("1", "yes", "true") or (not switch and not self._file.header)
+            asked = switch("WEEBILL_RECORD")
+            record = not self._file.header if asked is None else asked
         if record and is_private():
             raise UsageError(f"A recording holds prompts and replies, which {SWITCH} forbids.")
         if not record and not self._file.header:
