@@ -5,8 +5,8 @@ import urllib.request
 
 import pytest
 
-from weebill import Agent
-from weebill.errors import ModelError
+from weebill import Agent, tool
+from weebill.errors import ModelError, UsageError
 from weebill.events import Usage
 from weebill.models import Finish, OpenAICompatible
 from weebill.testing import Delayed, FakeServer, ScriptedModel, ScriptError, call, cut_off, thinking
@@ -114,3 +114,21 @@ async def test_concurrent_runs_each_get_their_own_reply():
         agent, asked = agent_on(server), [f"I am number {n}" for n in range(40)]
         results = await asyncio.gather(*map(agent.run, asked))
     assert [result.text for result in results] == asked
+
+
+@pytest.mark.parametrize("given", [tide, tool(tide)], ids=["function", "tool"])
+def test_a_call_of_the_function_itself_asks_for_its_name(given):
+    with pytest.raises(UsageError, match=r"write call\('tide', "):
+        call(given, port="Brest")
+
+
+def test_a_typed_answer_is_scripted_as_json_text():
+    with pytest.raises(ScriptError, match="as JSON text"):
+        Agent(model=ScriptedModel([{"Brest": 12}])).run_sync("Brest?", output=dict[str, int])
+    with ScriptedModel([json.dumps({"Brest": 12})]) as model:
+        assert Agent(model=model).run_sync("Brest?", output=dict[str, int]).output == {"Brest": 12}
+
+
+def test_a_script_that_ends_at_a_call_is_told_what_is_missing():
+    with pytest.raises(ScriptError, match="after a tool's result"):
+        agent_on(ScriptedModel([call("tide", port="Brest")])).run_sync("Brest?")

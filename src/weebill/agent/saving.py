@@ -79,7 +79,10 @@ class Slot:
 
     def __init__(self, store: Store, id: str, namespace: str | None) -> None:
         if not isinstance(store, Store):
-            raise UsageError(f"store needs async get, set, delete and keys, unlike {store!r:.80}.")
+            raise UsageError(
+                f"store needs async get, set, delete and keys, unlike {store!r:.80}. "
+                'Give local_memory("name"), or weebill.storage.MemoryStore(path) for a file.'
+            )
         self.store = store
         self.opened = False
         self._id = id

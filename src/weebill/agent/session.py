@@ -62,7 +62,10 @@ class Session(Runnable):
         if not isinstance(state, Mapping | None):
             raise UsageError(f"A session's state is a dict, not {state!r:.80}.")
         if isinstance(history, str | bytes | Mapping):
-            raise UsageError("history is a list of messages. For saved JSON, use agent.restore().")
+            raise UsageError(
+                "history is a list of messages. To name a session, write id=. "
+                "For saved JSON, use agent.restore()."
+            )
         self.agent, self.name, self.on_event = agent, agent.name, agent.on_event
         self.description = agent.description
         self.id, self.namespace = id or os.urandom(8).hex(), namespace

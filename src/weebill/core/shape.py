@@ -51,7 +51,7 @@ def shape_of(wanted: Any) -> Shape:
         return wanted
     if isinstance(wanted, Mapping):
         try:
-            return _from_schema(json.dumps(wanted, default=dict))
+            return _from_schema(json.dumps(wanted, default=_as_dict))
         except (TypeError, ValueError, RecursionError) as error:
             if isinstance(error, DefinitionError):
                 raise
@@ -62,6 +62,15 @@ def shape_of(wanted: Any) -> Shape:
         return _from_type.__wrapped__(wanted, "")
     # Literal["a", "b"] equals Literal["b", "a"], yet a model sees the order.
     return _from_type(wanted, repr(wanted))
+
+
+def _as_dict(value: Any) -> Json:
+    if isinstance(value, type) or typing.get_origin(value):
+        raise DefinitionError(
+            f"A dict is read as a JSON Schema, which cannot hold the Python type {value!r:.80}. "
+            "Use a dataclass, a TypedDict or a pydantic model."
+        )
+    return dict(value)
 
 
 @functools.lru_cache(maxsize=1024)

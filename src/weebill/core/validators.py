@@ -15,6 +15,8 @@ from weebill.core.errors import DefinitionError
 from weebill.core.jsonable import Json
 
 _LATEST = jsonschema.Draft202012Validator
+_RULES = {*_LATEST.VALIDATORS, *jsonschema.Draft7Validator.VALIDATORS}
+_REMARKS = {"title", "description", "default", "examples", "definitions", "deprecated", "nullable"}
 
 
 def validator_for(original: Json) -> Any:
@@ -22,6 +24,7 @@ def validator_for(original: Json) -> Any:
     schema = json.loads(json.dumps(original))
     if not isinstance(schema.get("$schema", ""), str):
         raise DefinitionError('"$schema" must be the address of a draft, or be left out.')
+    _refuse_bare_fields(schema)
     stated: Any = jsonschema.validators.validator_for(schema, default=None)  # type: ignore[arg-type]
     schema.pop("$schema", None)  # or a reference to the root would bring back the stock class
     parts = _parts(schema)
@@ -41,6 +44,16 @@ def validator_for(original: Json) -> Any:
     extend: Any = jsonschema.validators.extend
     exact = extend(kind, {"multipleOf": _multiple_of})
     return exact(schema, format_checker=jsonschema.FormatChecker(), **_offline())
+
+
+def _refuse_bare_fields(schema: Json) -> None:
+    """JSON Schema ignores unknown keys, so `{"name": "string"}` would let every value pass."""
+    fields = [key for key in schema if key not in _REMARKS and not key.startswith(("$", "x-"))]
+    if fields and _RULES.isdisjoint(schema):
+        raise DefinitionError(
+            f"{fields[0]!r:.80} is no JSON Schema keyword, so this schema would accept anything. "
+            'Write fields as {"type": "object", "properties": {"name": {"type": "string"}}}.'
+        )
 
 
 def _parts(root: Json) -> dict[str, Any]:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-from weebill.core.errors import WeebillError
+from weebill.core.errors import UsageError, WeebillError
 from weebill.models.contract import Finish, ModelEvent, ProposedCall, TextDelta, ThinkingDelta
 
 
@@ -30,6 +30,9 @@ Turn: TypeAlias = Part | Sequence[Part] | Callable[[Any], "Turn"]
 
 def call(name: str, /, **arguments: Any) -> ProposedCall:
     """The model calls a tool."""
+    if not isinstance(name, str):
+        meant = getattr(name, "name", None) or getattr(name, "__name__", "name")
+        raise UsageError(f"call takes the tool's name as text: write call({meant!r}, ...).")
     return ProposedCall(name, arguments)
 
 
@@ -72,7 +75,10 @@ class Script:
             )
 
     def _too_short(self) -> ScriptError:
-        return ScriptError(f"The model was asked again after all {self._length} scripted turns.")
+        return ScriptError(
+            f"The model was asked again after all {self._length} scripted turns. It is also asked "
+            "after a tool's result, and after a call or a typed answer that was rejected."
+        )
 
 
 def _pieces(parts: Iterable[object]) -> Iterator[ModelEvent | Delayed | Exception]:
@@ -82,4 +88,7 @@ def _pieces(parts: Iterable[object]) -> Iterator[ModelEvent | Delayed | Exceptio
         elif isinstance(part, ModelEvent | Delayed | Exception):
             yield part
         else:
-            raise ScriptError(f"A turn holds text, call(...) and the like, not {part!r:.80}.")
+            raise ScriptError(
+                f"A turn holds text, call(...) and the like, not {part!r:.80}. "
+                "Write a typed answer as JSON text, with json.dumps."
+            )

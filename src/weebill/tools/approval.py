@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import sys
 import threading
 from collections.abc import Callable
@@ -10,6 +11,8 @@ from typing import Any, Literal, TypeAlias
 
 from weebill.core.jsonable import Json, Plain
 from weebill.core.terminal import printable
+
+log = logging.getLogger("weebill")
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ _terminal = threading.Lock()
 def ask_in_terminal(request: ApprovalRequest) -> bool:
     """An approver that shows the preview and reads y or n. Without a terminal, the answer is no."""
     if not (sys.stdin and sys.stdin.isatty()):
+        log.warning("There is no terminal to ask about %s, which is a no", printable(request.name))
         return False
     with _terminal:
         question = f"\n{request.preview}\nRun {request.name}? [y/N] "

@@ -107,7 +107,11 @@ async def _agrees(
                 answer = await bridge.call_blocking(
                     lambda: approver(request), own_thread=limit is not None
                 )
-            return (await answer if inspect.isawaitable(answer) else answer) is True
+            if inspect.isawaitable(answer):
+                answer = await answer
+            if answer is not True and answer:
+                log.warning("The approver gave a %s, but only True is a yes", type(answer).__name__)
+            return answer is True
     except (TimeoutError, EOFError):
         return False
     except Exception:
