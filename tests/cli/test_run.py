@@ -22,6 +22,13 @@ def test_verbose_shows_the_workings_on_standard_error(desk):
     assert "tokens: " in err
 
 
+def test_with_both_streams_in_one_log_the_totals_start_a_line():
+    with FakeServer(["It is shipped."]) as server:
+        command = [sys.executable, "-m", "weebill", "run", "-v", "--no-log", "-m", server.url, "Hi"]
+        logged = subprocess.check_output(command, stderr=subprocess.STDOUT, text=True)
+    assert "It is shipped.\ntokens: " in logged
+
+
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_prompt_can_come_from_standard_input(desk, encoding):
     piped = "café\r\nau lait\r\n".encode(encoding)

@@ -72,6 +72,7 @@ class Transcript:
                 self._stop_spinner()
 
     def summary(self, totals: Totals, *more: str) -> None:
+        self.pause()
         self._aside("", " · ".join([*totals_parts(totals), *more]), "dim")
 
     def pause(self) -> None:
