@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks import bfcl
 from benchmarks.relevance.everyday import CASES
 from weebill import Runnable, Tool
-from weebill.calling import judge, lone_tool
+from weebill.calling import english, judge, lone_tool
 from weebill.calling.link import Link
 from weebill.calling.ranking import Ranker
 from weebill.core.run import Outcome, Run
@@ -33,8 +33,9 @@ class Example:
 def examples() -> Iterator[Example]:
     for category, count in _TAKEN.items():
         for case in list(bfcl.cases(category, "dev"))[:count]:
-            if not case.instruction:
-                yield Example(category, case.prompt, case.tools(None)[0], category != "irrelevance")
+            (tool,) = case.tools(None)
+            if not case.instruction and not english.changes_state(tool):
+                yield Example(category, case.prompt, tool, category != "irrelevance")
     for tool, fitting, others in CASES:
         yield from (Example("everyday, fits", text, tool, True) for text in fitting)
         yield from (Example("everyday, does not", text, tool, False) for text in others)
@@ -79,13 +80,10 @@ def main(model: str = "smollm2-1.7b") -> None:
         out = np.arange(len(cases)) % _FOLDS == fold
         odds[out] = signs[out] @ fitted(signs[~out], fits[~out], counts[~out])
     right = collections.defaultdict(list)
-    for case, row, each in zip(cases, rows, odds, strict=True):
-        right[case.group].append(
-            [(each >= 0) == case.fits, (lone_tool.odds(row) >= 0) == case.fits]
-        )
+    for case, each in zip(cases, odds, strict=True):
+        right[case.group].append((each >= 0) == case.fits)
     for group, outcomes in right.items():
-        crossed, shipped = np.sum(outcomes, axis=0)
-        print(f"{group}: of {len(outcomes)}, {crossed} cross-validated, {shipped} as shipped")
+        print(f"{group}: {sum(outcomes)} of {len(outcomes)}")
 
 
 if __name__ == "__main__":

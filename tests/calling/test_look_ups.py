@@ -151,6 +151,21 @@ def soak_tub(tub_id: str, litres: float) -> str:
     ],
 )
 def test_an_action_with_a_rare_verb_is_aimed_and_grounded_like_any_other(prompt, tubs):
-    written = {"tub_id": (tubs or ["T-12"])[0], "litres": 2}
+    written = [{"tub_id": tub, "litres": 2} for tub in tubs or ["T-12"]]
     result = run(prompt, [list_tubs, soak_tub], {"soak_tub": written}, chooses="soak_tub")
     assert made(result)[1:] == [("soak_tub", tub, 2) for tub in tubs]
+
+
+def get_plant(name: str) -> str:
+    """Get a plant's room."""
+    return {"cactus": "hall"}[name]
+
+
+def test_a_word_of_the_description_is_no_value():
+    written = {"get_plant": [{"name": "room"}, {"name": "cactus"}]}
+    assert made(run("Get the cactus plant.", [get_plant], written)) == [("get_plant", "cactus")]
+
+
+def test_a_missing_key_is_told_as_nothing_found():
+    result = run("Get the fern plant.", [get_plant], {"get_plant": {"name": "fern"}})
+    assert result.text == "I could not get the plant (fern): nothing was found."

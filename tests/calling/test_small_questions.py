@@ -154,13 +154,16 @@ def test_an_order_with_an_unknown_verb_keeps_its_condition():
     assert made(result) == [("get_pressure", "front")]
 
 
-@pytest.mark.parametrize(("repairs", "acts"), [([], True), (["brakes"], False)])
-def test_nothing_on_means_an_empty_list(repairs, acts):
+@pytest.mark.parametrize(
+    ("state", "repairs", "acts"),
+    [("empty", [], True), ("empty", ["brakes"], False), ("not empty", [], False)],
+)
+def test_the_runtime_tells_whether_a_list_is_empty(state, repairs, acts):
     def list_repairs() -> list[str]:
         """List the repairs that are waiting."""
         return repairs
 
-    prompt = "If there is nothing on the list of repairs, set the pump to 4."
+    prompt = f"If the list of repairs is {state}, set the pump to 4."
     result = run(prompt, [list_repairs, set_pump], {"set_pump": {"bar": 4}}, holds=not acts)
     assert made(result) == [("list_repairs",), ("set_pump", 4)][: 1 + acts]
 

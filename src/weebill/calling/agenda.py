@@ -9,10 +9,7 @@ from dataclasses import dataclass, field
 from weebill.calling import english, supplying, verbs
 from weebill.calling.choosing import Choice, Chooser
 from weebill.calling.clauses import Clause, Condition, is_wish, split_clauses
-from weebill.calling.parameters import (
-    parameters,
-    required,
-)
+from weebill.calling.parameters import parameters, required
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms
 from weebill.core.messages import Message

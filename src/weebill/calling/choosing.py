@@ -67,7 +67,8 @@ class Chooser:
     async def _weigh(self, choice: Choice) -> float:
         """The cheapest signs come first, and the asking ends once they are clear."""
         text, tools, chances = choice.text, self.ranker.tools, choice.chances
-        if len(tools) == 1 and not self.has_standing_menu:
+        alone = len(tools) == 1 and not self.has_standing_menu
+        if alone and not english.changes_state(choice.tool):
             return await self._weigh_alone(choice)
         odds = relevance.from_wording(self._instruction, text, choice.match, tools)
         if not chances and self.has_standing_menu and abs(odds) < relevance.SURE:

@@ -19,7 +19,7 @@ Field = tuple[str, Any]
 
 _NEGATED = re.compile(r"\b(not|no|never|out of)\b|n't\b", re.I)
 _NOTHING = re.compile(r"\b(nothing|empty)\b", re.I)
-_FREE = re.compile(r"\b(am|are|'m|'re) (not )?free\b|\bfree \w+s\b", re.I)
+_SOMETHING = re.compile(r"^there(?: is| are|'s) (?!no|less|few)", re.I)
 _NUMBER = re.compile(r"(?<![\w-])-?\d[\d,]*(?:\.\d+)?(?![\d:-])")
 _FACT_CHARS = 640
 
@@ -33,7 +33,7 @@ async def holds(link: Link, view: View, condition: str, action: str) -> bool:
     fields = list(_fields(data_of(result), " ".join(words(call.name)[1:])))
     verdict = _by_membership(condition, action, data_of(result), call)
     if verdict is None:
-        verdict = _by_emptiness(condition, data_of(result), call)
+        verdict = _by_emptiness(condition, data_of(result))
     if verdict is None:
         verdict = _by_number(condition, fields, call)
     if verdict is None:
@@ -64,15 +64,13 @@ def _by_membership(condition: str, action: str, data: Any, call: Call) -> bool |
     return there != bool(_NEGATED.search(condition))
 
 
-def _by_emptiness(condition: str, data: Any, call: Call) -> bool | None:
+def _by_emptiness(condition: str, data: Any) -> bool | None:
     """Whether a list has anything in it, where that is all that is asked."""
-    if not isinstance(data, list):
+    if not isinstance(data, list) or figures(condition):
         return None
-    # To be free is to have an empty list, unless it lists what is free.
-    free = _FREE.search(condition) and not _FREE.search(" ".join(words(call.name)))
-    if _NOTHING.search(condition) or free:
-        return (not data) != bool(free and _NEGATED.search(condition))
-    return None if data or _NEGATED.search(condition) else False
+    if _NOTHING.search(condition):
+        return (not data) != bool(_NEGATED.search(condition))
+    return False if not data and _SOMETHING.search(condition) else None
 
 
 def _by_number(condition: str, fields: list[Field], call: Call) -> bool | None:

@@ -52,7 +52,10 @@ IRREGULAR_PASTS = {
 }
 
 SEVERAL = re.compile(r"[,;&\n]|[.?!] +\w|\b(and|both|each|all|every|also|then|plus|vs)\b", re.I)
-EVERY = _any_word("all each every both")
+EVERY = re.compile(
+    r"(?<!\bat )(?<!\bwas )(?<!\bis )(?<!'s )\b(all(?! (a|an|right|good|day)\b)|each|every|both)\b",
+    re.I,
+)
 ANOTHER = _any_word("other another remaining")
 POINTS_BACK = _any_word(
     "it its that this those them they their he she him her his there result one"
@@ -82,14 +85,14 @@ _ASKS = re.compile(
 )
 _WANTS = re.compile(r"\b(please|(can|could|would|will) you|i('d| would)? (like|want|need))\b", re.I)
 _FORBIDS = re.compile(r"\b(don'?t|do not|never|no need to|without|not to)\s+(?:\w+\s+)?", re.I)
-_THING = r"(\S+ ){0,4}?"
+_THING = r"((?!(is|are|about|for|on|in|to|if|that is)\b)\S+ ){0,4}?"
 _IDIOMS = {
     "remind me (wh|how)\\w*": "",
     r"drop \w+( \w+)? a (line|note|message|text)|let (?!me)\w+( \w+)? know|ping": "send",
     rf"get rid of|call {_THING}off|(throw|take) {_THING}(away|out|off)|ditch|bin": "remove",
     rf"(jot|note|take) {_THING}down|jot": "write",
     rf"(put|set) {_THING}aside|sign {_THING}up|grab": "reserve",
-    rf"(cross|check) {_THING}off": "complete",
+    rf"cross {_THING}off|check (it |that )?off": "complete",
     rf"push {_THING}(back|to)|bring {_THING}forward|postpone|shift": "move",
     "bump|crank|boost": "raise",
     "stick|pop|top up": "put",
@@ -119,12 +122,14 @@ def action_verbs(tool: Tool) -> set[str]:
         return set()
     if named and named[0].endswith(("ing", "ed")):
         return described
-    verb = {stem(word) for word in named[:1]}
-    # "Water a bed", for `water_bed(bed_id)`: a verb that no list has, done to one named thing.
-    rare = verb & set(map(stem, opening)) - LOOKING_VERBS - stems("return") if named[1:] else set()
-    aimed = any(each.names_something for each in required(tool))
-    phrased = words(tool.description)[1:2] in (["a"], ["an"], ["the"])
-    return described | verb & CHANGING_VERBS | (rare if aimed and phrased else set())
+    return described | ({stem(word) for word in named[:1]} & CHANGING_VERBS)
+
+
+def may_act(tool: Tool, text: str) -> bool:
+    """Also true of a verb that no list has, if the text orders it done to one named thing."""
+    verb = opening_verb(text)
+    ordered = terms(tool.name)[:1] == [verb] and verb not in LOOKING_VERBS and not tool.reads
+    return changes_state(tool) or (ordered and any(p.names_something for p in required(tool)))
 
 
 _ALSO_NOUNS = stems("order book record store schedule post email open start stop ship share play")

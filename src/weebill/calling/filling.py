@@ -12,10 +12,7 @@ from weebill.calling import cards, prompts
 from weebill.calling.grammar import Grammar, literal, one_of, repeated
 from weebill.calling.guided import MOST_CALL_TOKENS, call_opening
 from weebill.calling.link import Link
-from weebill.calling.parameters import (
-    Parameter,
-    parameters,
-)
+from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.parsing import Unreadable, closing_index, find_value, read_arguments
 from weebill.calling.view import View, exchanges
 from weebill.calling.window import trim

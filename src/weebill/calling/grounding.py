@@ -20,7 +20,7 @@ ID_SHAPE = re.compile(
 _PROSE = COMPOSED - {"code", "key", "label", "path", "title", "value"}
 _TIMED = {"date", "time", "day", "when", "due", "start", "end", "datetime", "deadline", "until"}
 _NONE_AT_ALL = re.compile(r"\b(no|not|without|free)\b|n't", re.I)
-_MINUS = re.compile(r"minus|below (zero|freezing)", re.I)
+_MINUS = re.compile(r"minus|negative|below|(?<!\w)[-−]\d", re.I)
 _HALF = 0.5
 
 
@@ -79,7 +79,9 @@ def _is_borrowed(sources: Sources, parameter: Parameter, value: Any, others: Jso
 
 def _respelled(parameter: Parameter, value: Any, sources: Sources) -> Any:
     if type(value) in (int, float) and value < 0:  # a model writes -16 for "down to 16"
-        lowered = sources.quotes(f"down to {-value:g}") and not _MINUS.search(sources.text)
+        lowered = sources.quotes(f"down to {-value}".removesuffix(".0")) and not _MINUS.search(
+            sources.text
+        )
         return -value if lowered else value
     if not isinstance(value, str) or parameter.choices or sources.quotes(value):
         return value

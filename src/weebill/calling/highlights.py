@@ -25,7 +25,7 @@ def highlighted(view: View) -> View:
             own = [value for value in given[best[0]] if not all(value in each for each in given)]
             content += f"\n- {best[1]}: {', '.join(map(as_text, own))}"
     elif isinstance(data, list) and len(data) > 1:
-        places, _ = picking.narrow(data, view.request, set())
+        places, _ = picking.narrow(data, view.request, frozenset())
         if (best := picking.extreme(data, view.request)) and len(places) == 1:
             content = as_json({best[1]: data[places[0]]})
         elif "how many" in view.request.lower() and len(places) == len(data):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -18,28 +19,33 @@ from weebill.tools.definition import Tool
 _CODE_CHARS = 5  # so short a value may stand for a name, as a ticker does
 _NEAR = 10  # words
 _JOINT = re.compile(r"\b(?:and|also|then|another|second|instead|compared?|versus|vs)\b|[?;]", re.I)
+_EXCEPTED = re.compile(
+    r"\b(not|don't|instead of|rather than|except|keep|leave)\b((?! and | then )[^.,;?!])*", re.I
+)
 _POWER = re.compile(r"(?<=[a-z])\^-?\d")  # of a unit, as in m^3
 _NEGATION = re.compile(r"\b(no|not|without|less|non|off|exclud\w+|false)\b|n't", re.I)
 _LISTED_NEXT = r"(?:,? and|,(?=[^.?!]* and )) (?:the |my )?(\w+)(?<!ly)(?<!ing)\b"
-_BETWEEN = r"""['"]?(?: \w+)?(?:(?:, ?[^,]{1,20})*,? (?:and|or|&)|,) ?(?:\w+ )?['"$]?"""
+_BETWEEN = r"""['"]?(?: \w+)?(?:(?:,[^,]{1,21}){0,12},? (?:and|or|&)|,) ?(?:\w+ )?['"$]?"""
 
 
 class Leftovers:
     """A request, beside the arguments of the calls that have been written for it."""
 
     def __init__(self, text: str, tool: Tool, calls: Sequence[Json]) -> None:
+        self._acts = english.may_act(tool, text)
+        text = _EXCEPTED.sub("", text) if self._acts else text
         self._text, self._tool, self._calls = text, tool, calls
         self._said = Sources([text])
         self._values = [value for call in calls for value in _leaves(call)]
         self._taken = Sources(map(as_text, self._values))
 
-    @property
+    @functools.cached_property
     def terms(self) -> set[str]:
         """The words that neither a call nor the tool's name and description account for."""
         left = self._said.terms - own_terms(self._tool)
         return {term for term in left if term.isalpha() and not self._taken.mentions(term)}
 
-    @property
+    @functools.cached_property
     def numbers(self) -> list[float]:
         given = figures(_POWER.sub("", self._text))
         held = {each for value in self._values for each in figures(as_text(value))}
@@ -73,7 +79,7 @@ class Leftovers:
         if field.choices or not named & (self._said.terms - set(terms(self._tool.name))):
             return False
         if field.types == {"boolean"}:
-            return named <= self._said.terms
+            return named <= self._said.terms and not self._acts
         if field.is_numeric:
             return bool(self._numbers_for(field)) and not self.go_on()
         return bool(named & self.terms) and bool(self._names_left()) and not self.go_on()
@@ -92,13 +98,11 @@ class Leftovers:
     def go_on(self) -> bool:
         """Whether a number, a name or one of the tool's choices is left, soon after an "and"."""
         choices = (each for field in parameters(self._tool) for each in field.suggested)
-        picked = {term for each in filter(self._is_picked, choices) for term in terms(each)}
-        plain = self._names_left() | picked
-        rests = [" ".join(rest.split()[:_NEAR]) for rest in _JOINT.split(self._text)[1:]]
-        return self._lists_more() or any(
-            plain & self.terms & set(terms(rest)) or set(self.numbers) & set(figures(rest))
-            for rest in rests
-        )
+        picked = self.terms & set(terms(" ".join(filter(self._is_picked, choices))))
+        plain, numbers = self._names_left() | picked, set(self.numbers)
+        rests = (" ".join(rest.split()[:_NEAR]) for rest in _JOINT.split(self._text)[1:])
+        soon = any(plain & set(terms(rest)) or numbers & set(figures(rest)) for rest in rests)
+        return soon or self._lists_more()
 
     def _lists_more(self) -> bool:
         """Whether a value that was taken is listed with another: "the front and back"."""
@@ -122,11 +126,11 @@ class Leftovers:
         if any(self._is_fresh(value) for value in _leaves(changes)):
             return True
         # "Oslo and Rome, for Monday and Tuesday" asks for each with each.
-        crossed = "respectively" not in self._text and bool(changes)
+        crossed = bool(changes) and not self._acts and "respectively" not in fold(self._text)
         return crossed and all(self._are_listed(v, nearest.get(k)) for k, v in changes.items())
 
     def _is_fresh(self, value: Any) -> bool:
-        said, acts = self._said, english.changes_state(self._tool)
+        said, acts = self._said, self._acts
         if isinstance(value, bool):
             flags = [each for each in self._values if isinstance(each, bool)]
             contrasted = _NEGATION.search(self._text) and len(self._calls) == 1

@@ -13,9 +13,7 @@ from weebill.calling.checks import check_call
 from weebill.calling.filling import Filled, Form
 from weebill.calling.guided import MOST_CALLS
 from weebill.calling.leftovers import Leftovers
-from weebill.calling.parameters import (
-    Parameter,
-)
+from weebill.calling.parameters import Parameter, own_terms
 from weebill.calling.parsing import Unreadable
 from weebill.calling.profiles import Profile
 from weebill.calling.sources import Sources
@@ -55,9 +53,7 @@ async def write_calls(
         form.written.clear()
         form.text += f"\n\n(A first try was refused. {error})"
         filled, grounded, call = await writer.next()
-    echoed = [
-        each for each in grounded.invented if each.is_echoed_by(filled.arguments.get(each.name))
-    ]
+    echoed = [each for each in grounded.invented if _is_echoed(each, filled.arguments, tool)]
     if echoed and (spans := _spans(form.text, tool)) and not english.changes_state(tool):
         form.written.clear()  # the smallest models find the value once they must copy one
         copying = Writer(form, {**choices, **{each.name: spans for each in echoed}}, True)
@@ -71,7 +67,8 @@ async def write_calls(
     open_ = [name for name, values in choices.items() if len(values) > 1]
     if single or not call:
         return listing
-    if len(open_) == 1 and english.changes_state(tool) and writer.takes_all(choices[open_[0]]):
+    acts = english.may_act(tool, form.text)
+    if len(open_) == 1 and acts and writer.takes_all(choices[open_[0]]):
         listing.calls += await _for_the_rest(form, choices, open_[0], call)
     elif not open_ and english.SEVERAL.search(form.text):
         listing.calls = await _with_further_calls(form, writer, listing, filled.more)
@@ -82,11 +79,8 @@ async def _for_the_rest(
     form: Form, choices: Mapping[str, Sequence[Any]], name: str, first: Call
 ) -> list[Call]:
     """The calls for the other records that the request means."""
-    rest = [value for value in choices[name] if value != first.arguments.get(name)]
-    if english.EVERY.search(form.text):
-        return [Call(first.name, {**first.arguments, name: value}) for value in rest]
     calls = []
-    for value in rest:
+    for value in (each for each in choices[name] if each != first.arguments.get(name)):
         _, grounded, call = await Writer(form, {**choices, name: [value]}, True).next()
         calls += [call] if call and not grounded.invented else []
     return calls
@@ -136,7 +130,8 @@ async def _with_further_calls(
     for call in calls[1:-1]:  # a later call may show that it was only half right
         others = [each for each in calls if each is not call]
         calls = calls if beside(others).ask_for(call.arguments) else others
-    return _merged(_without_echoes(calls, form), form.tool)
+    calls = _without_echoes(calls, form)
+    return calls if english.may_act(form.tool, form.text) else _merged(calls, form.tool)
 
 
 def _without_echoes(calls: list[Call], form: Form) -> list[Call]:
@@ -165,9 +160,16 @@ def _merged(calls: list[Call], tool: Tool) -> list[Call]:
     return calls
 
 
+def _is_echoed(parameter: Parameter, arguments: Json, tool: Tool) -> bool:
+    """Whether its value was copied from the tool's card, rather than from the request."""
+    value = arguments.get(parameter.name)
+    said = set(terms(value)) if isinstance(value, str) else set()
+    return parameter.is_echoed_by(value) or bool(said and said <= own_terms(tool))
+
+
 def _spans(text: str, tool: Tool) -> list[str]:
     """The request's runs of a few words that are neither small words nor the tool's own."""
-    own, tokens = set(terms(tool.name)), re.findall(r"\w[\w.@-]*\w", text)[:_MOST_WORDS]
+    own, tokens = own_terms(tool), re.findall(r"\w[\w.@-]*\w", text)[:_MOST_WORDS]
     useful = [bool(set(terms(token)) - own) for token in tokens]
     runs = (
         " ".join(tokens[start:end])

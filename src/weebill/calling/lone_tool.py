@@ -1,4 +1,4 @@
-"""Whether an agent's only tool fits a request, when no instruction or rival says what it is for.
+"""Whether a look-up fits a request, when no instruction or other tool says what it is for.
 
 `python -m benchmarks.relevance` fits the weights, on development cases.
 """
@@ -17,18 +17,18 @@ from weebill.calling.sources import Sources
 from weebill.calling.words import FILLERS, stem, terms, words
 
 WEIGHTS = {
-    "bias": 1.0,
+    "bias": 0.9,
     "meaning": 0.7,
     "description_said": 1.2,
     "its_id_named": 1.0,
     "takes_free_text": 0.6,
-    "numbers_lacking": -2.0,
-    "seeks_something_else": -1.3,
+    "numbers_lacking": -1.9,
+    "seeks_something_else": -1.4,
     "phrases_to_spare": -0.6,
-    "question_for_many_values": -1.7,
-    "general_question": -1.7,
-    "orders_something_else": -1.5,
-    "opinion": 0.9,
+    "question_for_many_values": -1.6,
+    "general_question": -1.6,
+    "orders_something_else": -1.1,
+    "opinion": 0.8,
 }
 SURE = 2.5
 """Past this, either way, the model's opinion seldom changes the outcome."""

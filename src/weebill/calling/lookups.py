@@ -8,9 +8,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from weebill.calling.grounding import ID_SHAPE
-from weebill.calling.parameters import (
-    parameters,
-)
+from weebill.calling.parameters import parameters
 from weebill.calling.supplying import ID_TERMS, PATH_TERMS, Need, needs, suppliers
 from weebill.calling.view import data_of, exchanges
 from weebill.calling.words import stem, terms, words
@@ -118,6 +116,10 @@ def _is_key(key: str, value: str, about: bool, need: Need) -> bool:
     return bool(shaped and named & need.subject and named <= need.subject | ID_TERMS)
 
 
+def _is_an_ending(token: str, text: str) -> bool:
+    return bool(re.search(rf"\b(ending|ends)( in| with)? {re.escape(token)}", text))
+
+
 def named_in(text: str, tool: Tool, need: Need, tools: Sequence[Tool]) -> list[str]:
     """The words of a request that may be this value, leaving out those said to be another's."""
     if need.kind != "id":
@@ -134,7 +136,7 @@ def named_in(text: str, tool: Tool, need: Need, tools: Sequence[Tool]) -> list[s
         labelled = set(before) & (need.subject | ID_TERMS) or f"#{token}" in text
         if "@" in token or _QUANTITY.fullmatch(token) or not any(map(str.isdigit, token)):
             continue
-        if set(before[-1:]) & (others - need.subject) or "end" in before:  # "ending in 4417"
+        if set(before[-1:]) & (others - need.subject) or _is_an_ending(token, text):
             continue
         if token.isdigit() and counts:
             labelled = set(before[-1:]) & (need.subject | ID_TERMS) or f"#{token}" in text

@@ -7,9 +7,7 @@ from collections.abc import Sequence
 
 from weebill.calling.judge import brief, continuation
 from weebill.calling.link import Link
-from weebill.calling.parameters import (
-    required,
-)
+from weebill.calling.parameters import required
 from weebill.calling.view import View
 from weebill.models.contract import TextDelta
 from weebill.tools.definition import Tool

@@ -43,7 +43,7 @@ class Parameter:
     @functools.cached_property
     def options(self) -> list[Json]:
         found = schemas.alternatives(self.schema, self.root)
-        return [option for option in found if option.get("type") != "null"] or found
+        return [option for option in found if option.get("type") != "null"] or found or [{}]
 
     @property
     def note(self) -> str:

@@ -10,10 +10,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from weebill.calling import english, lookups, menu, supplying, verbs
-from weebill.calling.parameters import (
-    own_terms,
-    required,
-)
+from weebill.calling.parameters import own_terms, required
 from weebill.calling.ranking import Match
 from weebill.calling.sources import figures
 from weebill.calling.words import stem, terms, words
@@ -42,6 +39,7 @@ _ITS_FIGURES_ARE_GIVEN = 0.6
 _OPEN_SEARCH = 1.5
 _ACTION = {"own": 1.0, "kin": 0.5, "none": -0.5, "foreign": -2.0}
 _LOOK_UP_FOR_AN_ORDER = -1.5
+_UNORDERED_AT_MOST = 1.0  # so that the model is asked, and can say no
 _MENU_BIAS = -0.8
 
 _SEARCHING = {stem(word) for word in ("search", "recall", "lookup", "look", "query", "ask")}
@@ -66,6 +64,8 @@ def from_wording(instruction: str, text: str, match: Match, tools: Sequence[Tool
     kinship = verbs.kinship(text, tool)
     if english.changes_state(tool):
         mentioned = kinship == "none" and english.action_verbs(tool) & set(terms(text))
+        if kinship == "none" and not mentioned and len(tools) == 1 and not instruction:
+            return min(odds + _ACTION["none"], _UNORDERED_AT_MOST)
         counted = [each.is_numeric for each in required(tool)]
         given = kinship in ("own", "kin") and any(counted) and len(figures(text)) == len(counted)
         return odds + _ACTION["kin" if mentioned else kinship] + _ITS_FIGURES_ARE_GIVEN * given

@@ -10,9 +10,7 @@ from weebill.calling import english, verbs
 from weebill.calling.clauses import is_wish
 from weebill.calling.failures import is_empty
 from weebill.calling.lookups import Found
-from weebill.calling.parameters import (
-    Parameter,
-)
+from weebill.calling.parameters import Parameter
 from weebill.calling.view import View, data_of, exchanges
 from weebill.calling.window import trim
 from weebill.calling.words import FILLERS, terms, words
@@ -54,6 +52,7 @@ def _line(call: Call, result: Message) -> str:
     name = " ".join(words(call.name)) + (f" ({given})" if given else "")
     if not result.ok:
         reason = re.sub(r"^(\w*(Error|Exception): )+", "", result.content)
+        reason = "nothing was found" if "KeyError: " in result.content else reason
         name = _with_article(name) if _starts_with_a_verb(name) else f"get the {name}"
         return f"I could not {name}: {trim(reason, _GIST_CHARS).rstrip('.')}."
     if _A_SENTENCE.fullmatch(result.content):

@@ -15,11 +15,7 @@ from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.link import Link
 from weebill.calling.listing import Listing, write_calls
 from weebill.calling.lookups import Found
-from weebill.calling.parameters import (
-    Parameter,
-    own_terms,
-    required,
-)
+from weebill.calling.parameters import Parameter, own_terms, required
 from weebill.calling.profiles import Profile
 from weebill.calling.ranking import Ranker
 from weebill.calling.sources import Sources
@@ -91,7 +87,7 @@ class Resolver:
         return self._admit(tool, listing, goal, depth)
 
     def _admit(self, tool: Tool, listing: Listing, goal: Goal, depth: int) -> list[Call]:
-        invented, acts = listing.invented, english.changes_state(tool)
+        invented, acts = listing.invented, english.may_act(tool, goal.text)
         said = any(not each.choices for each in required(tool))
         sourced = relevance.SOURCED_ARGUMENTS * (said and not (invented or acts))
         odds = (goal.evidence or 0) + sourced + relevance.INVENTED_ARGUMENT * len(invented)
@@ -125,7 +121,7 @@ class Resolver:
         if not described and not _is_implied(meant, need.subject, goal, view, earlier):
             return []
         several = english.EVERY.search(goal.text) or picking.SELECTS.search(goal.text)
-        if len(meant) > 1 and english.changes_state(tool) and not several:
+        if len(meant) > 1 and english.may_act(tool, goal.text) and not several:
             asked = Sources([goal.text])
             # "Ann and Bob" means both; "Ann" matching two people is a question.
             if not (described and " and " in goal.text and _apart(meant, asked)):

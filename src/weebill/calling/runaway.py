@@ -53,6 +53,8 @@ class Runaway:
     def _goes_in_circles(self, piece: str) -> bool:
         """Under a grammar, a small model that has lost its way writes the same over and over."""
         self._pieces.append(piece)
+        if not any(map(str.isalpha, "".join(self._pieces[-_CIRCLING_PIECES:]))):
+            return False  # a vector may well be all zeros
         for period in range(1, _LONGEST_CIRCLE):
             span = max(_CIRCLING_PIECES, 3 * period)
             tail = self._pieces[-span - period :]

@@ -63,6 +63,7 @@ _COUNTED_SPAN = re.compile(
 # Percentages, thousands, and the usual changes of unit.
 _FACTORS = (100, 1e3, 1e6, 1e9, 60, 3600, 12, 24, 7)
 _MOST_OPERANDS = 12
+_LARGEST = 1e290  # past it, a float overflows
 _NEARLY = 0.85
 
 
@@ -132,10 +133,12 @@ class Sources:
         return [*figures(self.text), *spelled].count(value)
 
     def states(self, number: float) -> bool:
-        return any(_same(abs(number), known) for known in self.numbers)
+        return abs(number) < _LARGEST and any(_same(abs(number), known) for known in self.numbers)
 
     def converts(self, number: float) -> bool:
         """Whether the number was stated, perhaps in another unit."""
+        if abs(number) >= _LARGEST:
+            return self.quotes(str(number))
         scaled = (each for factor in _FACTORS for each in (number * factor, number / factor))
         return self.states(number) or (number != 0 and any(map(self.states, scaled)))
 
@@ -144,6 +147,8 @@ class Sources:
 
         Between them, the figures of a few results yield nearly any small number.
         """
+        if abs(number) >= _LARGEST:
+            return self.quotes(str(number))
         operands = {*self._asked[-_MOST_OPERANDS:], *self.numbers[-_MOST_OPERANDS:]}
         every = itertools.permutations(operands, 2)
         pairs = [(a, b) for a, b in every if a in self._asked or b in self._asked]

@@ -1,4 +1,4 @@
-"""Spells out what a small model gets wrong in a request: "on Friday", "at 5pm", "15% of"."""
+"""Spells out what a small model gets wrong in a request: "on Friday", "15% of"."""
 
 from __future__ import annotations
 

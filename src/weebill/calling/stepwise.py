@@ -31,6 +31,7 @@ from weebill.models.contract import Request, Sampling
 _WORTH_ASKING = 0.5  # the evidence from which a missing argument is asked for
 _IN_ITS_WORDS = 0.35
 _WORDS_WILL_DO = 1.0
+_NEARLY_FITS = -1.0
 _WRONG_FORM = re.compile(r"format|invalid (?!id)|must be|expected|should be|parse", re.I)
 
 
@@ -214,7 +215,8 @@ class StepwiseCaller(GuidedCaller):
         near = any(goal.choice.match.shared > _IN_ITS_WORDS for goal in self._agenda.goals)
         if not verbs.needs_a_tool(text):
             odds = await judge.words_suffice(self.link, text)
-            if odds > (_WORDS_WILL_DO if near else -_WORDS_WILL_DO):
+            close = any((goal.evidence or 0) > _NEARLY_FITS for goal in self._agenda.goals)
+            if odds > (_WORDS_WILL_DO if near else 0 if close else -_WORDS_WILL_DO):
                 return ""
         return replies.CANNOT if verbs.ordered(text) else replies.DO_NOT_KNOW
 

@@ -8,13 +8,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from weebill.calling import english, verbs
-from weebill.calling.parameters import (
-    Parameter,
-    once_a_tool,
-    own_terms,
-    parameters,
-    required,
-)
+from weebill.calling.parameters import Parameter, once_a_tool, own_terms, parameters, required
 from weebill.calling.words import stem, terms, words
 from weebill.tools.definition import Tool
 

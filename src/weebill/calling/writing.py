@@ -10,10 +10,7 @@ from weebill.calling import english, picking
 from weebill.calling.checks import check_call
 from weebill.calling.filling import Filled, Form
 from weebill.calling.grounding import Grounded, could_be_meant, ground, narrowed, unmixed
-from weebill.calling.parameters import (
-    Parameter,
-    parameters,
-)
+from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.parsing import Unreadable
 from weebill.calling.sources import Sources
 from weebill.core.jsonable import Json
@@ -58,7 +55,7 @@ class Writer:
 
     def takes_all(self, values: Sequence[Any]) -> bool:
         text = self._form.text
-        if english.changes_state(self._tool):
+        if english.may_act(self._tool, text):
             return bool(english.EVERY.search(text) or not picking.SELECTS.search(text))
         return bool(english.EVERY.search(text)) or len(values) <= _FEW
 
