@@ -21,6 +21,7 @@ _PROSE = COMPOSED - {"code", "key", "label", "path", "title", "value"}
 _TIMED = {"date", "time", "day", "when", "due", "start", "end", "datetime", "deadline", "until"}
 _NONE_AT_ALL = re.compile(r"\b(no|not|without|free)\b|n't", re.I)
 _MINUS = re.compile(r"minus|negative|below|(?<!\w)[-−]\d", re.I)
+_SHORT_CODE = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}")  # EUR, NY or es
 _HALF = 0.5
 
 
@@ -174,7 +175,7 @@ def _supports_text(sources: Sources, parameter: Parameter, value: str) -> bool:
         return True
     if named & _TIMED:
         return _supports_time(sources, value)
-    if len(value) <= 4 and value.isalpha() and not value.istitle():  # a code: EUR, NY or es
+    if _SHORT_CODE.fullmatch(value):
         initials = "".join(word[0] for word in words(sources.text) if word not in FILLERS)
         short = value.lower()
         starts = any(term.startswith(short[:2]) for term in sources.terms)

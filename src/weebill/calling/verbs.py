@@ -39,7 +39,7 @@ _ALSO_OF_WORDS = english.stems(
     start stop reply update modify adjust call remember forget hold apply"""
 )
 _PIECES = re.compile(r"[.?!;:,\n]+\s|\b(?:and|then|so|but)\b", re.I)
-_NOUN_THEN_ID = re.compile(r"\W*order\W+(#|number|[a-z]*-?\d{3})", re.I)
+_NOUN_THEN_ID = re.compile(r"\W*order\W+(#|number|[a-z]+-?\d|\d{3})", re.I)
 
 
 def ordered(text: str) -> set[str]:
