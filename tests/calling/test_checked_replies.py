@@ -4,7 +4,10 @@ import pytest
 from calling.bikes import TOOLS, find_rider, list_bikes
 from calling.small_model import asked, notices, run, small_model
 
-from weebill import Agent
+from weebill import Agent, Message, tool
+from weebill.calling import Profile, replies
+from weebill.calling.gate import ReplyGate
+from weebill.calling.view import View
 from weebill.testing import ScriptedModel, call
 
 
@@ -81,3 +84,35 @@ def test_an_empty_result_is_not_answered_from_imagination():
     written = {"find_rider": {"name": "Uma"}}
     result = run("Find the rider Uma.", [find_rider], written, answer="Uma lives in Graz.")
     assert result.text == 'For "Uma", I found nothing.'
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Done!",
+        "I have raised it for you.",
+        "I turned down the pump.",
+        "I have already reserved it.",
+        "I reserved it, but there is no helmet.",
+        "I looked at the list and reserved it.",
+        "It has been reserved; is there anything else?",
+        "Your request has been processed.",
+    ],
+)
+def test_no_wording_slips_a_false_claim_through(answer):
+    assert gated(answer) == replies.CANNOT
+
+
+@pytest.mark.parametrize(
+    "answer", ["I have not reserved it.", "Once I have reserved it, you will get a mail."]
+)
+def test_a_denial_or_a_supposition_is_no_claim(answer):
+    assert gated(answer) == answer
+
+
+def gated(answer):
+    view = View("", (), (Message("user", "Reserve a bike."),), tuple(map(tool, TOOLS)))
+    gate = ReplyGate(view, Profile.named("strict"), lambda _: None)
+    gate.feed(answer)
+    gate.end(is_answer=True)
+    return gate.text

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import re
 
-from weebill.calling import english, replies, verbs
+from weebill.calling import english, replies
+from weebill.calling.claims import DENIAL, Claims
 from weebill.calling.failures import is_empty, with_failures_marked
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.profiles import Profile
@@ -14,21 +15,6 @@ from weebill.calling.words import stem, words
 from weebill.core.jsonable import Json, as_json
 
 _SENTENCE = re.compile(r".*?(?:(?<!\b[A-Z])(?<!\bMr)(?<!\bDr)[.?!]+[\"')]*(?=\s)|(?=\n))", re.S)
-_DENIAL = re.compile(
-    r"n't|\b(not|no|cannot|unable|never|nothing|fail\w*|error|sorry|unfortunately|already|if"
-    r"|insufficient|unavailable|invalid|declined|denied|unknown|issue|problem|down|timed)\b",
-    re.I,
-)
-_SAYS_I_DID = re.compile(
-    r"\b(?:I|we)('ve| have|'ll| will|'m| am)?(?: \w+ly| now| just| also| already"
-    r"| gone ahead and)* (\w+)",
-    re.I,
-)
-_SAYS_IT_IS_DONE = re.compile(
-    r"\b(?:ha(?:s|ve)(?: now)? been|(?:is|are) (?:now|being)|was|were|will be|is|are|successfully)"
-    r"(?: \w+ly)? (\w+)|^\W*(\w+ed)\b",
-    re.I,
-)
 _SHOP_TALK = re.compile(
     r"\b(the|this|that|a) ([\w`\"']+ )?(function|tool|API)\b|\btool[ _]call|^\W*Records:|\{\""
     r"|\b(click|tap|press)\b.*\b(button|link|icon)\b|\b(provided|these) results\b",
@@ -39,7 +25,7 @@ _DISOWNS = re.compile(
     r"(?! (?:find|see|locate))|\bas an? (AI|text|language)\b",
     re.I,
 )
-_FINDS_NOTHING = re.compile(rf"{_DENIAL.pattern}|\b(none|empty|zero|free|clear)\b", re.I)
+_FINDS_NOTHING = re.compile(rf"{DENIAL.pattern}|\b(none|empty|zero|free|clear)\b", re.I)
 _OFFERS = re.compile(r"(\w+[,!] )?I can (?!not|see|confirm)", re.I)
 _PERSONAL = re.compile(r"\b(my|our|today|tonight|tomorrow|now|current(ly)?|latest)\b", re.I)
 _LOOP_CHARS = 60
@@ -64,20 +50,10 @@ class ReplyGate:
         self._found_nothing = bool(made) and all(is_empty(result) for _, result in made)
         self._strict = profile.check_replies and bool(view.tools) and not view.output
         self._watches = profile.check_replies and not view.output
-        acting = [tool for tool in view.tools if english.changes_state(tool)]
-        self._acted = any(tool.name in self._worked for tool in acting)
-        undone = [
-            tool
-            for tool in acting
-            if tool.name in self._failed or (self._strict and tool.name not in self._worked)
-        ]
-        done = [tool for tool in acting if tool.name in self._worked]
-        self._undone = {verb for tool in undone for verb in english.action_verbs(tool)}
-        self._undone -= {verb for tool in done for verb in english.action_verbs(tool)}
-        if not self._failed:  # a timer that was started may be said to be set
-            self._undone -= {verb for tool in done for verb in verbs.akin(tool)}
+        self._claims = Claims(view, self._worked, self._failed, strict=self._strict)
+        self._acted = self._claims.acted
         self._checks = self._strict or bool(
-            profile.check_claims and self._undone and not view.output
+            profile.check_claims and self._claims.undone and not view.output
         )
         if self._checks:
             results = [result.content for _, result in exchanges(view.messages) if result.ok]
@@ -107,7 +83,7 @@ class ReplyGate:
             self._admit(self._held)
         if not is_answer or not self._checks:
             return
-        unowned = self._strict and self._failed and not _DENIAL.search(self.text)
+        unowned = self._strict and self._failed and not DENIAL.search(self.text)
         if unowned and not self.fault:
             self.fault = {"reason": "it does not mention a failure", "text": self.text}
         if self._strict and not self.fault and self._leaves_out_what_was_read():
@@ -131,7 +107,7 @@ class ReplyGate:
         last = self._view.turn[-1]
         plain = last.content.lower() in ("true", "false", "null", "none", "[]", "{}", "")
         read = last.role == "tool" and last.ok and not self._acted and not plain
-        return read and not self._informs() and not _DENIAL.search(self.text)
+        return read and not self._informs() and not DENIAL.search(self.text)
 
     def _release(self, text: str) -> None:
         self.text += text
@@ -148,7 +124,7 @@ class ReplyGate:
             self._release(sentence)
 
     def _objection(self, sentence: str) -> str | None:
-        if self._claims_too_much(sentence):
+        if self._claims.overstates(sentence, self._reported, informs=self._informs(sentence)):
             return "it reports an action that did not happen"
         if not self._strict:
             return None
@@ -169,23 +145,6 @@ class ReplyGate:
         ):
             return "it talks about tools instead of answering"
         return "it states a figure that has no source" if self._invents(sentence) else None
-
-    def _claims_too_much(self, sentence: str) -> bool:
-        if sentence.endswith("?") or _DENIAL.search(sentence):
-            return False
-        # When nothing at all was changed, every verb of change is a false claim.
-        barred = english.CHANGING_VERBS if self._strict and not self._acted else self._undone
-        for auxiliary, word in _SAYS_I_DID.findall(sentence):
-            if (auxiliary or _is_past(word)) and _verb(word) in barred:  # not "we sell pans"
-                return True
-        # "It has been sent" may answer a question, if it comes with what was found.
-        bare = self._worked and not self._informs(sentence)
-        asked = self._failed or bare or not english.only_asks(self._view.request)
-        for word in map("".join, _SAYS_IT_IS_DONE.findall(sentence)):
-            meant = _verb(word) in self._undone or (asked and _verb(word) in barred)
-            if _is_past(word) and meant and not self._reported.quotes(word):
-                return True
-        return False
 
     def _invents(self, sentence: str) -> bool:
         tokens = re.findall(r"[\w@][\w@.#-]*\w", sentence)
@@ -226,12 +185,3 @@ def _echoes(sentence: str, verb: str) -> bool:
     first, second = [*words(sentence), "", ""][:2]
     order = second in ("the", "a", "an", "for", "your", "my", "it", "me") and first != "set"
     return order and stem(first) == verb and not first.endswith(("ed", "ing")) and verb != "i"
-
-
-def _is_past(word: str) -> bool:
-    return word.lower() in english.IRREGULAR_PASTS or word.endswith("ed")
-
-
-def _verb(word: str) -> str:
-    plain = "".join(words(word))
-    return stem(english.IRREGULAR_PASTS.get(plain, plain))
