@@ -17,7 +17,7 @@ _SCORING = {
     "extraction": ["extraction/forms.py"],
     "tasks": [
         *("tasks/task.py", "tasks/wording.py", "tasks/crowd.py"),
-        *("tasks/worlds/*.py", "held_out/worlds.py"),
+        *("tasks/worlds/*.py", "held_out/*worlds.py"),
     ],
 }
 

@@ -7,15 +7,14 @@ import pytest
 
 from benchmarks.extraction.development import TEXTS
 from benchmarks.held_out.extraction import TEXTS as HELD_OUT_TEXTS
-from benchmarks.held_out.tasks import TASKS as HELD_OUT
-from benchmarks.suites import SPLITS, cases_of
-from benchmarks.tasks.development import TASKS
+from benchmarks.suites import SPLITS, cases_of, tasks_of
 from benchmarks.tasks.wording import picks
 from weebill import Agent, tool
 from weebill.evals import evaluate
 from weebill.evals.identity import case_digest
 from weebill.testing import ScriptedModel, call
 
+TASKS, HELD_OUT = map(tasks_of, SPLITS)
 BY_ID = {task.id: task for task in [*TASKS, *HELD_OUT]}
 
 
@@ -39,16 +38,16 @@ def test_the_model_solution_passes_and_a_bare_done_does_not(name):
 
 
 def test_a_third_of_each_kind_of_task_is_held_out():
-    assert (len(TASKS), len(HELD_OUT), len(BY_ID)) == (90, 45, 135)
+    assert (len(TASKS), len(HELD_OUT), len(BY_ID)) == (210, 105, 315)
     kinds = collections.Counter(task.kind for task in TASKS)
     assert len(kinds) == 13 and kinds["chain"] >= 12 and min(kinds.values()) >= 6
     assert collections.Counter(task.kind for task in HELD_OUT * 2) == kinds
 
 
-def test_a_third_of_the_held_out_tasks_are_in_worlds_of_their_own():
+def test_most_held_out_tasks_are_in_worlds_of_their_own():
     seen = {task.world for task in TASKS}
     unseen = sum(task.world not in seen for task in HELD_OUT)
-    assert unseen == 15
+    assert unseen == 75
 
 
 def test_every_third_text_is_held_out():
