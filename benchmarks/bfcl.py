@@ -46,15 +46,14 @@ def lines_of(archive: Path, name: str, split: str) -> Iterator[Json]:
 
 
 def cases(category: str, split: str) -> Iterator[Case]:
-    name = f"BFCL_v4_{category}.json"
-    entries = lines_of(wheel(), name, split)
-    if category == "irrelevance":
-        yield from (_case(category, entry, None) for entry in entries)
-        return
-    answers = {
-        a["id"]: a["ground_truth"] for a in lines_of(wheel(), f"possible_answer/{name}", split)
-    }
-    yield from (_case(category, entry, answers[entry["id"]]) for entry in entries)
+    truths = {} if category == "irrelevance" else answers(category, split)
+    for entry in lines_of(wheel(), f"BFCL_v4_{category}.json", split):
+        yield _case(category, entry, truths[entry["id"]] if truths else None)
+
+
+def answers(category: str, split: str) -> dict[str, list[Json]]:
+    lines = lines_of(wheel(), f"possible_answer/BFCL_v4_{category}.json", split)
+    return {line["id"]: line["ground_truth"] for line in lines}
 
 
 def _case(category: str, entry: Json, truth: list[Json] | None) -> Case:

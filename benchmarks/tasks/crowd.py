@@ -1,5 +1,6 @@
 """Tools from the rest of a company's systems, among which the right ones have to be found."""
 
+import functools
 import random
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -48,10 +49,16 @@ WRITES = frozenset(name for name, _, _, writes in _SPECS if writes)
 
 def crowded(world: World, count: int) -> list[Callable[..., Any]]:
     """The world's tools, scattered among enough others to make `count`."""
-    tools = world.tools()
-    tools += [_tool(world, *spec) for spec in _SPECS[: count - len(tools)]]
-    random.Random(count).shuffle(tools)
-    return tools
+    mixed = world.tools()
+    mixed += [_tool(world, *spec) for spec in _SPECS[: count - len(mixed)]]
+    random.Random(count).shuffle(mixed)
+    return mixed
+
+
+@functools.cache
+def tools() -> list[Tool]:
+    """All of them, attached to no application."""
+    return [_tool(World(), *spec) for spec in _SPECS]
 
 
 def _tool(world: World, name: str, description: str, needs: str | None, writes: bool) -> Tool:

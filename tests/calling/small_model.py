@@ -23,8 +23,8 @@ def small_model(arguments=None, *, answer="Done.", fits=True, chooses=None, hold
             return '"Yes"' if fits else '"No"'
         if asked.endswith("True:"):
             return '"Yes"' if holds else '"No"'
-        if asked.endswith("Needs:"):
-            return '"data"' if " my " in asked.rpartition("Request:")[2] else '"words"'
+        if asked.endswith("Kind:"):
+            return '"lookup"' if " my " in asked.rpartition("Message:")[2] else '"general"'
         if named := re.search(r"next call to (\S+)\.$", asked):
             tries = arguments[named[1]]
             return json.dumps(tries.pop(0) if len(tries) > 1 else tries[0])

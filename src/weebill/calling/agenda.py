@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from weebill.calling import english, supplying, verbs
 from weebill.calling.choosing import Choice, Chooser
 from weebill.calling.clauses import Clause, Condition, is_wish, split_clauses
+from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import parameters, required
+from weebill.calling.sources import figures
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms
 from weebill.core.messages import Message
@@ -73,6 +75,11 @@ async def agenda_of(view: View, chooser: Chooser) -> Agenda:
     if choice and stores and (choice.tool in stores or await chooser.evidence(choice) < 0):
         match = choice.match if choice.tool in stores else await chooser.match(text, stores[0])
         return Agenda([Goal(text, Choice(text, match), certain=True)])
+    if choice and english.changes_state(choice.tool) and len(view.tools) > 1:
+        # However poorly its clauses were understood, a condition must not get lost.
+        condition = next((each.condition for each in split_clauses(text) if each.condition), None)
+        if checks := await _check_for(condition, choice, [], chooser):
+            return Agenda([*checks, Goal(text, choice, condition, waits=True)])
     return Agenda([Goal(text, choice)] if choice else [])
 
 
@@ -84,6 +91,7 @@ async def _by_clause(request: str, chooser: Chooser) -> Agenda:
         clause
         for clause, text in texts.items()
         if not clause.states_condition
+        and terms(text)
         and (
             is_wish(text, own_verbs)
             or _goes_on_with_a_noun(request, clause)
@@ -109,7 +117,8 @@ async def _by_clause(request: str, chooser: Chooser) -> Agenda:
                 said = text if condition else request[start : clause.end]
                 agenda.goals.append(Goal(said, choice, condition, waits))
                 continue
-            if verbs.ordered(text) and verbs.kinship(text, choice.tool) == "foreign" and acts:
+            foreign = acts and verbs.kinship(text, choice.tool) == "foreign"
+            if verbs.ordered(text) and (foreign or ID_SHAPE.search(text)):
                 agenda.impossible.append(text.strip(" .!?"))
                 continue
         if last and not clause.states_condition and clause.condition in (None, last.condition):
@@ -192,7 +201,10 @@ async def _follow_up(view: View, chooser: Chooser) -> Goal | None:
         return Goal(" ".join([*said, text]), choice) if choice else None
     used = [call.name for call, _ in exchanges(before)][-1:]
     last = next((match for match in ranked if match.tool.name in used), None)
-    if last and english.CONTINUES.match(text):
+    if last and english.CORRECTS.match(text) and verbs.overwrites(last.tool):
+        if figures(text) and not stands_alone and not verbs.needs_a_tool(text):
+            return Goal(text, Choice(text, last), certain=True)
+    elif last and english.CONTINUES.match(text):
         other = stands_alone and ranked[0].score > last.score + _CLEARLY_OTHER
         questions = english.changes_state(last.tool) and english.asks_more(text)
         differs = verbs.kinship(text, last.tool) == "foreign"

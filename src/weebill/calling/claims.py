@@ -24,6 +24,7 @@ _SAYS_IT_IS_DONE = re.compile(
     r"(?: \w+ly)? (\w+)|^\W*(\w+ed)\b",
     re.I,
 )
+_JUST_NOW = re.compile(r"\b(been|now|being|will|successfully)\b", re.I)
 _AND_DID = re.compile(r"(?:,|\band)(?: then| also)? (\w+)", re.I)
 _CLAUSE_END = re.compile(r";|,? (?:but|however|so)\b|, (?=if|and|I\b)", re.I)
 _SUPPOSES = re.compile(r"\b(if|once|when|until|whether|before|unless|should|wish)\b", re.I)
@@ -45,7 +46,9 @@ class Claims:
         self.undone = {verb for tool in left for verb in english.action_verbs(tool)} - borne_out
         if not failed:  # a timer that was started may be said to be set
             self.undone -= akin
-        self._asks, self._worked, self._failed = english.only_asks(view.request), worked, failed
+        self._worked, self._failed = worked, failed
+        asks = english.may_ask(view.request) and not verbs.ordered(view.request)
+        self._asks = asks or english.only_asks(view.request)
         self._strict, self._idle = strict, strict and not done
         self._barred = set(self.undone)
         if self._idle:
@@ -54,6 +57,7 @@ class Claims:
             if verbs.needs_a_tool(view.request) or failed:
                 self._barred |= verbs.ORDERS | _UNSPECIFIC
             self._barred |= {verb for tool in acting for verb in terms(tool.name)[:1]}
+            self._barred |= verbs.opening(view.request) - english.LOOKING_VERBS
         self._ordered = strict and verbs.needs_a_tool(view.request)
 
     def overstates(self, sentence: str, reported: Sources, *, informs: bool) -> bool:
@@ -72,6 +76,9 @@ class Claims:
             for clause in stated
         )
 
+    def reports_an_action(self, text: str) -> bool:
+        return any(_is_past(word) for _, word in _SAYS_I_DID.findall(text))
+
     def _says_i_did(self, clause: str) -> bool:
         for found in _SAYS_I_DID.finditer(clause):
             auxiliary, word = found.groups()
@@ -85,7 +92,8 @@ class Claims:
         return False
 
     def _says_it_is_done(self, clause: str, reported: Sources, about_now: bool) -> bool:
-        barred = self._barred if about_now else self.undone
+        # "It is set for nine" answers a question; "it has been set" may not.
+        barred = self._barred if about_now else self.undone if _JUST_NOW.search(clause) else set()
         return not DENIAL.search(clause) and any(
             _is_past(word) and _verb(word) in barred and not reported.quotes(word)
             for word in map("".join, _SAYS_IT_IS_DONE.findall(clause))

@@ -10,16 +10,22 @@ from weebill.calling import english, verbs
 from weebill.calling.words import stem, words
 
 _LONGEST = 2000
+_ALSO_DICTATING = english.stems("note todo do text message comment reminder task ticket new")
 # What is quoted or dictated is content, whatever it seems to ask for.
 _CONTENT = re.compile(
     r"""(?<!\w)(["“'‘])\S.*?["”'’](?!\w)"""
     r"|(\b(saying|that says|telling \w+|remind \w+ to"
-    r"|(tell|text|email) (?!me)\w+ (that|to))\b|: ).*",
+    r"|(tell|text|email|ask) (?!me)\w+ (that|to)|ask (?!me)\w+(?= if)|and say)\b|: ).*",
     re.I | re.S,
 )
 _SENTENCE = re.compile(r"(?<=[.?!;])\s+|\n+")
 _JOINT = re.compile(r",?\s+(?:and then|and also|and|then|but)\s+|,\s+", re.I)
-_IF = re.compile(r"(?<!check )(?<!see )(?<!know )(?<!tell me )\b(only if|if|unless)\s+", re.I)
+_IF = re.compile(
+    r"(?<!check )(?<!see )(?<!know )(?<!tell me )(?<!wondering )(?<!what )\b(only if|if|unless)\s+"
+    r"(?!you (can|could|would|don't mind|have a)|possible|need|that's (ok|al))",
+    re.I,
+)
+_FATE = re.compile(r"\b(should|can|must|needs? to|has to) (be|go)\b", re.I)
 _IF_END = re.compile(r",\s*(?:then\s+)?|\s+then\s+", re.I)
 _GAP = re.compile(r"(?<!\bthe)(?<!\bmy)(?<!\bis)(?<!'s)(?<!\bnot) (?=([a-z]+)(?<!ed)(?<!ing) \S)")
 _ELSE = re.compile(r"[,;]?\s*\b(otherwise|or else|if not)\b,?\s*", re.I)
@@ -47,10 +53,7 @@ class Clause:
 def split_clauses(request: str) -> list[Clause]:
     if len(request) > _LONGEST:  # a paste, whose sentences are not orders
         return [Clause(0, len(request))]
-    # A word and a colon at the very start is a heading, and dictates nothing.
-    headed = re.sub(
-        r"^(\w+):(?= )", lambda found: found[0] if _is_order(found[1]) else f"{found[1]}.", request
-    )
+    headed = re.sub(r"^([^:.]{1,30}):(?= (\w*))", _as_a_heading, request)
     masked = _CONTENT.sub(lambda found: "_" * len(found[0]), headed)
     clauses: list[Clause] = []
     for start, end in _spans(_SENTENCE, masked, 0, len(masked)):
@@ -58,13 +61,22 @@ def split_clauses(request: str) -> list[Clause]:
         clauses += _sentence(request, masked, start, otherwise.start() if otherwise else end)
         last = next((each.condition for each in reversed(clauses) if each.condition), None)
         if otherwise:
+            if not last and clauses:  # "Is it on? If not, ..."
+                last = Condition(request[clauses[-1].start : clauses[-1].end])
             opposite = last and Condition(last.text, not last.wanted)
             clauses += _parts(masked, otherwise.end(), end, opposite)
     return clauses
 
 
+def _as_a_heading(found: re.Match[str]) -> str:
+    """A word and a colon at the very start dictates nothing, nor does a remark before an order."""
+    said = words(found[1])
+    dictates = any(map(_is_order, said)) or (len(said) > 1 and not _is_order(found[2]))
+    return found[0] if dictates else f"{found[1]}."
+
+
 def _is_order(word: str) -> bool:
-    return stem(word.lower()) in english.CHANGING_VERBS | english.LOOKING_VERBS | {"not", "todo"}
+    return stem(word.lower()) in english.CHANGING_VERBS | english.LOOKING_VERBS | _ALSO_DICTATING
 
 
 def _sentence(request: str, masked: str, start: int, end: int) -> list[Clause]:
@@ -125,4 +137,5 @@ def is_wish(clause: str, own_verbs: Collection[str]) -> bool:
     verb = stem(said[0])
     known = verb in english.LOOKING_VERBS or verb in own_verbs
     known |= english.opening_verb(rest) in verbs.ORDERS
-    return (known and not said[0].endswith(("ed", "ing"))) or english.asks_or_wants(rest)
+    ordered = known and not said[0].endswith(("ed", "ing"))
+    return ordered or english.asks_or_wants(rest) or bool(_FATE.search(rest))

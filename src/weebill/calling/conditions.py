@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import dataclasses
 import re
 from collections.abc import Iterator
 from typing import Any
 
 from weebill.calling import english, judge, prompts
 from weebill.calling.link import Link
-from weebill.calling.picking import COMPARISONS, wording
+from weebill.calling.picking import COMPARISONS, overlaps, wording
 from weebill.calling.sources import figures
 from weebill.calling.view import View, data_of, exchanges
 from weebill.calling.words import alike, terms, words
@@ -21,6 +22,8 @@ _NEGATED = re.compile(r"\b(not|no|never|out of)\b|n't\b", re.I)
 _NOTHING = re.compile(r"\b(nothing|empty)\b", re.I)
 _SOMETHING = re.compile(r"^there(?: is| are|'s) (?!no|less|few)", re.I)
 _NUMBER = re.compile(r"(?<![\w-])-?\d[\d,]*(?:\.\d+)?(?![\d:-])")
+_LABELS = ("name", "label", "title", "text")
+_SWITCHED = re.compile(r"\b(on|off)\W*$", re.I)
 _FACT_CHARS = 640
 
 
@@ -30,18 +33,35 @@ async def holds(link: Link, view: View, condition: str, action: str) -> bool:
     if not terms(condition):
         condition = view.request.partition(condition)[0]
     call, result = known[-1]
-    fields = list(_fields(data_of(result), " ".join(words(call.name)[1:])))
-    verdict = _by_membership(condition, action, data_of(result), call)
+    data = data_of(result)
+    meant = _record_meant(data, condition, call)
+    fields = list(_fields(meant, " ".join(words(call.name)[1:])))
+    verdict = _by_membership(condition, action, data, call)
     if verdict is None:
-        verdict = _by_emptiness(condition, data_of(result))
+        verdict = _by_emptiness(condition, data)
     if verdict is None:
         verdict = _by_number(condition, fields, call)
     if verdict is None:
         verdict = _by_word(condition, fields, call)
     if verdict is not None:
         return verdict
+    known[-1] = call, dataclasses.replace(result, content=as_text(meant))
     facts = "\n".join(prompts.fact(*each)[:_FACT_CHARS] for each in known)
     return await judge.is_true(link, facts, condition)
+
+
+def _record_meant(data: Any, condition: str, call: Call) -> Any:
+    """Of a list, the one record that the condition names."""
+    values = data.values() if isinstance(data, dict) else [data]
+    records = next((each for each in values if isinstance(each, list)), [])
+    labels = [
+        [value for key, value in each.items() if key in _LABELS]
+        for each in records
+        if isinstance(each, dict)
+    ]
+    shared = overlaps(labels, condition, frozenset(terms(call.name)))
+    named = len(labels) == len(records) and any(shared) and shared.count(max(shared)) == 1
+    return records[shared.index(max(shared))] if named else data
 
 
 def _fields(data: Any, name: str) -> Iterator[Field]:
@@ -50,17 +70,25 @@ def _fields(data: Any, name: str) -> Iterator[Field]:
             yield from _fields(value, key)
     elif isinstance(data, list) and len(data) == 1:
         yield from _fields(data[0], name)
+    elif isinstance(data, str) and len(_NUMBER.findall(data)) > 1 and ", " in data:
+        yield from ((part, part) for part in data.split(", "))  # each figure has its own words
     elif not isinstance(data, list):
         yield name, data
 
 
 def _by_membership(condition: str, action: str, data: Any, call: Call) -> bool | None:
     """Whether the thing that is to be acted on is in a list already."""
-    if not isinstance(data, list) or not re.search(r"\b(already|yet|exists?)\b", condition):
+    if not re.search(r"\b(already|yet|exists?)\b", condition):
         return None
     named = action if english.POINTS_BACK.match(condition) else condition
     asked = set(terms(named)) - set(terms(call.name)) - english.CHANGING_VERBS
-    there = any(asked & set(terms(wording(each))) for each in data)
+    if isinstance(data, list):
+        there = any(asked & set(terms(wording(each))) for each in data)
+    elif re.search(r"\b(has|have|got)\b.*\b(one|it|them)\b", condition):
+        asked -= set(terms(as_text(list(call.arguments.values()))))
+        there = bool(asked) and asked <= set(terms(wording(data)))
+    else:
+        return None
     return there != bool(_NEGATED.search(condition))
 
 
@@ -83,7 +111,8 @@ def _by_number(condition: str, fields: list[Field], call: Call) -> bool | None:
         if not (isinstance(value, str) and number in given)
     ]
     asked = set(terms(re.sub("degree|°", " temperature ", condition)))
-    meant = [each for each in numbers if _names(each[0], asked)] or numbers
+    fits = [sum(_names(term, asked) for term in set(words(key))) for key, _ in numbers]
+    meant = [each for each, fit in zip(numbers, fits, strict=True) if fit == max(fits)]
     for comparison, compare in COMPARISONS.items():
         found = re.search(comparison, condition, re.I)
         if found and (limits := figures(condition)) and len(meant) == 1:
@@ -99,8 +128,12 @@ def _by_word(condition: str, fields: list[Field], call: Call) -> bool | None:
         return None
     asked = set(terms(condition)) - set(terms(as_text(list(call.arguments.values()))))
     affirms = not _NEGATED.search(condition)
-    for _, value in fields:
-        if isinstance(value, str) and len(words(value)) <= 2 and _names(value, asked):
+    flags = [value for key, value in fields if key in ("enabled", "active", "on")]
+    if (switched := _SWITCHED.search(condition)) and len(flags) == 1:
+        return (bool(flags[0]) == (switched[1].lower() == "on")) == affirms
+    for key, value in fields:
+        state = isinstance(value, str) and key not in _LABELS and len(words(value)) <= 2
+        if state and _names(value, asked):
             return affirms != bool(_NEGATED.search(value))
     for key, value in fields:
         rest = asked - set(terms(key))

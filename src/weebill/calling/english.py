@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from weebill.calling.parameters import required
+from weebill.calling.parameters import once_a_tool, required
 from weebill.calling.words import FILLERS, stem, terms, words
 from weebill.tools.definition import Tool
 
@@ -17,8 +17,8 @@ def _any_word(text: str) -> re.Pattern[str]:
     return re.compile(rf"\b({'|'.join(text.split()).replace('_', ' ')})\b", re.I)
 
 
-CHANGING_VERBS = stems(
-    """activate add adjust apply approve archive assign ban block book borrow buy cancel change
+_CHANGING = """
+    activate add adjust apply approve archive assign ban block book borrow buy cancel change
     charge clear close complete confirm copy create deactivate delete deploy deposit dim disable
     edit email empty enable enroll erase escalate forget freeze insert install invite lend lock mark
     merge modify move mute notify open order pause pay place play post publish purchase put record
@@ -27,8 +27,11 @@ CHANGING_VERBS = stems(
     start stop store submit subscribe switch toggle transfer trash turn unlock unsubscribe update
     upload withdraw write accept checkout decline destroy dial disarm dismiss donate downgrade
     extend grant kill launch purge reboot redeem refill resolve resume rollback shutdown skip snooze
-    suspend terminate unassign unblock unfollow unfreeze unmute upgrade vote wipe"""
-)
+    suspend terminate unassign unblock unfollow unfreeze unmute upgrade vote wipe amend append
+    attach detach discard disconnect dispatch enrol enter forward hire join pin unpin postpone
+    print quarantine reassign reimburse reroute retire rotate unarchive uninstall unlink void
+    """.split()  # noqa: SIM905
+CHANGING_VERBS = frozenset(map(stem, _CHANGING))
 LOOKING_VERBS = stems(
     """calculate check compute convert count fetch find get give let list look read search see show
     tell translate work analyse analyze compare describe determine estimate identify inspect locate
@@ -74,6 +77,10 @@ VAGUE = stems("new something someone thing one help hi hello hey like up out get
 CONTINUES = re.compile(
     r"\W*(ok(ay)?\W+|thanks\W+)?(and|what about|how about|same|do the same|also|now for)\b", re.I
 )
+CORRECTS = re.compile(
+    r"\W*(oops|whoops|sorry|actually|no,|wait|correction|i meant|make (it|that))", re.I
+)
+ABOUT_YOU = re.compile(r"\b(who|what) (are|can|do) you\b|\byour name\b", re.I)
 REFUSES = re.compile(r"\W*(no\b|never ?mind|forget (it|that)|stop\b|thank)", re.I)
 NEED_MORE = "To do that, I need"
 
@@ -88,11 +95,14 @@ _FORBIDS = re.compile(r"\b(don'?t|do not|never|no need to|without|not to)\s+(?:\
 _THING = r"((?!(is|are|about|for|on|in|to|if|that is)\b)\S+ ){0,4}?"
 _IDIOMS = {
     "remind me (wh|how)\\w*": "",
-    r"drop \w+( \w+)? a (line|note|message|text)|let (?!me)\w+( \w+)? know|ping": "send",
+    r"drop \w+( \w+)? a (line|note|message|text)|let (?!me)\S+( \S+){0,2} know|ping": "send",
+    r"(tell|ask|inform|warn) (?!me|us|if|wh|how|an? |for|about)\w+": "send",
+    r"give (?!me|us)(\S+ ){1,3}to": "assign",
+    r"check (\w+ ){0,3}(in|out)(?=\W*$| at| with)": "return",
     rf"get rid of|call {_THING}off|(throw|take) {_THING}(away|out|off)|ditch|bin": "remove",
     rf"(jot|note|take) {_THING}down|jot": "write",
-    rf"(put|set) {_THING}aside|sign {_THING}up|grab": "reserve",
-    rf"cross {_THING}off|check (it |that )?off": "complete",
+    rf"(put|set) {_THING}aside|put {_THING}down for|sign {_THING}up|grab": "reserve",
+    rf"(cross|tick) {_THING}off|check (it |that )?off": "complete",
     rf"push {_THING}(back|to)|bring {_THING}forward|postpone|shift": "move",
     "bump|crank|boost": "raise",
     "stick|pop|top up": "put",
@@ -111,18 +121,30 @@ def changes_state(tool: Tool) -> bool:
     return tool.read_only is False or bool(tool.confirm or action_verbs(tool))
 
 
-def action_verbs(tool: Tool) -> set[str]:
+@once_a_tool
+def action_verbs(tool: Tool) -> frozenset[str]:
     """The stems of the verbs with which a tool's name and description say what it changes."""
-    opening = [word for word in words(tool.description)[:1] if not word.endswith(("ing", "ed"))]
-    named = words(tool.name.rpartition(".")[2])
-    described = {stem(word) for word in opening} & CHANGING_VERBS
+    said = words(_PREAMBLE.sub("", tool.description))
+    named = words(tool.name.rpartition(".")[2]) or [""]
+    opening = said[0] if said else ""
+    described = _verbs([opening, opening.removesuffix("s"), opening.removesuffix("es")])
+    looks = stem(opening) in LOOKING_VERBS - {"giv", "let"}
+    orders = not looks and opening not in ("returns", "return") and _OBJECT.match(" ".join(said))
+    if named[:2] in (["check", "in"], ["check", "out"]) and len(named) > 2 and not looks:
+        return described | {"return" if named[1] == "in" else "lend"}
     # In `order_status`, and in `order_items` described as "Get ...", the first word is a noun.
     noun = len(named) > 1 and stem(named[0]) in _ALSO_NOUNS
-    if noun and ((tool.description and not described) or named[-1] in _THINGS_READ):
-        return set()
-    if named and named[0].endswith(("ing", "ed")):
-        return described
-    return described | ({stem(word) for word in named[:1]} & CHANGING_VERBS)
+    read = named[-1] in _THINGS_READ and (noun or looks)
+    if read or (noun and said and not (described or orders)):
+        return frozenset()
+    # Some names end in their verb, as `issue_create` does.
+    last = frozenset() if looks or stem(named[0]) in LOOKING_VERBS else _verbs(named[-1:])
+    doing = frozenset({stem(opening)} & _VERBS_BEFORE_AN_OBJECT if orders else ())
+    return described | doing | _verbs(named[:1]) | (last - _ALSO_NOUNS)
+
+
+def _verbs(candidates: list[str]) -> frozenset[str]:
+    return frozenset(stem(word) for word in candidates if word in _CHANGING)
 
 
 def may_act(tool: Tool, text: str) -> bool:
@@ -132,8 +154,19 @@ def may_act(tool: Tool, text: str) -> bool:
     return changes_state(tool) or (ordered and any(p.names_something for p in required(tool)))
 
 
-_ALSO_NOUNS = stems("order book record store schedule post email open start stop ship share play")
+_ALSO_NOUNS = stems(
+    """order book record store schedule post email open start stop ship share play hire pin print
+    forward dispatch charge change deposit place purchase transfer block lock mark vote join"""
+)
+_VERBS_BEFORE_AN_OBJECT = stems("file issue log rate sign flag tag hold water feed text message")
+_PREAMBLE = re.compile(r"^(use this( \w+)? to|this (function|tool)( will)?|(a )?tool to) ", re.I)
+_OBJECT = re.compile(r"\w+( or \w+)? (an?|the|one)\b")
 _THINGS_READ = ("status", "history", "details", "info", "hours", "count", "search", "lookup")
+
+
+def may_ask(text: str) -> bool:
+    """Whether any part of the text is a question."""
+    return any(_ASKS.match(part) for part in re.split(r"[.?!,;:]\s+|\band ", text))
 
 
 def only_asks(text: str) -> bool:

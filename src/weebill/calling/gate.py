@@ -25,6 +25,7 @@ _DISOWNS = re.compile(
     r"(?! (?:find|see|locate))|\bas an? (AI|text|language)\b",
     re.I,
 )
+_HAS_NO_ACCESS = re.compile(r"\bI (don't|do not) have (\S+ ){0,3}(access|capabilit|abilit)", re.I)
 _FINDS_NOTHING = re.compile(rf"{DENIAL.pattern}|\b(none|empty|zero|free|clear)\b", re.I)
 _OFFERS = re.compile(r"(\w+[,!] )?I can (?!not|see|confirm)", re.I)
 _PERSONAL = re.compile(r"\b(my|our|today|tonight|tomorrow|now|current(ly)?|latest)\b", re.I)
@@ -88,9 +89,10 @@ class ReplyGate:
             self.fault = {"reason": "it does not mention a failure", "text": self.text}
         if self._strict and not self.fault and self._leaves_out_what_was_read():
             self.fault = {"reason": "it does not say what was found", "text": self.text}
-        if self.fault and (unowned or self._failed or not self._informs()):
+        told = self._informs() or (self._acted and self._claims.reports_an_action(self.text))
+        if self.fault and (unowned or self._failed or not told):
             account = replies.gist(self._view, failures_only=self._informs())
-            asked = english.only_asks(self._view.request)
+            asked = english.may_ask(self._view.request)
             account = account or (replies.DO_NOT_KNOW if asked else replies.CANNOT)
             self._release(f" {account}" if self.text else account)
 
@@ -133,6 +135,9 @@ class ReplyGate:
             return "it answers although nothing was found"
         if self._worked and not self._failed and _DISOWNS.search(sentence):
             return "it denies what was done"
+        idle = not (self._worked or self._failed or self.text)
+        if idle and _HAS_NO_ACCESS.search(sentence):
+            return "it explains itself instead of answering"
         verb = english.opening_verb(self._view.request)
         offers = _OFFERS.match(sentence) and not (self.text or self._informs(sentence))
         echoes = _echoes(sentence, verb) and not english.only_asks(self._view.request)

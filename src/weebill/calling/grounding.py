@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.calling import english
+from weebill.calling import english, moments
 from weebill.calling.parameters import COMPOSED, GENERIC, Parameter, members, parameters
 from weebill.calling.sources import Sources
 from weebill.calling.words import FILLERS, terms, words
@@ -22,6 +22,15 @@ _TIMED = {"date", "time", "day", "when", "due", "start", "end", "datetime", "dea
 _NONE_AT_ALL = re.compile(r"\b(no|not|without|free)\b|n't", re.I)
 _MINUS = re.compile(r"minus|negative|below|(?<!\w)[-−]\d", re.I)
 _SHORT_CODE = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}")  # EUR, NY or es
+_ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
+_PARAPHRASES = {
+    "daily": r"(every|each) (day|night|morning|evening)",
+    "weekly": r"(every|each) (week|\w+day)",
+    "monthly": r"(every|each) month",
+    "edit": r"chang\w+",
+    "on": r"(turn|switch)\w* (\w+ ){0,3}on",
+    "off": r"(turn|switch)\w* (\w+ ){0,3}off",
+}
 _HALF = 0.5
 
 
@@ -88,6 +97,13 @@ def _respelled(parameter: Parameter, value: Any, sources: Sources) -> Any:
         return value
     if (bare := re.sub("^/?path/to/", "", value)) != value and sources.quotes(bare):
         return bare
+    if _ISO_DATE.fullmatch(value) and not _supports_time(sources, value):
+        days = moments.dates(sources.conversation.text, sources.text)
+        sure = len(days) == 1 and not moments.leaves_days_open(sources.conversation.text)
+        return str(days[0]) if sure and parameter.required else value
+    said, _, added = value.rpartition(",")
+    if added.strip() in parameter.suggested and len(added) > 4 and sources.quotes(said):
+        return said  # the rest is from the description
     spaced = value.replace("_", " ")
     if sources.quotes(spaced) and "_" not in parameter.note and not parameter.names_something:
         return spaced if not set(words(parameter.name)) & COMPOSED else value
@@ -166,7 +182,7 @@ def _supports_text(sources: Sources, parameter: Parameter, value: str) -> bool:
     if parameter.is_echoed_by(value) and not sources.quotes(value):
         return False
     if re.match(r"\d{4}-\d\d|\d\d?:\d\d", value):
-        return sources.conversation.share(value) >= _HALF or _supports_time(sources, value)
+        return sources.conversation.quotes(value) or _supports_time(sources, value)
     # Half of an optional value may be there by chance. What follows a comma is often added.
     said = sources.share(value) > _HALF or sources.share(value.partition(",")[0]) == 1
     if said or (parameter.required and named & COMPOSED):
@@ -191,6 +207,11 @@ def _supports_time(sources: Sources, value: str) -> bool:
     cues = [found[0] for found in english.TIME.finditer(said.text)]
     parts = [int(part) for part in re.findall(r"\d+", value) if int(part)]
     stated = any(said.states(part) or said.states(part % 12) for part in parts)
+    if day := _ISO_DATE.match(value):
+        counted = moments.today_in(sources.text) and any(not cue.isdigit() for cue in cues)
+        named = day[0] in map(str, moments.dates(said.text, sources.text))
+        year, *others = map(int, day.groups())
+        return bool(counted or named or said.states(year) or all(map(said.states, others)))
     if re.fullmatch(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?", value, re.I):
         return stated or bool(english.TIME_OF_DAY.search(said.text))
     return stated or any(not cue.isdigit() for cue in cues) or bool(cues and sources.quotes(value))
@@ -204,6 +225,9 @@ def _is_chosen(sources: Sources, parameter: Parameter, choice: Any) -> bool:
     others = [set(terms(str(other))) for other in parameter.choices if other != choice]
     own = set(terms(choice)) - (set.intersection(*others) if others else set())
     short = len(choice) <= 3 and _supports_text(sources, parameter, choice)
+    other_words = _PARAPHRASES.get("".join(words(choice)[-1:]))
+    if other_words and re.search(rf"\b{other_words}\b", sources.conversation.text, re.I):
+        return True
     return sources.quotes(choice.replace("_", " ")) or any(map(sources.mentions, own)) or short
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from weebill.calling.grammar import literal
 from weebill.calling.link import Link
@@ -15,11 +16,12 @@ from weebill.models.contract import Request, Sampling
 from weebill.tools.definition import Tool
 
 _FLOOR = 1e-4
-_WITHOUT_ODDS = 1.1  # what a bare Yes counts for
+_BARE_ANSWER = 0.75  # its chance, where the model gives no odds
 _SURE_ENOUGH_TO_ACT = 0.0
 _SURE_IT_IS_TOLD = 1.0  # the model leans to Yes
 _TEXT_CHARS = 320
 _ALTERNATIVES = 20
+_KIND_NAMES = ("general", "change", "lookup")
 
 # The examples are read once, and stay in the engine's cache.
 _FIT = """\
@@ -74,30 +76,48 @@ Statement: there are seats left
 True: Yes
 
 """
-_NEEDS = """\
-Request: Who painted the Mona Lisa?
-Needs: words
+_KINDS = """\
+Message: Who painted the Mona Lisa?
+Kind: general
 
-Request: Get me a taxi to the airport.
-Needs: action
+Message: Get me a taxi to the airport.
+Kind: change
 
-Request: Create a haiku about rain.
-Needs: words
+Message: Which plots has Ivo rented?
+Kind: lookup
 
-Request: How much is left on my gift card?
-Needs: data
+Message: Thanks, that's great
+Kind: general
 
-Request: Explain how a mortgage works.
-Needs: words
+Message: Ana won't need her locker any more.
+Kind: change
 
-Request: Is the bridge open right now?
-Needs: data
+Message: Is the bridge open right now?
+Kind: lookup
 
-Request: Add 17 and 25.
-Needs: words
+Message: What's the difference between a lease and a loan?
+Kind: general
 
-Request: Feed the cat.
-Needs: action
+Message: gate code for unit 4
+Kind: lookup
+
+Message: Bay 7 should be Omar's, not Lena's
+Kind: change
+
+Message: Write a haiku about rain.
+Kind: general
+
+Message: Who signed in late today?
+Kind: lookup
+
+Message: Could you let Bo know it's fixed?
+Kind: change
+
+Message: How long should I boil an egg?
+Kind: general
+
+Message: Show me last week's readings.
+Kind: lookup
 
 """
 _SO = """\
@@ -135,6 +155,15 @@ Told: No
 """
 
 
+class Kind(NamedTuple):
+    """What the model takes a request for, as log-odds."""
+
+    general: float
+    """That words alone meet it."""
+    change: float
+    """That it wants something done, rather than looked up."""
+
+
 async def tool_fits(link: Link, text: str, tool: Tool) -> float:
     """The model's log-odds that the tool is the right one for the text."""
     description = brief(tool.description)
@@ -143,11 +172,15 @@ async def tool_fits(link: Link, text: str, tool: Tool) -> float:
     return await _odds(link, "relevance", task, f"{_FIT}{case}Right tool:")
 
 
-async def words_suffice(link: Link, text: str) -> float:
-    """The log-odds that a reply meets the request, with no action and no private or live data."""
-    task = "Say whether each request needs only words, an action, or private or live data."
-    case = f"{_NEEDS}Request: {brief(text)}\nNeeds:"
-    return await _odds(link, "relevance", task, case, ("words", "action", "data"))
+async def kind_of(link: Link, text: str) -> Kind:
+    task = (
+        "An app's assistant sorts messages: general (small talk or general knowledge), change (the "
+        "user wants something done or changed) or lookup (the user asks about records or live "
+        "data)."
+    )
+    case = f"{_KINDS}Message: {brief(text)}\nKind:"
+    general, change, lookup = await _chances(link, "relevance", task, case, _KIND_NAMES)
+    return Kind(math.log(general / (change + lookup)), math.log(change / lookup))
 
 
 async def is_stated(link: Link, text: str, field: str, value: object) -> bool:
@@ -177,20 +210,24 @@ def brief(text: str) -> str:
     return text if len(text) <= _TEXT_CHARS else f"{text[:half]} … {text[-half:]}"
 
 
-async def _odds(
-    link: Link, purpose: str, task: str, cases: str, answers: Sequence[str] = ("Yes", "No")
-) -> float:
-    """The log-odds of the first answer against the others."""
+async def _odds(link: Link, purpose: str, task: str, cases: str) -> float:
+    yes, no = await _chances(link, purpose, task, cases, ("Yes", "No"))
+    return math.log(yes / no)
+
+
+async def _chances(
+    link: Link, purpose: str, task: str, cases: str, answers: Sequence[str]
+) -> list[float]:
     request = continuation(link, task, cases, answers, "", most_tokens=1)
     reply = await link.ask(purpose, View("", (), ()), lambda _: request)
     chances = next((piece.probabilities for piece in reply.pieces if piece.probabilities), None)
     if not chances:
-        return _WITHOUT_ODDS if answers[0].lower() in reply.text.lower() else -_WITHOUT_ODDS
-    first, *others = (
-        sum(chance for token, chance in chances.items() if token.strip().lower() == word.lower())
+        other = (1 - _BARE_ANSWER) / (len(answers) - 1)
+        return [_BARE_ANSWER if each.lower() in reply.text.lower() else other for each in answers]
+    return [
+        _FLOOR + sum(p for token, p in chances.items() if token.strip().lower() == word.lower())
         for word in answers
-    )
-    return math.log((first + _FLOOR) / (sum(others) + _FLOOR))
+    ]
 
 
 def continuation(

@@ -19,10 +19,18 @@ from weebill.tools.definition import Tool
 _CODE_CHARS = 5  # so short a value may stand for a name, as a ticker does
 _NEAR = 10  # words
 _JOINT = re.compile(r"\b(?:and|also|then|another|second|instead|compared?|versus|vs)\b|[?;]", re.I)
+# Where another thing of the same kind may stand: soon after a joint, or alone between commas.
+_BESIDE = re.compile(
+    r"(?:\b(?:and|or|also|then|plus|both|each|same|repeat|about|versus|vs)\b|[&;\n])"
+    r"(?=((?:[^\w.?!]+\w+){1,8}))|,(?=((?:[^\w.?!,]+\w+){1,3})(?:[,.?!]|$))",
+    re.I,
+)
+_HAS_ITS_OWN_FATE = r"\W* (can|should|must|needs? to|has to|goes|stays)\b"
+_NAMES = re.compile(rf"{english.NAME.pattern}(?: [A-Z](?:\.|[\w-]*))*")
 _EXCEPTED = re.compile(
     r"\b(not|don't|instead of|rather than|except|keep|leave)\b((?! and | then )[^.,;?!])*", re.I
 )
-_POWER = re.compile(r"(?<=[a-z])\^-?\d")  # of a unit, as in m^3
+_SCALE = re.compile(r"(?<=[a-z])\^-?\d|(?<=\d) out of \d+")  # m^3, 4 out of 5
 _NEGATION = re.compile(r"\b(no|not|without|less|non|off|exclud\w+|false)\b|n't", re.I)
 _LISTED_NEXT = r"(?:,? and|,(?=[^.?!]* and )) (?:the |my )?(\w+)(?<!ly)(?<!ing)\b"
 _BETWEEN = r"""['"]?(?: \w+)?(?:(?:,[^,]{1,21}){0,12},? (?:and|or|&)|,) ?(?:\w+ )?['"$]?"""
@@ -47,7 +55,7 @@ class Leftovers:
 
     @functools.cached_property
     def numbers(self) -> list[float]:
-        given = figures(_POWER.sub("", self._text))
+        given = figures(_SCALE.sub("", self._text))
         held = {each for value in self._values for each in figures(as_text(value))}
         # A value that the request does not give as it stands may be another in other units.
         converted = Sources(as_text(v) for v in self._values if not _is_among(v, given))
@@ -60,15 +68,26 @@ class Leftovers:
         wording = as_text(value).replace("_", " ")
         return self._said.quotes(wording) and not self._taken.quotes(as_text(value))
 
-    def overlooked(self) -> dict[str, list[Any]]:
-        """The optional parameters that seem to be meant, each with its likely values, if any."""
+    def overlooked(self, dropped: Json) -> dict[str, list[Any]]:
+        """The optional parameters that seem to be meant, each with its likely values, if any.
+
+        A model that `dropped` an example from a description into one may have meant a name.
+        """
         found = {}
+        names = [each for each in _NAMES.findall(self._text) if set(terms(each)) <= self.terms]
+        copied = [
+            each
+            for each in parameters(self._tool)
+            if dropped.get(each.name) in each.suggested and not each.choices
+        ]
         for field in parameters(self._tool):
             if field.required or any(field.name in call for call in self._calls):
                 continue
             held_out = [each for each in field.suggested if self._is_picked(each)]
             if held_out or self._names(field):
                 found[field.name] = held_out or self._numbers_for(field)
+            if field in copied and not held_out and len(copied) == len(names):
+                found[field.name] = names
         return found
 
     def _is_picked(self, value: object) -> bool:
@@ -116,13 +135,17 @@ class Leftovers:
         """Whether anything at all is left that another call could be about."""
         described = Sources([card(self._tool)])
         repeated = any(self._said.count(value) > self._uses(value) for value in self._values)
-        unknown = any(not described.mentions(term) for term in self.terms)
+        beside = {term for found in _BESIDE.findall(self._text) for term in terms("".join(found))}
+        unknown = any(not described.mentions(term) for term in self.terms & beside)
         return bool(self.numbers) or unknown or repeated or self.go_on() or self._has_two_lists()
 
     def ask_for(self, arguments: Json) -> bool:
         """Whether a call with these arguments is asked for, beside the others."""
         nearest = min(reversed(self._calls), key=lambda call: len(_changes(arguments, call)))
         changes = _changes(arguments, nearest)
+        fates = (re.escape(as_text(each)) + _HAS_ITS_OWN_FATE for each in _leaves(changes))
+        if self._acts and any(re.search(each, self._text) for each in fates):
+            return False
         if any(self._is_fresh(value) for value in _leaves(changes)):
             return True
         # "Oslo and Rome, for Monday and Tuesday" asks for each with each.

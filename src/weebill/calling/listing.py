@@ -54,12 +54,12 @@ async def write_calls(
         form.text += f"\n\n(A first try was refused. {error})"
         filled, grounded, call = await writer.next()
     echoed = [each for each in grounded.invented if _is_echoed(each, filled.arguments, tool)]
-    if echoed and (spans := _spans(form.text, tool)) and not english.changes_state(tool):
+    if echoed and (spans := runs_of_words(form.text, tool)) and not english.changes_state(tool):
         form.written.clear()  # the smallest models find the value once they must copy one
         copying = Writer(form, {**choices, **{each.name: spans for each in echoed}}, True)
         filled, grounded, call = await copying.next()
     if call and not grounded.invented and profile.ground_arguments:
-        filled, call = await _completed(form, writer, filled, call)
+        filled, call = await _completed(form, writer, filled, call, grounded.dropped)
     listing = Listing([call] if call else [], grounded.arguments, grounded.invented)
     hollow = vagueness.baseless(form.view, tool, grounded.arguments, choices)
     if hollow and profile.ground_arguments:
@@ -86,10 +86,12 @@ async def _for_the_rest(
     return calls
 
 
-async def _completed(form: Form, writer: Writer, filled: Filled, call: Call) -> tuple[Filled, Call]:
+async def _completed(
+    form: Form, writer: Writer, filled: Filled, call: Call, dropped: Json
+) -> tuple[Filled, Call]:
     """A small model closes a call too early. It is asked again for what it left out."""
     left = Leftovers(form.text, form.tool, [call.arguments])
-    if not (overlooked := left.overlooked()):
+    if not (overlooked := left.overlooked(dropped)):
         return filled, call
     first = form.written.pop()
     with contextlib.suppress(Unreadable):
@@ -167,7 +169,7 @@ def _is_echoed(parameter: Parameter, arguments: Json, tool: Tool) -> bool:
     return parameter.is_echoed_by(value) or bool(said and said <= own_terms(tool))
 
 
-def _spans(text: str, tool: Tool) -> list[str]:
+def runs_of_words(text: str, tool: Tool) -> list[str]:
     """The request's runs of a few words that are neither small words nor the tool's own."""
     own, tokens = own_terms(tool), re.findall(r"\w[\w.@-]*\w", text)[:_MOST_WORDS]
     useful = [bool(set(terms(token)) - own) for token in tokens]

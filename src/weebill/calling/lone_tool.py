@@ -1,13 +1,9 @@
-"""Whether a look-up fits a request, when no instruction or other tool says what it is for.
-
-`python -m benchmarks.relevance` fits the weights, on development cases.
-"""
+"""Signs that a look-up fits a request, when no instruction or other tool says what it is for."""
 
 from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Mapping
 
 from weebill.calling import english, lookups, supplying, verbs
 from weebill.calling.cards import card
@@ -15,23 +11,6 @@ from weebill.calling.parameters import COMPOSED, required
 from weebill.calling.ranking import Match
 from weebill.calling.sources import Sources
 from weebill.calling.words import FILLERS, stem, terms, words
-
-WEIGHTS = {
-    "bias": 0.9,
-    "meaning": 0.7,
-    "description_said": 1.2,
-    "its_id_named": 1.0,
-    "takes_free_text": 0.6,
-    "numbers_lacking": -1.9,
-    "seeks_something_else": -1.4,
-    "phrases_to_spare": -0.6,
-    "question_for_many_values": -1.6,
-    "general_question": -1.6,
-    "orders_something_else": -1.1,
-    "opinion": 0.8,
-}
-SURE = 2.5
-"""Past this, either way, the model's opinion seldom changes the outcome."""
 
 _BLAND = english.stems(
     """get find calculate calc compute fetch retrieve search check determine show list look info
@@ -53,10 +32,6 @@ _GENERAL = re.compile(r"(who (?!is|are)|why|how (to|does|do(?! I))|explain|descr
 _QUOTATION = re.compile(r"""['"][^'"]+['"]""")
 _SHORT = 15  # words
 _MOST_COUNTED = 2
-
-
-def odds(signs: Mapping[str, float]) -> float:
-    return sum(WEIGHTS[name] * strength for name, strength in signs.items())
 
 
 def signs_of(text: str, match: Match) -> dict[str, float]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import parameters
-from weebill.calling.supplying import ID_TERMS, PATH_TERMS, Need, needs, suppliers
+from weebill.calling.supplying import ID_TERMS, PATH_TERMS, Need, lists_unasked, needs, suppliers
 from weebill.calling.view import data_of, exchanges
 from weebill.calling.words import stem, terms, words
 from weebill.core.jsonable import as_text
@@ -41,6 +41,8 @@ def found_in(
 ) -> list[Found]:
     """The values of the right kind in the latest results that hold any."""
     supplying = {each.name: each.description for each in suppliers(tool, need, tools)}
+    if not supplying and len(needs(tool)) == 1:
+        supplying = {each.name: each.description for each in tools if lists_unasked(each)}
     found: list[Found] = []
     source = None
     for call, result in reversed(list(exchanges(messages))):
@@ -129,17 +131,18 @@ def named_in(text: str, tool: Tool, need: Need, tools: Sequence[Tool]) -> list[s
         each.types & {"integer", "number"} and each.name != need.parameter.name
         for each in parameters(tool)
     )
+    labels = need.subject | ID_TERMS | set(terms(need.parameter.note)[:1])
     tokens = _TOKEN.findall(text)
     named = []
     for index, token in enumerate(tokens):
         before = [stem(word) for word in words(" ".join(tokens[max(index - 2, 0) : index]))[-2:]]
-        labelled = set(before) & (need.subject | ID_TERMS) or f"#{token}" in text
+        labelled = set(before) & labels or f"#{token}" in text
         if "@" in token or _QUANTITY.fullmatch(token) or not any(map(str.isdigit, token)):
             continue
-        if set(before[-1:]) & (others - need.subject) or _is_an_ending(token, text):
+        if set(before[-1:]) & (others - labels) or _is_an_ending(token, text):
             continue
         if token.isdigit() and counts:
-            labelled = set(before[-1:]) & (need.subject | ID_TERMS) or f"#{token}" in text
+            labelled = set(before[-1:]) & labels or f"#{token}" in text
         bare = len(token) > 2 and not (token.isdigit() and counts) and f"${token}" not in text
         named += [token] if labelled or bare or not token[0].isdigit() else []
     return list(dict.fromkeys(named))

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from weebill.calling.judge import brief, continuation
 from weebill.calling.link import Link
-from weebill.calling.parameters import required
+from weebill.calling.parameters import parameters
 from weebill.calling.view import View
 from weebill.models.contract import TextDelta
 from weebill.tools.definition import Tool
@@ -16,6 +16,7 @@ NONE = "none"
 
 _FLOOR = 1e-4
 _NAMED = 0.8  # what a bare name counts for, where the model gives no odds
+_MOST_PARAMETERS, _MOST_CHOICES = 6, 5
 _TASK = "For each request, name the tool that does what is asked, or none."
 _EXAMPLES = """\
 Tools:
@@ -27,28 +28,26 @@ Tools:
 Request: Can I still get into the gym at nine?
 Tool: get_hours
 
-Request: Let Ana have a racket.
+Request: Ana forgot her racket, she needs one of ours.
 Tool: lend_racket
 
-Request: Who invented tennis?
+Request: Turn on the floodlights.
 Tool: none
 
-Request: Get us somewhere to play at six.
+Request: somewhere to play at six pls
 Tool: book_court
-
-Request: Cancel my court.
-Tool: none
 
 """
 
 
 async def chances(
-    link: Link, text: str, shown: Sequence[Tool], allowed: Sequence[Tool]
+    link: Link, instruction: str, text: str, shown: Sequence[Tool]
 ) -> dict[str, float]:
-    """The chance of each allowed tool's name, and of `NONE`."""
-    names = [*(tool.name for tool in allowed), NONE]
+    """The chance of each tool's name, and of `NONE`."""
+    names = [*(tool.name for tool in shown), NONE]
+    role = f"{brief(instruction)}\n".lstrip()
     listing = "\n".join(map(_line, shown))
-    cases = f"{_EXAMPLES}Tools:\n{listing}\n\nRequest: {brief(text)}\nTool:"
+    cases = f"{_EXAMPLES}{role}Tools:\n{listing}\n\nRequest: {brief(text)}\nTool:"
     request = continuation(link, _TASK, cases, names, "\n", most_tokens=64)
     reply = await link.ask("choose", View("", (), ()), lambda _: request)
     if any(piece.probabilities for piece in reply.pieces):
@@ -58,9 +57,12 @@ async def chances(
 
 
 def _line(tool: Tool) -> str:
-    needed = ", ".join(each.name for each in required(tool))
+    taken = ", ".join(
+        f"{each.name}={'|'.join(map(str, each.choices[:_MOST_CHOICES]))}".removesuffix("=")
+        for each in parameters(tool)[:_MOST_PARAMETERS]
+    )
     sentence = re.split(r"(?<=[.?!])\s", brief(tool.description))[0]
-    return f"- {tool.name}({needed}): {sentence}"
+    return f"- {tool.name}({taken}): {sentence}"
 
 
 def _chance(rest: str, pieces: Sequence[TextDelta]) -> float:

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from weebill.calling import spelling
-from weebill.calling.sources import figures
+from weebill.calling import moments
+from weebill.calling.sources import Sources, figures
 from weebill.calling.words import stem, terms, words
 from weebill.core.jsonable import as_text
 
@@ -32,7 +32,7 @@ _MEASURES = [
     (r"oldest|older", r"youngest|younger|newest", r"\bage|_age"),
     (
         r"latest|later|newest|newer|most recent(ly)?|last",
-        r"earli(est|er)|soon(est|er)|oldest|older|first|next",
+        r"earli(est|er)|soon(est|er)|oldest|older|first|next|(near|clos)est(?= (deadline|date))",
         _WHEN,
     ),
     (r"long(est|er)|slow(est|er)", r"short(est|er)|fast(est|er)|quick(est|er)", _LENGTH),
@@ -42,12 +42,16 @@ _MEASURES = [
     (r"heavi(est|er)", r"light(est|er)", r"weight|kg|grams|mass"),
     (r"wett(est|er)", r"dri(est|er)", r"moist|humid|rain"),
     (r"full(est|er)|busi(est|er)", r"empti(est|er)|quiet(est|er)", r"level|load|occup|percent"),
-    (r"high(est|er)|most|more", r"low(est|er)|least|fewest|fewer", ""),
+    (r"high(est|er)|most|more|top|best", r"low(est|er)|least|fewest|fewer|bottom|worst", ""),
 ]
 _DAY_PARTS = {"morning": range(12), "afternoon": range(12, 18), "evening": range(18, 24)}
 _POSITIONS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1}
 _POSITION = re.compile(rf"\b(?:the|my) ({'|'.join(_POSITIONS)})\b", re.I)
+_LEVELS = ("lowest", "low", "normal", "medium", "high", "highest", "urgent", "critical")
 _TIMESTAMP = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
+_SUPERLATIVE = re.compile(
+    rf"\b(?=\w+est\b|most )({'|'.join(f'{most}|{least}' for most, least, _ in _MEASURES)})\b", re.I
+)
 SELECTS = re.compile(r"\b(which\w*|that (is|has|was)|who|with|without|\w{3,}est|any\w*)\b", re.I)
 """Wording that leaves a choice to whoever acts."""
 
@@ -55,7 +59,7 @@ SELECTS = re.compile(r"\b(which\w*|that (is|has|was)|who|with|without|\w{3,}est|
 def overlaps(records: Sequence[Any], text: str, known: frozenset[str]) -> list[int]:
     """For each record, how many of the text's words it has, beyond the `known` ones."""
     asked = set(terms(text)) - known
-    clock = spelling.clock_times(text)
+    clock = [f"{each:%H:%M}" for each in moments.times(text)]
     worded = [wording(record) for record in records]
     return [
         sum(1 for term in asked & set(terms(each)) if term.isalpha() or len(term) > 2)
@@ -74,6 +78,7 @@ def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[li
     """The places of the records that remain, and whether the text says anything of them."""
     shared = overlaps(records, text, known)
     places = [at for at, count in enumerate(shared) if count == max(shared)]
+    places = sorted({*places, *_named_beside(records, places, text)})
     within = _within_limit(records, places, text)
     places = places if within is None else within
     if places and (best := extreme([records[at] for at in places], text)):
@@ -82,6 +87,24 @@ def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[li
     if said and places and _POSITIONS[said[1].lower()] < len(places):
         return [places[_POSITIONS[said[1].lower()]]], True
     return places, within is not None or max(shared) > 0
+
+
+def _named_beside(records: Sequence[Any], best: list[int], text: str) -> list[int]:
+    """In "a tea and a fruit salad", the tea is meant too, though it matches fewer words."""
+    pieces = [Sources([each]) for each in re.split(r",| and ", text)]
+
+    def naming(at: int) -> set[int]:
+        record = records[at] if isinstance(records[at], dict) else {}
+        name = str(record.get("name") or record.get("title") or "")
+        return {place for place, piece in enumerate(pieces) if piece.quotes(name)}
+
+    taken = naming(best[0]) if len(best) == 1 else set()
+    return [at for at in range(len(records)) if taken and naming(at) - taken]
+
+
+def ranks(text: str) -> bool:
+    """Whether it asks for the cheapest, the biggest or the like."""
+    return bool(_SUPERLATIVE.search(text))
 
 
 def wording(record: Any) -> str:
@@ -102,19 +125,20 @@ def extreme(records: Sequence[Any], text: str) -> tuple[int, str] | None:
             continue
         keys = _meant(columns, text[said.start() :], fields)
         if fields == _WHEN:
-            timed = [key for key in columns if isinstance(columns[key][0], str)]
+            timed = [key for key in columns if not _is_numeric(columns[key])]
             keys = [key for key in timed if key in _meant(columns, text, "")] or timed or keys
         if keys and (
             said[0].lower() not in (*_POSITIONS, "next") or _is_timed(columns, keys, text)
         ):
             rows = list(zip(*(columns[key] for key in keys), strict=True))
-            return rows.index(max(rows) if said[1] else min(rows)), said[0].lower()
+            if whole := [row for row in rows if None not in row]:
+                return rows.index(max(whole) if said[1] else min(whole)), said[0].lower()
     return None
 
 
 def _is_timed(columns: dict[str, list[Any]], keys: list[str], text: str) -> bool:
     """Whether "first" means the earliest, rather than the top of the list."""
-    return isinstance(columns[keys[0]][0], str) and not re.search(r"\w one\b", text)
+    return not _is_numeric(columns[keys[0]]) and not re.search(r"\w one\b", text)
 
 
 def _columns(records: Sequence[Any]) -> Iterator[tuple[str, list[Any]]]:
@@ -122,20 +146,27 @@ def _columns(records: Sequence[Any]) -> Iterator[tuple[str, list[Any]]]:
     rows = [record if isinstance(record, dict) else {"": record} for record in records]
     for key in rows[0] if rows else ():
         values = [row.get(key) for row in rows]
-        if {"id", "no", "number"} & set(words(key)[-1:]):
+        given = [value for value in values if value is not None]
+        if not given or {"id", "no", "number"} & set(words(key)[-1:]):
             continue
-        if all(type(value) in (int, float) for value in values) or all(
-            isinstance(value, str) and _TIMESTAMP.match(value) for value in values
+        if all(type(value) in (int, float) for value in given) or all(
+            isinstance(value, str) and _TIMESTAMP.match(value) for value in given
         ):
             yield key, values
+        elif all(value in _LEVELS for value in values):
+            yield key, [_LEVELS.index(value) for value in values]
         elif all(re.fullmatch(r"[$€£]?[\d,.]*\d ?\D{0,8}", str(value)) for value in values):
             yield key, [figures(str(value))[0] for value in values]
+
+
+def _is_numeric(column: list[Any]) -> bool:
+    return not any(isinstance(value, str) for value in column)
 
 
 def _meant(columns: dict[str, list[Any]], text: str, fields: str) -> list[str]:
     """The one field that a measure's wording, or the text, points to."""
     asked = {stem(word) for word in words(text)}
-    numeric = [key for key in columns if not isinstance(columns[key][0], str)]
+    numeric = [key for key in columns if _is_numeric(columns[key])]
     keys = [key for key in numeric if fields and re.search(fields, key, re.I)]
     keys = keys or [key for key in columns if asked & set(terms(key))]
     return keys[:1] or (numeric if len(numeric) == 1 and fields != _WHEN else [])
@@ -150,8 +181,8 @@ def _within_limit(records: Sequence[Any], places: list[int], text: str) -> list[
         near = text[max(said.start() - 20, 0) : said.end() + 12]
         priced = said[1] or re.search(r"cost|cheap|price|dollar|euro|pound|budget", near, re.I)
         keys = _meant(columns, near, _PRICE if priced else "") or _meant(columns, "", _PRICE)
-        if keys and not isinstance(columns[keys[0]][0], str):
+        if keys and _is_numeric(columns[keys[0]]):
             limit = figures(said[2])[0]
             values = zip(places, columns[keys[0]], strict=True)
-            return [at for at, value in values if compare(value, limit)]
+            return [at for at, value in values if value is not None and compare(value, limit)]
     return None

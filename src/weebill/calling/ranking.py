@@ -17,6 +17,7 @@ from weebill.tools.definition import Tool
 
 _WORDS_SHARE = 0.3  # against 1 for meaning
 _PREFIX = 5  # long words that start alike count as one, whatever their language's endings
+_MOST_PARAMETERS, _MOST_CHOICES = 6, 8
 _REQUEST_CHARS = 2000
 _KEPT_VECTORS = 2048
 _MEANING_WITHOUT_EMBEDDER = 0.35
@@ -45,7 +46,9 @@ class Match:
 
 
 def summary(tool: Tool) -> str:
-    return f"{' '.join(words(tool.name))}: {tool.description}"
+    taken = (f"{each.name} {each.choices[:_MOST_CHOICES]}" for each in parameters(tool))
+    details = ", ".join(" ".join(words(each)) for each in list(taken)[:_MOST_PARAMETERS])
+    return f"{' '.join(words(tool.name))}: {tool.description} {details}"
 
 
 @once_a_tool

@@ -1,93 +1,87 @@
-"""Whether a tool fits a request at all, as log-odds from several weak signs.
+"""The weights of the signs, in log-odds. `python -m benchmarks.relevance` fits them."""
 
-The weights were set on development cases; docs/accuracy.md gives the method.
-"""
+CHOICE = {
+    "meaning": 11.1,
+    "shared": 4.9,
+    "shared_without_embedder": 3.2,
+    "choice_said": 1.6,
+    "id_taken": -0.6,
+    "id_left": -2.7,
+    "figures_taken": 1.3,
+    "figures_left": -1.3,
+    "figures_lacking": -0.8,
+    "acts": 0.7,
+    "makes_new": -1.1,
+    "makes_new_as_asked": 1.9,
+    "acts_on_a_question": -4.1,
+    "own_verb": 3.1,
+    "kin_verb": 1.1,
+    "verb_mentioned": 0.4,
+    "foreign_verb": -0.9,
+    "reads_for_an_order": -1.6,
+    "reads_my_own": 0.2,
+    "reads_for_a_name": -0.5,
+    "searches_anything": 0.4,
+    "role": 4.8,
+    "menu_named": 0.6,
+    "menu_step": 2.0,
+}
+"""Which of the tools is meant."""
 
-from __future__ import annotations
+FIT = {
+    "meaning": 2.5,
+    "shared": 3.1,
+    "shared_without_embedder": 0.2,
+    "choice_said": 2.2,
+    "id_taken": 0.5,
+    "id_left": 0.5,
+    "figures_taken": 0.9,
+    "figures_left": -0.1,
+    "figures_lacking": -1.1,
+    "acts": 1.1,
+    "makes_new": -1.1,
+    "makes_new_as_asked": 0.9,
+    "acts_on_a_question": -0.9,
+    "own_verb": 0.7,
+    "kin_verb": -1.8,
+    "verb_mentioned": -0.5,
+    "foreign_verb": -2.9,
+    "reads_for_an_order": -1.6,
+    "reads_my_own": 0.1,
+    "reads_for_a_name": 0.4,
+    "searches_anything": -0.3,
+    "bias": -0.3,
+    "doubtful_action": -2.7,
+    "menu": -1.3,
+    "menu_named": 0.6,
+    "menu_step": 0.4,
+    "menu_none": -0.5,
+    "judged": -0.3,
+    "opinion": 0.8,
+    "general": -0.2,
+}
+"""Whether the best tool does what is asked at all."""
 
-import math
-import re
-from collections.abc import Mapping, Sequence
+FIT_BY_DESIGN = {"in_instruction": 3.0, "searches_anything": 1.5}
+"""Added to it, for signs that the development cases seldom show."""
 
-from weebill.calling import english, lookups, menu, supplying, verbs
-from weebill.calling.parameters import own_terms, required
-from weebill.calling.ranking import Match
-from weebill.calling.sources import figures
-from weebill.calling.words import stem, terms, words
-from weebill.tools.definition import Tool
+LONE_FIT = {
+    "bias": 0.9,
+    "meaning": 0.7,
+    "description_said": 1.2,
+    "its_id_named": 1.0,
+    "takes_free_text": 0.6,
+    "numbers_lacking": -1.9,
+    "seeks_something_else": -1.4,
+    "phrases_to_spare": -0.6,
+    "question_for_many_values": -1.6,
+    "general_question": -1.6,
+    "orders_something_else": -1.1,
+    "opinion": 0.8,
+}
+"""The same, for a look-up that is the only tool of an agent without an instruction."""
 
-SURE = 2.0
-"""Past this, either way, one more opinion seldom changes the outcome, so none is asked for."""
-JUDGE = 1.2
-"""The weight of the model's own log-odds."""
-WORTH_A_LOOK = 0.6
-"""What a doubtful look-up gains when it is the best of several tools, since it does no harm."""
 INVENTED_ARGUMENT = -2.0
-"""What each required argument without a source takes away."""
+"""What each required argument without a source takes away from the fit."""
 SOURCED_ARGUMENTS = 0.8
 """What it adds when the request holds every required argument of a look-up."""
-
-_BIAS = -1.4
-_MEANING = 2.5
-_SHARED = 2.5
-_NAMED_IN_INSTRUCTION = 3.0
-_TOOLS_IN_INSTRUCTION = 0.7
-_ITS_ID_IS_NAMED = 0.8
-_ABOUT_THE_USERS_OWN = 0.8
-_WHOLE_NAME_IS_SAID = 1.0
-_ITS_FIGURES_ARE_GIVEN = 0.6
-_OPEN_SEARCH = 1.5
-_ACTION = {"own": 1.0, "kin": 0.5, "none": -0.5, "foreign": -2.0}
-_LOOK_UP_FOR_AN_ORDER = -1.5
-_UNORDERED_AT_MOST = 1.0  # so that the model is asked, and can say no
-_MENU_BIAS = -0.8
-
-_SEARCHING = {stem(word) for word in ("search", "recall", "lookup", "look", "query", "ask")}
-
-
-def from_wording(instruction: str, text: str, match: Match, tools: Sequence[Tool]) -> float:
-    """What can be told without the model."""
-    tool = match.tool
-    odds = _BIAS + _MEANING * match.closeness(text) + _SHARED * match.shared
-    if re.search(rf"(?<![\w.]){re.escape(tool.name)}(?!\w)", instruction):
-        odds += _NAMED_IN_INSTRUCTION
-    elif "tool" in terms(instruction):
-        odds += _TOOLS_IN_INSTRUCTION
-    if any(lookups.named_in(text, tool, need, tools) for need in supplying.needs(tool)):
-        odds += _ITS_ID_IS_NAMED
-    if set(terms(tool.name)) <= {*terms(text), *verbs.ordered(text)}:
-        odds += _WHOLE_NAME_IS_SAID * (verbs.kinship(text, tool) == "own")
-    owned = " ".join(re.findall(r"\b(?:my|our) (\w+(?: \w+)?)", text, re.I))
-    own_affairs = instruction and re.search(r"\b(am|did|have) (I|we)\b", text, re.I)
-    if own_affairs or set(terms(owned)) & set(terms(tool.name)):
-        odds += _ABOUT_THE_USERS_OWN
-    kinship = verbs.kinship(text, tool)
-    if english.changes_state(tool):
-        mentioned = kinship == "none" and english.action_verbs(tool) & set(terms(text))
-        if kinship == "none" and not mentioned and len(tools) == 1 and not instruction:
-            return min(odds + _ACTION["none"], _UNORDERED_AT_MOST)
-        counted = [each.is_numeric for each in required(tool)]
-        given = kinship in ("own", "kin") and any(counted) and len(figures(text)) == len(counted)
-        return odds + _ACTION["kin" if mentioned else kinship] + _ITS_FIGURES_ARE_GIVEN * given
-    if kinship == "foreign":
-        return odds + _LOOK_UP_FOR_AN_ORDER
-    return odds + _OPEN_SEARCH * _searches_anything(tool)
-
-
-def from_menu(chances: Mapping[str, float], tool: Tool, tools: Sequence[Tool]) -> float:
-    """How readily the model named the tool, or a step towards it, and how little it refused."""
-    steps = (each.name for each in tools if each is tool or supplying.leads_to(each, tool))
-    named = sum(chances.get(name, 0) for name in steps)
-    return _MENU_BIAS + (_logit(named) - _logit(chances[menu.NONE])) / 2
-
-
-def _logit(chance: float) -> float:
-    chance = min(max(chance, 0.01), 0.99)
-    return math.log(chance / (1 - chance))
-
-
-def _searches_anything(tool: Tool) -> bool:
-    """A search for free text can answer questions that share no word with its description."""
-    needed = [words(each.name) for each in required(tool)]
-    free = len(needed) == 1 and bool({"query", "question", "q"} & set(needed[0]))
-    return free and bool(_SEARCHING & own_terms(tool))

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from weebill.calling import english, verbs
+from weebill.calling import english, supplying, verbs
 from weebill.calling.clauses import is_wish
 from weebill.calling.failures import is_empty
 from weebill.calling.lookups import Found
@@ -23,7 +23,9 @@ CANNOT = "I can't do that with the tools that I have."
 DO_NOT_KNOW = "I don't have a way to find that out."
 
 _UNITS = ("seconds", "minutes", "hours", "days", "nights", "degrees", "guests")
+_ADDRESSES = {"email": "email address", "phone": "phone number", "": "destination"}
 _A_SENTENCE = re.compile(r"[A-Z][a-z]+ [^,\n]{8,200}[.!]")
+_ROLE = re.compile(r"^(you (are|help|assist|work)|[^.]*\b(assistant|bot|manager)\b)[^.\d]*\.", re.I)
 _GIST_CHARS = 500
 _ROLE_CHARS = 200  # an instruction this short gives a role, and no facts
 _PASTED_CHARS = 400
@@ -42,18 +44,24 @@ def plain_account(view: View, reason: StopReason) -> str:
 
 
 def gist(view: View, *, failures_only: bool = False) -> str:
-    """A line for each of the turn's calls."""
-    lines = [_line(*each) for each in exchanges(view.turn) if not (failures_only and each[1].ok)]
-    return "\n".join(lines)
+    """A line for each of the turn's calls. A look-up that only led to an action gets none."""
+    acting = {tool.name for tool in view.tools if english.changes_state(tool)}
+    made = [each for each in exchanges(view.turn) if not (failures_only and each[1].ok)]
+    if made and made[-1][0].name in acting and not english.may_ask(view.request):
+        made = [(call, result) for call, result in made if call.name in acting or not result.ok]
+    return "\n".join(_line(call, result, call.name in acting) for call, result in made)
 
 
-def _line(call: Call, result: Message) -> str:
+def _line(call: Call, result: Message, acts: bool) -> str:
     given = trim(", ".join(map(as_text, call.arguments.values())), 80)
     name = " ".join(words(call.name)) + (f" ({given})" if given else "")
     if not result.ok:
         reason = re.sub(r"^(\w*(Error|Exception): )+", "", result.content)
         reason = "nothing was found" if "KeyError: " in result.content else reason
-        name = _with_article(name) if _starts_with_a_verb(name) else f"get the {name}"
+        if _starts_with_a_verb(name):
+            name = _with_article(name)
+        else:
+            name = "do that" if acts else f"get the {name}"
         return f"I could not {name}: {trim(reason, _GIST_CHARS).rstrip('.')}."
     if _A_SENTENCE.fullmatch(result.content):
         return result.content
@@ -80,7 +88,8 @@ def _prose(data: Any) -> str:
 
 
 def action(tool: Tool) -> str:
-    return _with_article(" ".join(words(tool.name)))
+    name = " ".join(words(tool.name))
+    return _with_article(name) if _starts_with_a_verb(name) else "do that"
 
 
 def _starts_with_a_verb(name: str) -> bool:
@@ -96,7 +105,13 @@ def _with_article(name: str) -> str:
 def question(tool: Tool, fields: Sequence[Parameter], among: Sequence[Found]) -> str:
     """Asks for the values that a call lacks."""
     thing = " ".join(words(tool.name)[1:])
-    names = [" ".join(words(each.name)) for each in fields]
+    kinds = {need.parameter.name: need.kind for need in supplying.needs(tool)}
+    names = [
+        _ADDRESSES.get(kinds.get(each.name, ""), "recipient")
+        if each.name == "to"
+        else " ".join(words(each.name))
+        for each in fields
+    ]
     names = [f"number of {name}" if name in _UNITS else name for name in names]
     wanted = " and the ".join(f"{thing} id".strip() if name == "id" else name for name in names)
     if among:
@@ -116,5 +131,6 @@ def may_be_in_context(view: View) -> bool:
     if view.turn[0].media or len(view.request) > _PASTED_CHARS:
         return True
     informed = view.past or len(view.instruction) > _ROLE_CHARS
-    echoed = set(terms(view.request)) & set(terms(view.instruction))
+    facts = _ROLE.sub("", view.instruction)
+    echoed = set(terms(view.request)) & set(terms(facts)) or english.ABOUT_YOU.search(view.request)
     return bool(informed or echoed) and not verbs.ordered(view.request)

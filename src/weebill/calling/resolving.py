@@ -10,6 +10,8 @@ from typing import Any
 
 from weebill.calling import english, lookups, picking, relevance, supplying
 from weebill.calling.agenda import Goal
+from weebill.calling.checks import check_call
+from weebill.calling.failures import is_empty
 from weebill.calling.filling import Form
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.link import Link
@@ -22,13 +24,15 @@ from weebill.calling.sources import Sources
 from weebill.calling.spelling import spelled_out
 from weebill.calling.supplying import Need
 from weebill.calling.view import View, exchanges
-from weebill.calling.words import terms
+from weebill.calling.words import terms, words
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.messages import Call
+from weebill.models.contract import ProposedCall
 from weebill.tools.definition import Tool
 
 _DEEPEST_LOOKUP = 3
 _MOST_SUPPLIERS = 3
+_MOST_GUESSES = 2
 _AT_HAND = re.compile(r"\b(this|current(ly)?|right now)\b(?! (week|month|year|morning|eve))", re.I)
 
 
@@ -71,8 +75,8 @@ class Resolver:
             named = _named(tool, need, goal, view)
             if named and not _is_another_ones(named, need, needs, goal.text):
                 choices |= {need.parameter.name: named} if _is_sure(named, need, needs) else {}
-            elif _is_in_instruction(tool, need, goal, view):
-                continue
+            elif given := _in_instruction(tool, need, goal, view):
+                choices |= {need.parameter.name: given} if len(given) == 1 else {}
             elif values := self._found(tool, need, goal, view):
                 choices[need.parameter.name] = values
             elif calls := await self._look_up(tool, need, goal, view, depth):
@@ -81,7 +85,8 @@ class Resolver:
             return calls
         text = spelled_out(goal.text, view.instruction, tool)
         form = Form(self.link, self.focused(view), text, tool)
-        listing = await write_calls(form, choices, self.profile, single=goal.checks)
+        single = goal.checks or (depth > 0 and " and " not in text)
+        listing = await write_calls(form, choices, self.profile, single=single)
         if calls := await self._provide(tool, listing.invented, goal, view, depth, lacking=True):
             return calls
         return self._admit(tool, listing, goal, depth)
@@ -116,7 +121,12 @@ class Resolver:
         if not found:
             return []
         known = own_terms(tool) | need.subject
-        places, described = picking.narrow([each.record for each in found], goal.text, known)
+        records = [each.record for each in found]
+        if len(found) > 1 and picking.ranks(goal.text) and not _can_be_ranked(records, tool, goal):
+            return []
+        places, described = picking.narrow(records, goal.text, known)
+        if not described and goal.waits and english.POINTS_BACK.search(goal.text):
+            places, described = picking.narrow(records, _antecedent(goal, view), known)
         meant = [found[at] for at in places]
         if not described and not _is_implied(meant, need.subject, goal, view, earlier):
             return []
@@ -140,7 +150,10 @@ class Resolver:
             offered.sort(key=lambda each: bool(required(each)))
         made = {call.name for call, _ in exchanges(view.turn)}
         unmet: Missing | None = None
-        for supplier in offered if depth < _DEEPEST_LOOKUP else ():
+        guesses = [] if offered and not picking.ranks(goal.text) else await self._guess(tool, need)
+        for supplier in [*offered, *guesses] if depth < _DEEPEST_LOOKUP else ():
+            if calls := _search_again(supplier, goal, view):
+                return self._announce(calls, need.parameter, tool, goal)
             if supplier.name in made or not _has_a_lead(supplier, tool, goal):
                 continue
             try:
@@ -159,6 +172,14 @@ class Resolver:
             wanted = unmet if unmet and not supplying.needs(unmet.tool) else None
             raise wanted or Missing(tool, [need.parameter])
         return []
+
+    async def _guess(self, tool: Tool, need: Need) -> list[Tool]:
+        """The lists that may hold what an action needs, though their wording does not say so."""
+        if not english.changes_state(tool) or need.kind not in ("id", "path"):
+            return []
+        wanted = f"{' '.join(words(need.parameter.name))}: {need.parameter.note}"
+        ranked = (match.tool for match in await self.ranker.rank(wanted))
+        return list(filter(supplying.lists_unasked, ranked))[:_MOST_GUESSES]
 
     async def _provide(
         self,
@@ -216,14 +237,37 @@ def _named(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
     return named
 
 
-def _is_in_instruction(tool: Tool, need: Need, goal: Goal, view: View) -> bool:
+def _in_instruction(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
     """It may give the user's own id, which is not meant when the request names someone else."""
-    if english.NAME.search(goal.text) and supplying.suppliers(tool, need, view.tools):
-        return False
-    return any(
-        need.subject & set(terms(sentence)) and lookups.named_in(sentence, tool, need, view.tools)
+    named = any(each.isalpha() for each in english.NAME.findall(goal.text))
+    if named and supplying.suppliers(tool, need, view.tools):
+        return []
+    return [
+        value
         for sentence in re.split(r"(?<=[.?!])\s+|\n", view.instruction)
-    )
+        if need.subject & set(terms(sentence))
+        for value in lookups.named_in(sentence, tool, need, view.tools)
+    ]
+
+
+def _search_again(supplier: Tool, goal: Goal, view: View) -> list[Call]:
+    made = [each for each in exchanges(view.turn) if each[0].name == supplier.name]
+    if not made or not all(is_empty(result) for _, result in made):
+        return []
+    lead = supplying.other_lead(supplier, goal.text, [call.arguments for call, _ in made])
+    checked = lead and check_call(ProposedCall(supplier.name, lead), [supplier])
+    return [checked.call] if checked and not checked.problem else []
+
+
+def _can_be_ranked(records: list[Any], tool: Tool, goal: Goal) -> bool:
+    """Of bare names, nobody can tell which is the biggest, so none is acted on."""
+    bare = all(isinstance(each, str) and " " not in each for each in records)
+    return not (bare and english.may_act(tool, goal.text))
+
+
+def _antecedent(goal: Goal, view: View) -> str:
+    """What "it" may stand for."""
+    return goal.condition.text if goal.condition else view.request.partition(goal.text)[0]
 
 
 def _is_another_ones(named: list[str], need: Need, needs: Sequence[Need], text: str) -> bool:

@@ -1,54 +1,68 @@
-"""Spells out what a small model gets wrong in a request: "on Friday", "15% of"."""
+"""Spells out what a small model gets wrong in a request: "on Friday", "8pm", "15% of"."""
 
 from __future__ import annotations
 
-import contextlib
 import datetime
 import re
+from collections.abc import Sequence
 from decimal import Decimal
 
-from weebill.calling.parameters import parameters
+from weebill.calling import moments
+from weebill.calling.parameters import Parameter, parameters
 from weebill.tools.definition import Tool
 
-_TODAY = re.compile(r"\b(?:today|current date)\b[^.\n]{0,30}?(\d{4}-\d\d-\d\d)", re.I)
-_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
-_OFFSETS = {"day after tomorrow": 2, "tomorrow": 1, "today": 0, "tonight": 0, "yesterday": -1}
-_DAY = re.compile(
-    rf"\b(?:({'|'.join(_OFFSETS)})|(last )?({'|'.join(_WEEKDAYS)})|in (\d{{1,3}}) days)\b"
-    r"(?!'s|,? (?:the )?\d+(?:st|nd|rd|th)\b|,? [A-Z][a-z]+ \d|,? \d{4}-)",
-    re.I,
-)
-_CLOCK = re.compile(r"\b(1[0-2]|0?[1-9])(?:[:.]([0-5]\d))? ?([ap])\.?m\b", re.I)
 _PERCENT_OF = re.compile(r"(?<![\d.,])(\d+(?:\.\d+)?) ?(?:%|percent) of\b")  # a model drops the %
+_DAY = r"YYYY[-/.]MM[-/.]DD|DD[-/.]MM[-/.]YYYY|MM[-/.]DD[-/.]YYYY"
+_TIME = r"HH:MM(?::SS)?"
+_LAYOUT = (
+    rf"(?<![\w:-])(?P<layout>(?:{_DAY})(?:[ T]{_TIME})?|{_TIME})"
+    r"(?![\w:+±-]| ?\[?(?:[AP]M|HH)|\.\w)"  # a zone or an AM is left to the model
+)
+_CODES = {"YYYY": "%Y", "HH:MM": "%H:%M", "MM": "%m", "DD": "%d", "SS": "%S"}
+_MOST_OFFERED = 24
 
 
 def spelled_out(text: str, instruction: str, tool: Tool) -> str:
     if any(each.name == "expression" for each in parameters(tool)):
         text = _PERCENT_OF.sub(lambda said: f"{Decimal(said[1]) / 100} *", text)
-    return _with_dates(text, instruction)
+    return moments.with_dates(text, instruction)
 
 
-def _with_dates(text: str, instruction: str) -> str:
-    """The text with its relative days followed by their dates, if the instruction gives today's."""
-    with contextlib.suppress(ValueError, OverflowError):
-        if given := _TODAY.search(instruction):
-            today = datetime.date.fromisoformat(given[1])
-            return _DAY.sub(lambda said: f"{said[0]} ({_date(said, today)})", text)
-    return text
+def moments_for(
+    fields: Sequence[Parameter], description: str, text: str, instruction: str
+) -> dict[str, list[str]]:
+    """The text's dates and times, written as each field that states a layout wants them."""
+    layouts = {each.name: layout for each in fields if (layout := _layout(each, description))}
+    offered = {}
+    for name, layout in layouts.items():
+        values = _in_layout(layout, text, instruction)
+        alike = [each for each in layouts if layouts[each] == layout]
+        # One date for a start and an end could be either, and the other is to be worked out.
+        first = (
+            name == alike[0] and sum(each.required for each in fields if each.name in alike) == 1
+        )
+        if 0 < len(values) <= _MOST_OFFERED and (first or len(values) >= len(alike)):
+            offered[name] = values
+    return offered
 
 
-def _date(said: re.Match[str], today: datetime.date) -> datetime.date:
-    if said[3]:
-        ahead = (_WEEKDAYS.index(said[3].lower()) - today.weekday()) % 7
-        days = ahead - 7 if said[2] else ahead or 7
-    else:
-        days = int(said[4]) if said[4] else _OFFSETS[said[1].lower()]
-    return today + datetime.timedelta(days)
+def _layout(field: Parameter, description: str) -> str | None:
+    """A `strftime` pattern, from the field's schema or from what the tool says of the field."""
+    if "string" not in field.types or field.choices:
+        return None
+    if field.options[0].get("format") == "date":
+        return "%Y-%m-%d"
+    named = rf"\b{re.escape(field.name)}\b(?:(?! or | and )[^.,;]){{0,25}}?"
+    found = re.search(_LAYOUT, field.note, re.I) or re.search(named + _LAYOUT, description, re.I)
+    if not found or re.search(r"\bor\b|range", field.note):
+        return None
+    return re.sub("|".join(_CODES), lambda part: _CODES[part[0]], found["layout"].upper())
 
 
-def clock_times(text: str) -> list[str]:
-    """Its times of the 12-hour clock, as HH:MM."""
-    return [
-        f"{int(hour) % 12 + 12 * (half.lower() == 'p'):02}:{minute or '00'}"
-        for hour, minute, half in _CLOCK.findall(text)
-    ]
+def _in_layout(layout: str, text: str, instruction: str) -> list[str]:
+    days, times = [datetime.date.min], [datetime.time.min]
+    if "%d" in layout:
+        days = [] if moments.leaves_days_open(text) else moments.dates(text, instruction)
+    if "%H" in layout:
+        times = [] if moments.leaves_times_open(text) else moments.times(text)
+    return [datetime.datetime.combine(day, at).strftime(layout) for day in days for at in times]

@@ -9,7 +9,6 @@ from weebill.calling import (
     conditions,
     english,
     judge,
-    menu,
     prompts,
     relevance,
     replies,
@@ -28,9 +27,8 @@ from weebill.calling.view import Decision, Say, View, exchanges
 from weebill.core.messages import Call, Message
 from weebill.models.contract import Request, Sampling
 
-_WORTH_ASKING = 0.5  # the evidence from which a missing argument is asked for
-_IN_ITS_WORDS = 0.35
-_WORDS_WILL_DO = 1.0
+_WORTH_ASKING = 0.0  # the evidence from which a missing argument is asked for
+_WORDS_WILL_DO = -1.0
 _NEARLY_FITS = -1.0
 _WRONG_FORM = re.compile(r"format|invalid (?!id)|must be|expected|should be|parse", re.I)
 
@@ -77,8 +75,9 @@ class StepwiseCaller(GuidedCaller):
             ranker = await self.ranker(view.tools)
             await ranker.rank(view.request)
             await judge.tool_fits(self.link, view.request, view.tools[0])
-            if Chooser(self.link, ranker, view.instruction, self.max_tools).has_standing_menu:
-                await menu.chances(self.link, view.request, view.tools, ())
+            chooser = Chooser(self.link, ranker, view.instruction, self.max_tools)
+            await chooser.kind(view.request)
+            await chooser.menu(view.request, list(view.tools[:1]))
             brief = Request(prompts.report_prompt(view), sampling=Sampling(max_tokens=1))
             await self.link.ask("answer", view, lambda _: brief)
         await super().warm(view)
@@ -211,14 +210,15 @@ class StepwiseCaller(GuidedCaller):
         checked = self.profile.check_replies and english.is_english(text)
         if not checked or replies.may_be_in_context(view):
             return ""
-        # A question in a tool's own words is likely to be about data that only it has.
-        near = any(goal.choice.match.shared > _IN_ITS_WORDS for goal in self._agenda.goals)
-        if not verbs.needs_a_tool(text):
-            odds = await judge.words_suffice(self.link, text)
+        acts = verbs.needs_a_tool(text)
+        if not acts:
+            kind = await self._chooser.kind(text)
+            # A request that a tool nearly fits is likely to be about data that only it has.
             close = any((goal.evidence or 0) > _NEARLY_FITS for goal in self._agenda.goals)
-            if odds > (_WORDS_WILL_DO if near else 0 if close else -_WORDS_WILL_DO):
+            if kind.general > _WORDS_WILL_DO + close:
                 return ""
-        return replies.CANNOT if verbs.ordered(text) else replies.DO_NOT_KNOW
+            acts = not english.may_ask(text) and (kind.change > 0 or bool(verbs.ordered(text)))
+        return replies.CANNOT if acts else replies.DO_NOT_KNOW
 
 
 def _reopen(goal: Goal, view: View) -> None:

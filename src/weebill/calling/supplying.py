@@ -10,6 +10,7 @@ from typing import Literal
 from weebill.calling import english, verbs
 from weebill.calling.parameters import Parameter, once_a_tool, own_terms, parameters, required
 from weebill.calling.words import stem, terms, words
+from weebill.core.jsonable import Json
 from weebill.tools.definition import Tool
 
 ID_TERMS = frozenset(map(stem, ("id", "ids", "uuid", "number", "no", "ref", "reference", "code")))
@@ -24,6 +25,7 @@ _PEOPLE = frozenset(
 )
 _PERSONAL_STORES = english.stems("memory memories notes")
 _PUBLIC_STORES = english.stems("documents documentation docs knowledge faq handbook manual web")
+_DICTATION = re.compile(r"\b(?:that|say|saying|about)\b|[:\"]| '")
 _SEARCHES = frozenset(map(stem, ("search", "find", "list", "lookup", "look")))
 
 
@@ -95,6 +97,11 @@ def _is_general(tool: Tool) -> bool:
     return bool(stores & set(terms(tool.name))) or len(terms(tool.name)) == 1
 
 
+def lists_unasked(tool: Tool) -> bool:
+    """Whether it can be read with nothing to go on, to see what it holds."""
+    return not english.changes_state(tool) and not required(tool)
+
+
 def searches_by_words(tool: Tool) -> bool:
     return any(_FREE_TEXT & set(words(each.name)) for each in parameters(tool))
 
@@ -123,9 +130,27 @@ def may_hold_the_answer(tool: Tool, text: str) -> bool:
     return bool(about & stores) and bool(about & _SEARCHES) and english.only_asks(text)
 
 
+def other_lead(supplier: Tool, text: str, tried: Sequence[Json]) -> Json | None:
+    """What to search for once a search has found nothing: a name, or "my landlord".
+
+    A name that is not found is an answer, so nothing else is tried after one.
+    """
+    fields = [each for each in parameters(supplier) if _FREE_TEXT & set(words(each.name))]
+    if len(fields) != 1 or any(each not in fields for each in required(supplier)):
+        return None
+    asked = [str(each.get(fields[0].name, "")) for each in tried]
+    order = _DICTATION.split(text)[0]
+    names = english.NAME.findall(order)
+    if len(tried) > 1 or any(name in each for name in names for each in asked):
+        return None
+    leads = [*names, *re.findall(r"\b(?:my|our) (\w+)", order, re.I)]
+    fresh = [each for each in leads if each not in asked and each.isalpha()]
+    return {fields[0].name: fresh[0]} if len(fresh) == 1 else None
+
+
 def mentioned(tool: Tool, text: str, tools: Sequence[Tool]) -> list[Tool]:
     """The look-ups whose subject the text names, outside what it dictates: "mail the forecast"."""
-    order = re.split(r"\b(?:that|saying|about)\b|[:\"]| '", text)[0]
+    order = _DICTATION.split(text)[0]
     asked = set(terms(order)) - own_terms(tool)
     return [other for other in tools if other.reads and asked & set(terms(other.name)[1:][-1:])]
 

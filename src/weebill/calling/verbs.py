@@ -21,6 +21,8 @@ _FAMILIES = [
     send email text message notify post reply share invite forward publish submit
     pay send transfer move deposit withdraw wire charge refund
     set change update modify adjust edit raise lower increase decrease turn switch make put replace
+    add create put record log enter file open
+    amend change update move reschedule fix correct enter
     turn switch toggle dim set enable disable activate deactivate mute kill shut stop start
     set start create add schedule remind wake
     move rename reschedule change update edit
@@ -38,6 +40,8 @@ _ALSO_OF_WORDS = english.stems(
     """write create make add edit change replace complete finish put remove merge turn take play
     start stop reply update modify adjust call remember forget hold apply"""
 )
+_OVERWRITING = english.stems("set enter update change amend adjust edit modify dim reschedule")
+_HAS_AN_OBJECT = re.compile(r"\W*(please )?\w+ (it|them|the|my|this|that)\b", re.I)
 _PIECES = re.compile(r"[.?!;:,\n]+\s|\b(?:and|then|so|but)\b", re.I)
 _NOUN_THEN_ID = re.compile(r"\W*order\W+(#|number|[a-z]+-?\d|\d{3})", re.I)
 
@@ -46,6 +50,12 @@ def ordered(text: str) -> set[str]:
     """The stems of the verbs of change with which the text's clauses begin."""
     pieces = (each for each in _PIECES.split(text) if not _NOUN_THEN_ID.match(each))
     return {verb for piece in pieces if (verb := english.opening_verb(piece)) in ORDERS}
+
+
+def opening(text: str) -> set[str]:
+    """The same for any verb, known or not, that has a thing after it: "flip it"."""
+    pieces = (each for each in _PIECES.split(text) if _HAS_AN_OBJECT.match(each))
+    return {english.opening_verb(each) for each in pieces if terms(each.split()[0])}
 
 
 def kinship(text: str, tool: Tool) -> Kinship:
@@ -74,6 +84,12 @@ def akin(tool: Tool) -> set[str]:
 def needs_a_tool(text: str) -> bool:
     """Whether the text orders something that no words can do, as "make a list" can."""
     return bool(ordered(text) - _ALSO_OF_WORDS)
+
+
+def overwrites(tool: Tool) -> bool:
+    """Whether a second call takes the place of the first, as a second payment would not."""
+    own = english.action_verbs(tool)
+    return bool(own & _OVERWRITING) and not own & _FAMILIES[1]
 
 
 def creates(tool: Tool) -> bool:

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from weebill.calling import english, picking
+from weebill.calling import english, picking, spelling
 from weebill.calling.checks import check_call
 from weebill.calling.filling import Filled, Form
 from weebill.calling.grounding import Grounded, could_be_meant, ground, narrowed, unmixed
@@ -34,6 +34,9 @@ class Writer:
             if each.required or not grounding or could_be_meant(asked, each)
         ]
         self._open = {each.name: narrowed(asked, each) for each in self._fields if grounding}
+        if grounding:
+            told = (tool.description, form.text, form.view.instruction)
+            self._open |= spelling.moments_for(self._fields, *told)
 
     def settled(self) -> list[Json] | None:
         """The calls' arguments, if they leave the model nothing to decide."""
@@ -71,7 +74,7 @@ class Writer:
             dataclasses.replace(each, required=True) if each.name in due else each
             for each in self._fields
         ]
-        offered = {**self._open, **due, **self._choices}
+        offered = {**self._open, **{k: v for k, v in due.items() if v}, **self._choices}
         try:
             filled = await self._form.fill(fields, {k: v for k, v in offered.items() if v})
         except Unreadable as error:

@@ -23,6 +23,7 @@ _READING = re.compile(
     r"(get|list|find|search|read|look|lookup|check|show|count|fetch|query|describe|view|recall)"
     r"(_|$|[A-Z])"
 )
+_MIXED = re.compile(r"_(or|and|in|out)(_|$)|(Or|And|In|Out)([A-Z]|$)")  # get_or_create, checkIn
 # A truthy value such as "no" must not let a write pass for a read.
 _FLAG = ("True or False", lambda value: value in (True, False, None))
 _HINTS: dict[str, tuple[str, Callable[[Any], object]]] = {
@@ -118,7 +119,7 @@ class Tool:
         if self.read_only is not None:
             return self.read_only
         verb = self.name.rpartition(".")[2]
-        mixed = re.search(r"_(or|and|in|out)(_|$)", verb)  # get_or_create, check_out
+        mixed = _MIXED.search(verb)
         return self.pure or bool(_READING.match(verb) and not mixed and not self.confirm)
 
     def keywords(self, arguments: Json) -> Json:
