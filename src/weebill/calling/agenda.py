@@ -109,13 +109,14 @@ async def _by_clause(request: str, chooser: Chooser) -> Agenda:
         acts = bool(choice and english.changes_state(choice.tool))
         condition = clause.condition if acts else None
         if choice and await _is_new(choice, condition, last, chooser):
-            if await chooser.evidence(choice) >= 0:
+            certain = bool(condition) and _orders_its_own(choice)
+            if certain or await chooser.evidence(choice) >= 0:
                 start = clause.start if last or agenda.impossible else 0
                 agenda.goals += await _check_for(condition, choice, agenda.goals, chooser)
                 refers = english.POINTS_BACK.search(text) or "then" in request[: clause.start][-8:]
                 waits = bool(agenda.goals and (condition or refers))
                 said = text if condition else request[start : clause.end]
-                agenda.goals.append(Goal(said, choice, condition, waits))
+                agenda.goals.append(Goal(said, choice, condition, waits, certain))
                 continue
             foreign = acts and verbs.kinship(text, choice.tool) == "foreign"
             if verbs.ordered(text) and (foreign or ID_SHAPE.search(text)):
@@ -215,10 +216,18 @@ async def _follow_up(view: View, chooser: Chooser) -> Goal | None:
         choice = await chooser.choose(text)
         if choice and await chooser.evidence(choice) >= 0:
             return Goal(text, choice)
+        if choice and _orders_its_own(choice) and supplying.needs(choice.tool):
+            return Goal(text, choice, certain=True)
         looking = not verbs.ordered(text)
         choice = await chooser.choose(f"{before[0].content} {text}", looking=looking)
         return Goal(text, choice) if choice and not english.changes_state(choice.tool) else None
     return None
+
+
+def _orders_its_own(choice: Choice) -> bool:
+    """Out of its context, "ask him" says too little for the menu, but the verb is the tool's."""
+    bare = re.search(r"(^|[.,!] )\W*\w+ (him|her|them|it)\b", choice.text)
+    return bool(bare) and verbs.kinship(choice.text, choice.tool) == "own"
 
 
 def _answers(past: tuple[Message, ...], index: int) -> bool:

@@ -6,6 +6,7 @@ import math
 from dataclasses import dataclass, field
 
 from weebill.calling import english, judge, lone_tool, menu, relevance, signs, supplying, verbs
+from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.link import Link
 from weebill.calling.parameters import own_terms
 from weebill.calling.ranking import Match, Ranker
@@ -19,7 +20,7 @@ _SURE_FROM_THE_MENU = 1.5
 _UNORDERED_AT_MOST = 1.0  # so that the model is asked, and can say no
 _SHORT_MENU = 5
 _ROLE_SHARE = 0.5  # of the instruction in finding the tools worth a closer look
-_RIVAL_ACTION, _RIVAL_LOOK_UP = 0.3, 0.05  # the chance from which a runner-up counts
+_RIVAL_ACTION, _RIVAL_LOOK_UP = 0.3, 0.02  # the chance from which a runner-up counts
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,8 @@ class Choice:
     """A tool that is nearly as likely."""
     doubt: float = 0.0
     """The chance that another of the tools is meant."""
+    first_step: Match | None = None
+    """The look-up that matched best, where it only leads to this one."""
 
     @property
     def tool(self) -> Tool:
@@ -128,19 +131,21 @@ class Chooser:
         rivals = (
             each
             for each, chance in likely.items()
-            if each is not best and chance > (_RIVAL_ACTION if acts else _RIVAL_LOOK_UP)
+            if each is not best and chance > _least_for_a_rival(text, each.tool)
             if english.changes_state(each.tool) == acts
             if verbs.kinship(text, each.tool) != "foreign"
         )
-        return Choice(text, best, chances, next(rivals, None), 1 - likely[top])
+        step = None if acts or top is best else top
+        return Choice(text, best, chances, next(rivals, None), 1 - likely[top], step)
 
     async def _weigh(self, choice: Choice) -> float:
         """The cheapest signs come first, and the asking ends once they are clear."""
-        text, tool, tools, chances = choice.text, choice.tool, self.ranker.tools, choice.chances
+        match = choice.first_step or choice.match
+        text, tool, tools, chances = choice.text, match.tool, self.ranker.tools, choice.chances
         acts = english.changes_state(tool)
         if len(tools) == 1 and not (self.has_standing_menu or acts):
             return await self._weigh_alone(choice)
-        wording = signs.in_wording(self.instruction, text, choice.match, tools)
+        wording = signs.in_wording(self.instruction, text, match, tools)
         known = signs.for_fit(wording, choice.doubt)
         unsure = abs(_fit(known)) < _SURE_FROM_WORDING
         if not chances and self.has_standing_menu and unsure:
@@ -170,6 +175,12 @@ def _fit(known: Signs) -> float:
 def _best_first(found: dict[Match, Signs]) -> dict[Match, float]:
     odds = {each: weighed(relevance.CHOICE, known) for each, known in found.items()}
     return dict(sorted(odds.items(), key=lambda pair: -pair[1]))
+
+
+def _least_for_a_rival(text: str, tool: Tool) -> float:
+    """An action runs little risk if it must first find a record that the text describes."""
+    guarded = supplying.needs(tool) and not ID_SHAPE.search(text)
+    return _RIVAL_ACTION if english.changes_state(tool) and not guarded else _RIVAL_LOOK_UP
 
 
 def _followed(text: str, best: Match, others: list[Match]) -> Match:

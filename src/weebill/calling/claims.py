@@ -58,6 +58,11 @@ class Claims:
                 self._barred |= verbs.ORDERS | _UNSPECIFIC
             self._barred |= {verb for tool in acting for verb in terms(tool.name)[:1]}
             self._barred |= verbs.opening(view.request) - english.LOOKING_VERBS
+            self._barred |= verbs.ORDERS if worked else set()
+        # After it has said what was done, a small model goes on to what was not.
+        self._embroidered = set()
+        if strict and done:
+            self._embroidered = set(english.CHANGING_VERBS - borne_out - akin)
         self._ordered = strict and verbs.needs_a_tool(view.request)
 
     def overstates(self, sentence: str, reported: Sources, *, informs: bool) -> bool:
@@ -74,6 +79,14 @@ class Claims:
         return any(
             self._says_i_did(clause) or self._says_it_is_done(clause, reported, about_now)
             for clause in stated
+        )
+
+    def embroiders(self, sentence: str, reported: Sources) -> bool:
+        """Whether a further sentence tells of a change that no result speaks of."""
+        told = map("".join, _SAYS_IT_IS_DONE.findall(sentence))
+        return any(
+            _is_past(word) and _verb(word) in self._embroidered and not reported.quotes(word)
+            for word in told
         )
 
     def reports_an_action(self, text: str) -> bool:

@@ -40,7 +40,7 @@ async def holds(link: Link, view: View, condition: str, action: str) -> bool:
     if verdict is None:
         verdict = _by_emptiness(condition, data)
     if verdict is None:
-        verdict = _by_number(condition, fields, call)
+        verdict = _by_number(condition, action, fields, call)
     if verdict is None:
         verdict = _by_word(condition, fields, call)
     if verdict is not None:
@@ -101,7 +101,7 @@ def _by_emptiness(condition: str, data: Any) -> bool | None:
     return False if not data and _SOMETHING.search(condition) else None
 
 
-def _by_number(condition: str, fields: list[Field], call: Call) -> bool | None:
+def _by_number(condition: str, action: str, fields: list[Field], call: Call) -> bool | None:
     given = as_text(list(call.arguments.values()))
     numbers = [
         (key, float(number.replace(",", "")))
@@ -110,8 +110,9 @@ def _by_number(condition: str, fields: list[Field], call: Call) -> bool | None:
         for number in _NUMBER.findall(str(value))
         if not (isinstance(value, str) and number in given)
     ]
-    asked = set(terms(re.sub("degree|°", " temperature ", condition)))
-    fits = [sum(_names(term, asked) for term in set(words(key))) for key, _ in numbers]
+    about = f"{condition} {action}" if english.POINTS_BACK.match(condition) else condition
+    asked = set(terms(re.sub("degree|°", " temperature ", about).replace("%", " percent ")))
+    fits = [_share_named(key, asked) for key, _ in numbers]
     meant = [each for each, fit in zip(numbers, fits, strict=True) if fit == max(fits)]
     for comparison, compare in COMPARISONS.items():
         found = re.search(comparison, condition, re.I)
@@ -148,6 +149,11 @@ def _by_word(condition: str, fields: list[Field], call: Call) -> bool | None:
 
 def _is_level(term: str) -> bool:
     return term in ("low", "high", "normal", "medium", "urgent", "critical")
+
+
+def _share_named(key: str, asked: set[str]) -> float:
+    named = [word for word in words(key) if word.isalpha()]
+    return sum(_names(word, asked) for word in named) / (len(named) + 1)
 
 
 def _names(text: str, asked: set[str]) -> bool:

@@ -30,6 +30,7 @@ _CHANGING = """
     suspend terminate unassign unblock unfollow unfreeze unmute upgrade vote wipe amend append
     attach detach discard disconnect dispatch enrol enter forward hire join pin unpin postpone
     print quarantine reassign reimburse reroute retire rotate unarchive uninstall unlink void
+    release water feed irrigate wake chase nudge raise lower increase decrease
     """.split()  # noqa: SIM905
 CHANGING_VERBS = frozenset(map(stem, _CHANGING))
 LOOKING_VERBS = stems(
@@ -56,7 +57,8 @@ IRREGULAR_PASTS = {
 
 SEVERAL = re.compile(r"[,;&\n]|[.?!] +\w|\b(and|both|each|all|every|also|then|plus|vs)\b", re.I)
 EVERY = re.compile(
-    r"(?<!\bat )(?<!\bwas )(?<!\bis )(?<!'s )\b(all(?! (a|an|right|good|day)\b)|each|every|both)\b",
+    r"(?<!\bat )(?<!\bwas )(?<!\bis )(?<!'s )(?<!s them )"
+    r"\b(all(?! (a|an|right|good|day)\b)|each|every|both)\b",
     re.I,
 )
 ANOTHER = _any_word("other another remaining")
@@ -77,9 +79,7 @@ VAGUE = stems("new something someone thing one help hi hello hey like up out get
 CONTINUES = re.compile(
     r"\W*(ok(ay)?\W+|thanks\W+)?(and|what about|how about|same|do the same|also|now for)\b", re.I
 )
-CORRECTS = re.compile(
-    r"\W*(oops|whoops|sorry|actually|no,|wait|correction|i meant|make (it|that))", re.I
-)
+CORRECTS = re.compile(r"\W*(oops|whoops|sorry|actually|no,|wait|correction|i meant|make it)", re.I)
 ABOUT_YOU = re.compile(r"\b(who|what) (are|can|do) you\b|\byour name\b", re.I)
 REFUSES = re.compile(r"\W*(no\b|never ?mind|forget (it|that)|stop\b|thank)", re.I)
 NEED_MORE = "To do that, I need"
@@ -105,6 +105,9 @@ _IDIOMS = {
     rf"(cross|tick) {_THING}off|check (it |that )?off": "complete",
     rf"push {_THING}(back|to)|bring {_THING}forward|postpone|shift": "move",
     "bump|crank|boost": "raise",
+    r"(get|have) (the|my) (\w+ ){1,3}(going|running|on|off)": "switch",
+    r"give \w+ a (nudge|reminder)": "remind",
+    r"free (\w+ ){0,3}up": "release",
     "stick|pop|top up": "put",
 }
 _PLEASANTRIES = stems(
@@ -137,10 +140,11 @@ def action_verbs(tool: Tool) -> frozenset[str]:
     read = named[-1] in _THINGS_READ and (noun or looks)
     if read or (noun and said and not (described or orders)):
         return frozenset()
-    # Some names end in their verb, as `issue_create` does.
-    last = frozenset() if looks or stem(named[0]) in LOOKING_VERBS else _verbs(named[-1:])
+    # Some names put their verb second, as `issue_create` and `issue_mark_done` do.
+    later = frozenset() if looks or stem(named[0]) in LOOKING_VERBS else _verbs(named[1:])
     doing = frozenset({stem(opening)} & _VERBS_BEFORE_AN_OBJECT if orders else ())
-    return described | doing | _verbs(named[:1]) | (last - _ALSO_NOUNS)
+    nouns = _ALSO_NOUNS - _verbs(named[1:2] if described and named[2:] else [])
+    return described | doing | _verbs(named[:1]) | (later - nouns)
 
 
 def _verbs(candidates: list[str]) -> frozenset[str]:
@@ -156,9 +160,10 @@ def may_act(tool: Tool, text: str) -> bool:
 
 _ALSO_NOUNS = stems(
     """order book record store schedule post email open start stop ship share play hire pin print
-    forward dispatch charge change deposit place purchase transfer block lock mark vote join"""
+    forward dispatch charge change deposit place purchase transfer block lock mark vote join
+    release water feed lower increase decrease"""
 )
-_VERBS_BEFORE_AN_OBJECT = stems("file issue log rate sign flag tag hold water feed text message")
+_VERBS_BEFORE_AN_OBJECT = stems("file issue log rate sign flag tag hold text message")
 _PREAMBLE = re.compile(r"^(use this( \w+)? to|this (function|tool)( will)?|(a )?tool to) ", re.I)
 _OBJECT = re.compile(r"\w+( or \w+)? (an?|the|one)\b")
 _THINGS_READ = ("status", "history", "details", "info", "hours", "count", "search", "lookup")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from weebill.calling import english, judge
+from weebill.calling import english, judge, spelling
 from weebill.calling.grounding import supports
 from weebill.calling.link import Link
 from weebill.calling.parameters import COMPOSED, Parameter, members
@@ -79,7 +79,7 @@ class _Checker:
             elif given is None and each.types == {"boolean"} and self._mentions(each):
                 given = await judge.is_so(self._link, self._sources.text, each.name)
             if given is not None:
-                kept[each.name] = await self.check(each, given, depth + 1)
+                kept[each.name] = await self.check(each, _in_layout(each, given), depth + 1)
             elif each.name in value and (each.required or _defaults_to_null(each)):
                 kept[each.name] = None
             else:
@@ -97,26 +97,37 @@ class _Checker:
         if isinstance(value, dict | list):
             return True
         if isinstance(value, bool) or field.choices:
-            if supports(sources, Parameter(field.name, field.schema, field.root, False), value):
+            optional = Parameter(field.name, field.schema, field.root, False)
+            if supports(sources, optional, value) or (value is False and self._mentions(field)):
                 return True
             return await judge.is_stated(self._link, sources.text, field.name, value)
         if isinstance(value, str):
             figured = _FIGURED.search(" ".join(words(field.name))) or "HH:MM" in field.note
-            if _PLACEHOLDER.fullmatch(value) or (
-                figured and value.isalpha() and not value.isupper()
-            ):
+            wordy = not any(map(str.isdigit, value)) and not value.isupper()
+            if _PLACEHOLDER.fullmatch(value) or (figured and wordy):
                 return False
             if set(words(field.name)) & COMPOSED - {"code", "title"}:
                 return True
-        uses = sum(other == value and not isinstance(other, bool) for other in record.values())
+        uses = sum(_is_same(other, value) for other in record.values())
         if uses > 1 and uses > sources.count(value) and value != _first(record, field.name):
             return False  # a figure given once belongs to one field
         return supports(sources, Parameter(field.name, field.schema, field.root, False), value)
 
 
+def _in_layout(field: Parameter, value: Any) -> Any:
+    """A small model copies "8pm", even where HH:MM is asked for."""
+    found = spelling.moments_for([field], "", value, "") if isinstance(value, str) else {}
+    written = found.get(field.name, [])
+    return written[0] if len(written) == 1 else value
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    return str(one).removesuffix(".0") == str(other).removesuffix(".0")
+
+
 def _first(record: Json, name: str) -> Any:
     """The field's value, if no earlier field has the same."""
-    earliest = next(key for key, value in record.items() if value == record[name])
+    earliest = next(key for key, value in record.items() if _is_same(value, record[name]))
     return record[name] if earliest == name else None
 
 

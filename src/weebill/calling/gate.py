@@ -29,6 +29,7 @@ _HAS_NO_ACCESS = re.compile(r"\bI (don't|do not) have (\S+ ){0,3}(access|capabil
 _FINDS_NOTHING = re.compile(rf"{DENIAL.pattern}|\b(none|empty|zero|free|clear)\b", re.I)
 _OFFERS = re.compile(r"(\w+[,!] )?I can (?!not|see|confirm)", re.I)
 _PERSONAL = re.compile(r"\b(my|our|today|tonight|tomorrow|now|current(ly)?|latest)\b", re.I)
+_DID_NOT_HAPPEN = "it reports an action that did not happen"
 _LOOP_CHARS = 60
 _MOST_REFRAINS = 4
 _COUNTABLE = 10  # a model may count a few things, or number them
@@ -127,9 +128,11 @@ class ReplyGate:
 
     def _objection(self, sentence: str) -> str | None:
         if self._claims.overstates(sentence, self._reported, informs=self._informs(sentence)):
-            return "it reports an action that did not happen"
+            return _DID_NOT_HAPPEN
         if not self._strict:
             return None
+        if self.text and self._claims.embroiders(sentence, self._reported):
+            return _DID_NOT_HAPPEN
         baseless = self._found_nothing and not (self._acted or self.text)
         if baseless and not _FINDS_NOTHING.search(sentence):
             return "it answers although nothing was found"

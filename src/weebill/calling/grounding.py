@@ -67,7 +67,8 @@ def _ground_fields(
         else:
             value = _respelled(parameter, value, sources)
             supported = supports(sources, parameter, value)
-            supported &= parameter.required or not _is_borrowed(sources, parameter, value, kept)
+            may_repeat = parameter.required and "new" not in words(name)
+            supported &= may_repeat or not _is_borrowed(sources, parameter, value, kept)
         if supported or parameter.required:
             kept[name] = value
             result.invented += [] if supported else [parameter]
@@ -77,7 +78,8 @@ def _ground_fields(
 
 def _is_borrowed(sources: Sources, parameter: Parameter, value: Any, others: Json) -> bool:
     """Whether the value is there only as a part of another argument."""
-    if not isinstance(value, str) or parameter.choices or _is_mentioned(sources, parameter):
+    named = not parameter.required and _is_mentioned(sources, parameter)
+    if not isinstance(value, str) or parameter.choices or named:
         return False
     names = (each for key, each in others.items() if not set(words(key)) & COMPOSED)
     within = any(
@@ -101,6 +103,9 @@ def _respelled(parameter: Parameter, value: Any, sources: Sources) -> Any:
         days = moments.dates(sources.conversation.text, sources.text)
         sure = len(days) == 1 and not moments.leaves_days_open(sources.conversation.text)
         return str(days[0]) if sure and parameter.required else value
+    if value.startswith("/") and {"folder", "directory", "dir"} & set(words(parameter.name)):
+        places = [each for each in value.split("/") if each and sources.quotes(f"to {each}")]
+        return f"/{places[0]}" if places else value  # the rest of the path is made up
     said, _, added = value.rpartition(",")
     if added.strip() in parameter.suggested and len(added) > 4 and sources.quotes(said):
         return said  # the rest is from the description

@@ -31,6 +31,7 @@ _EXCEPTED = re.compile(
     r"\b(not|don't|instead of|rather than|except|keep|leave)\b((?! and | then )[^.,;?!])*", re.I
 )
 _SCALE = re.compile(r"(?<=[a-z])\^-?\d|(?<=\d) out of \d+")  # m^3, 4 out of 5
+_UNITS = "minute|hour|day|week|degree|kg|km|mile"
 _NEGATION = re.compile(r"\b(no|not|without|less|non|off|exclud\w+|false)\b|n't", re.I)
 _LISTED_NEXT = r"(?:,? and|,(?=[^.?!]* and )) (?:the |my )?(\w+)(?<!ly)(?<!ing)\b"
 _BETWEEN = r"""['"]?(?: \w+)?(?:(?:,[^,]{1,21}){0,12},? (?:and|or|&)|,) ?(?:\w+ )?['"$]?"""
@@ -146,11 +147,18 @@ class Leftovers:
         fates = (re.escape(as_text(each)) + _HAS_ITS_OWN_FATE for each in _leaves(changes))
         if self._acts and any(re.search(each, self._text) for each in fates):
             return False
+        if self._acts and any(map(self._is_in_a_strange_unit, _leaves(changes))):
+            return False
         if any(self._is_fresh(value) for value in _leaves(changes)):
             return True
         # "Oslo and Rome, for Monday and Tuesday" asks for each with each.
         crossed = bool(changes) and not self._acts and "respectively" not in fold(self._text)
         return crossed and all(self._are_listed(v, nearest.get(k)) for k, v in changes.items())
+
+    def _is_in_a_strange_unit(self, value: Any) -> bool:
+        said = re.search(rf"\b{re.escape(as_text(value))} ({_UNITS})s?\b", self._text)
+        shared = re.search(rf"\d ({_UNITS})s?\b.*\d \1", self._text)
+        return bool(said and not shared and said[1] not in card(self._tool).lower())
 
     def _is_fresh(self, value: Any) -> bool:
         said, acts = self._said, self._acts

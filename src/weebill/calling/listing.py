@@ -54,7 +54,8 @@ async def write_calls(
         form.text += f"\n\n(A first try was refused. {error})"
         filled, grounded, call = await writer.next()
     echoed = [each for each in grounded.invented if _is_echoed(each, filled.arguments, tool)]
-    if echoed and (spans := runs_of_words(form.text, tool)) and not english.changes_state(tool):
+    copies = echoed and not (english.changes_state(tool) or english.ANOTHER.search(form.text))
+    if copies and (spans := _spans(form.text, tool)):
         form.written.clear()  # the smallest models find the value once they must copy one
         copying = Writer(form, {**choices, **{each.name: spans for each in echoed}}, True)
         filled, grounded, call = await copying.next()
@@ -96,12 +97,13 @@ async def _completed(
     first = form.written.pop()
     with contextlib.suppress(Unreadable):
         again, _, fuller = await writer.next(overlooked)
-        if fuller and _is_within(call, fuller):
-            added = (
-                value for name, value in fuller.arguments.items() if name not in call.arguments
-            )
-            if all(isinstance(value, bool) or left.has(value) for value in added):
-                return again, fuller
+        written = fuller.arguments if fuller else {}
+        added = [value for name, value in written.items() if name not in call.arguments]
+        agrees = all(call.arguments.get(name, value) == value for name, value in written.items())
+        both = check_call(ProposedCall(call.name, call.arguments | written), [form.tool])
+        sourced = all(isinstance(value, bool) or left.has(value) for value in added)
+        if added and agrees and sourced and not both.problem:
+            return again, both.call
     form.written[:] = [first]
     return filled, call
 
@@ -169,7 +171,7 @@ def _is_echoed(parameter: Parameter, arguments: Json, tool: Tool) -> bool:
     return parameter.is_echoed_by(value) or bool(said and said <= own_terms(tool))
 
 
-def runs_of_words(text: str, tool: Tool) -> list[str]:
+def _spans(text: str, tool: Tool) -> list[str]:
     """The request's runs of a few words that are neither small words nor the tool's own."""
     own, tokens = own_terms(tool), re.findall(r"\w[\w.@-]*\w", text)[:_MOST_WORDS]
     useful = [bool(set(terms(token)) - own) for token in tokens]

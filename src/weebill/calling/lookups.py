@@ -80,7 +80,8 @@ def _in_result(wording: str, result: Message, need: Need, about: bool) -> Iterat
 
 def _shaped(text: str, need: Need) -> list[str]:
     if need.kind != "id":
-        return _SHAPES[need.kind].findall(text)
+        rest = text if need.kind == "email" else _SHAPES["email"].sub("", text)
+        return _SHAPES[need.kind].findall(rest)
     coded = (each for each in _TOKEN.findall(text) if _CODE.fullmatch(each))
     return _LABELLED.findall(text) or [each for each in coded if not _QUANTITY.fullmatch(each)]
 
@@ -116,6 +117,13 @@ def _is_key(key: str, value: str, about: bool, need: Need) -> bool:
         return about
     shaped = named & ID_TERMS or any(map(str.isdigit, value))
     return bool(shaped and named & need.subject and named <= need.subject | ID_TERMS)
+
+
+def in_full(value: str, need: Need, past: Sequence[Message]) -> str:
+    """After a question about "K-104", "and 105?" means "K-105"."""
+    used = [call.arguments.get(need.parameter.name) for call, _ in exchanges(past)]
+    before = re.fullmatch(rf"([A-Za-z]+[-_]?)\d{{{len(value)}}}", str(used[-1] if used else ""))
+    return before[1] + value if before and value.isdigit() else value
 
 
 def _is_an_ending(token: str, text: str) -> bool:

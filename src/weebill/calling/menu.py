@@ -51,7 +51,8 @@ async def chances(
     request = continuation(link, _TASK, cases, names, "\n", most_tokens=64)
     reply = await link.ask("choose", View("", (), ()), lambda _: request)
     if any(piece.probabilities for piece in reply.pieces):
-        return {name: _chance(f" {name}\n", reply.pieces) for name in names}
+        lines = [f" {name}\n" for name in names]
+        return {line.strip(): _chance(line, lines, reply.pieces) for line in lines}
     said = reply.text.strip(' "`\n')
     return {name: _NAMED if name == said else (1 - _NAMED) / len(names) for name in names}
 
@@ -65,14 +66,18 @@ def _line(tool: Tool) -> str:
     return f"- {tool.name}({taken}): {sentence}"
 
 
-def _chance(rest: str, pieces: Sequence[TextDelta]) -> float:
-    """Follows the reply's tokens, up to the place where this name would have gone another way."""
-    chance = 1.0
+def _chance(line: str, lines: Sequence[str], pieces: Sequence[TextDelta]) -> float:
+    """Follows the reply's tokens, up to the place where this line would have gone another way."""
+    chance, written = 1.0, ""
     for piece in pieces:
         options = piece.probabilities or {}
-        if not rest.startswith(piece.text):
-            turning = sum(p for token, p in options.items() if token and rest.startswith(token))
+        if not line.startswith(written + piece.text):
+            turning = sum(
+                p / sum(each.startswith(written + token) for each in lines)
+                for token, p in options.items()
+                if token and line.startswith(written + token)
+            )
             return chance * max(turning, _FLOOR)
         chance *= options.get(piece.text, _FLOOR) if piece.text.strip() else 1
-        rest = rest[len(piece.text) :]
+        written += piece.text
     return chance

@@ -79,6 +79,21 @@ def with_dates(text: str, instruction: str) -> str:
     return text
 
 
+def with_weekdays(text: str, instruction: str) -> str:
+    """The text with "tomorrow" and the like followed by their weekdays."""
+    told = " ".join(said[0] for said in _GIVES_TODAY.finditer(instruction)).lower()
+    today = next((at for at, name in enumerate(_WEEKDAYS) if name in told), None)
+    if today is None:
+        today = (today_in(instruction) or datetime.date.today()).weekday()
+
+    def spelled(said: re.Match[str]) -> str:
+        if not said[1]:
+            return said[0]
+        return f"{said[0]} ({_WEEKDAYS[(today + _OFFSETS[said[1].lower()]) % 7].title()})"
+
+    return _RELATIVE.sub(spelled, text)
+
+
 def _written(text: str, year: int | None) -> Iterator[datetime.date]:
     found = list(_WRITTEN.finditer(text))
     years = {int(said["year"]) for said in found if said["year"]}

@@ -81,7 +81,7 @@ class Parameter:
         named = words(self.name)
         if not named or self.choices or self.types & {"boolean", "object", "number"}:
             return False
-        numbered = len(named) > 1 and named[-1] in ("number", "no") and "string" in self.types
+        numbered = named[-1] in ("number", "no") and "string" in self.types
         return (
             named[-1] in _ID_WORDS
             or bool(_ADDRESS_WORDS & {named[0], named[-1]} and not COMPOSED & set(named))

@@ -1,69 +1,76 @@
 """The weights of the signs, in log-odds. `python -m benchmarks.relevance` fits them."""
 
 CHOICE = {
-    "meaning": 11.1,
-    "shared": 4.9,
-    "shared_without_embedder": 3.2,
-    "choice_said": 1.6,
-    "id_taken": -0.6,
-    "id_left": -2.7,
+    "meaning": 11.0,
+    "shared": 5.0,
+    "shared_without_embedder": 3.1,
+    "choice_said": 1.8,
+    "id_taken": -0.4,
+    "id_left": -2.5,
     "figures_taken": 1.3,
     "figures_left": -1.3,
-    "figures_lacking": -0.8,
-    "acts": 0.7,
-    "makes_new": -1.1,
+    "figures_lacking": -0.7,
+    "acts": 0.5,
+    "makes_new": -0.8,
     "makes_new_as_asked": 1.9,
+    "makes_what_exists": -1.9,
     "acts_on_a_question": -4.1,
-    "own_verb": 3.1,
-    "kin_verb": 1.1,
-    "verb_mentioned": 0.4,
-    "foreign_verb": -0.9,
+    "own_verb": 2.9,
+    "kin_verb": 1.4,
+    "verb_mentioned": 0.5,
+    "foreign_verb": -0.4,
     "reads_for_an_order": -1.6,
-    "reads_my_own": 0.2,
-    "reads_for_a_name": -0.5,
+    "reads_for_a_name": -0.4,
     "searches_anything": 0.4,
-    "role": 4.8,
+    "role": 4.6,
     "menu_named": 0.6,
-    "menu_step": 2.0,
+    "menu_step": 2.3,
 }
 """Which of the tools is meant."""
 
 FIT = {
-    "meaning": 2.5,
-    "shared": 3.1,
-    "shared_without_embedder": 0.2,
-    "choice_said": 2.2,
-    "id_taken": 0.5,
-    "id_left": 0.5,
+    "meaning": 2.4,
+    "shared": 3.2,
+    "shared_without_embedder": 0.1,
+    "choice_said": 1.7,
+    "id_taken": 0.3,
+    "id_left": 0.3,
     "figures_taken": 0.9,
-    "figures_left": -0.1,
+    "figures_left": -0.4,
     "figures_lacking": -1.1,
     "acts": 1.1,
-    "makes_new": -1.1,
-    "makes_new_as_asked": 0.9,
-    "acts_on_a_question": -0.9,
-    "own_verb": 0.7,
-    "kin_verb": -1.8,
-    "verb_mentioned": -0.5,
-    "foreign_verb": -2.9,
-    "reads_for_an_order": -1.6,
+    "makes_new": -0.6,
+    "makes_new_as_asked": 0.8,
+    "makes_what_exists": -2.7,
+    "own_verb": 1.0,
+    "kin_verb": -1.6,
+    "verb_mentioned": -0.1,
+    "foreign_verb": -2.5,
+    "reads_for_an_order": -1.5,
     "reads_my_own": 0.1,
     "reads_for_a_name": 0.4,
-    "searches_anything": -0.3,
-    "bias": -0.3,
-    "doubtful_action": -2.7,
-    "menu": -1.3,
+    "searches_anything": -0.4,
+    "bias": -0.2,
+    "doubtful_action": -3.0,
+    "menu": -1.4,
     "menu_named": 0.6,
-    "menu_step": 0.4,
+    "menu_step": 0.8,
     "menu_none": -0.5,
-    "judged": -0.3,
+    "judged": -0.2,
     "opinion": 0.8,
     "general": -0.2,
 }
 """Whether the best tool does what is asked at all."""
 
-FIT_BY_DESIGN = {"in_instruction": 3.0, "searches_anything": 1.5}
-"""Added to it, for signs that the development cases seldom show."""
+FIT_BY_DESIGN = {
+    "in_instruction": 3.0,
+    "searches_anything": 1.5,
+    "bias": 0.7,
+    "acts": -0.4,
+    "foreign_verb": -0.8,
+}
+"""Added to it. The development cases seldom show the first two, and more of them fit no tool than
+in a real application; a wrong action costs more than a wrong look-up."""
 
 LONE_FIT = {
     "bias": 0.9,
@@ -83,5 +90,7 @@ LONE_FIT = {
 
 INVENTED_ARGUMENT = -2.0
 """What each required argument without a source takes away from the fit."""
+OTHER_OBJECT = -2.0
+"""What an action loses when neither its tool nor its arguments have the order's object."""
 SOURCED_ARGUMENTS = 0.8
 """What it adds when the request holds every required argument of a look-up."""

@@ -8,12 +8,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.calling import english, lookups, picking, relevance, supplying
+from weebill.calling import (
+    english,
+    lookups,
+    picking,
+    referents,
+    relevance,
+    supplying,
+    verbs,
+)
 from weebill.calling.agenda import Goal
+from weebill.calling.cards import card
 from weebill.calling.checks import check_call
 from weebill.calling.failures import is_empty
 from weebill.calling.filling import Form
-from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.link import Link
 from weebill.calling.listing import Listing, write_calls
 from weebill.calling.lookups import Found
@@ -33,7 +41,7 @@ from weebill.tools.definition import Tool
 _DEEPEST_LOOKUP = 3
 _MOST_SUPPLIERS = 3
 _MOST_GUESSES = 2
-_AT_HAND = re.compile(r"\b(this|current(ly)?|right now)\b(?! (week|month|year|morning|eve))", re.I)
+_ANY = re.compile(r"\bany\b", re.I)
 
 
 class Missing(Exception):
@@ -72,10 +80,12 @@ class Resolver:
         choices: dict[str, list[Any]] = {}
         needs = supplying.needs(tool) if self.profile.ground_arguments else ()
         for need in needs:
-            named = _named(tool, need, goal, view)
-            if named and not _is_another_ones(named, need, needs, goal.text):
-                choices |= {need.parameter.name: named} if _is_sure(named, need, needs) else {}
-            elif given := _in_instruction(tool, need, goal, view):
+            named = referents.named(tool, need, goal, view)
+            if named and not referents.is_another_ones(named, need, needs, goal.text):
+                choices |= (
+                    {need.parameter.name: named} if referents.is_sure(named, need, needs) else {}
+                )
+            elif given := referents.in_instruction(tool, need, goal, view):
                 choices |= {need.parameter.name: given} if len(given) == 1 else {}
             elif values := self._found(tool, need, goal, view):
                 choices[need.parameter.name] = values
@@ -96,6 +106,8 @@ class Resolver:
         said = any(not each.choices for each in required(tool))
         sourced = relevance.SOURCED_ARGUMENTS * (said and not (invented or acts))
         odds = (goal.evidence or 0) + sourced + relevance.INVENTED_ARGUMENT * len(invented)
+        if acts and not goal.tried and _is_about_something_else(tool, listing, goal):
+            odds += relevance.OTHER_OBJECT
         values = {each.name: listing.first.get(each.name) for each in invented}
         # A figure may be common knowledge, and a name in another language a translation.
         proper = any(isinstance(each, str) and each.istitle() for each in values.values())
@@ -122,19 +134,29 @@ class Resolver:
             return []
         known = own_terms(tool) | need.subject
         records = [each.record for each in found]
-        if len(found) > 1 and picking.ranks(goal.text) and not _can_be_ranked(records, tool, goal):
+        if (
+            len(found) > 1
+            and picking.ranks(goal.text)
+            and not referents.can_be_ranked(records, tool, goal)
+        ):
             return []
         places, described = picking.narrow(records, goal.text, known)
-        if not described and goal.waits and english.POINTS_BACK.search(goal.text):
-            places, described = picking.narrow(records, _antecedent(goal, view), known)
+        if goal.waits and english.POINTS_BACK.search(goal.text) and len(places) > 1:
+            before, named = picking.narrow(records, referents.antecedent(goal, view), known)
+            if named and (len(before) == 1 or not described):
+                places, described = before, named
         meant = [found[at] for at in places]
-        if not described and not _is_implied(meant, need.subject, goal, view, earlier):
+        if not described and not referents.is_implied(meant, need.subject, goal, view, earlier):
             return []
-        several = english.EVERY.search(goal.text) or picking.SELECTS.search(goal.text)
+        several = english.EVERY.search(goal.text) or _ANY.search(goal.text)
         if len(meant) > 1 and english.may_act(tool, goal.text) and not several:
             asked = Sources([goal.text])
             # "Ann and Bob" means both; "Ann" matching two people is a question.
-            if not (described and " and " in goal.text and _apart(meant, asked)):
+            if not (
+                described
+                and re.search(",| and ", goal.text)
+                and referents.are_told_apart(meant, asked)
+            ):
                 raise Missing(tool, [need.parameter], meant)
         for call_id in {each.call.id for each in meant if each.call and len(found) > len(meant)}:
             self._picked[call_id] = [each.record for each in meant]
@@ -146,7 +168,7 @@ class Resolver:
         """The next look-up to try. Raises once all have been tried in vain."""
         ranked = [match.tool for match in await self.ranker.rank(goal.text)]
         offered = supplying.suppliers(tool, need, ranked)[:_MOST_SUPPLIERS]
-        if _AT_HAND.search(goal.text):
+        if referents.AT_HAND.search(goal.text):
             offered.sort(key=lambda each: bool(required(each)))
         made = {call.name for call, _ in exchanges(view.turn)}
         unmet: Missing | None = None
@@ -157,7 +179,9 @@ class Resolver:
             if supplier.name in made or not _has_a_lead(supplier, tool, goal):
                 continue
             try:
-                calls = await self.calls_for(supplier, goal, view, depth + 1)
+                calls = await self.calls_for(
+                    supplier, _without_message(goal, tool), view, depth + 1
+                )
             except Missing as missing:
                 if missing.among:
                     raise
@@ -215,6 +239,12 @@ class Resolver:
         return calls
 
 
+def _is_about_something_else(tool: Tool, listing: Listing, goal: Goal) -> bool:
+    thing = verbs.object_of(goal.text)
+    known = Sources([card(tool), *(as_json(call.arguments) for call in listing.calls)])
+    return bool(thing and not supplying.needs(tool) and not known.mentions(thing))
+
+
 def _has_a_rival(tool: Tool, goal: Goal) -> bool:
     """A search by words needs no guess."""
     other = goal.choice.runner_up
@@ -228,26 +258,11 @@ def _may_come_from_a_result(tool: Tool, parameter: Parameter, lacking: bool) -> 
     return english.changes_state(tool) and parameter.is_a_message
 
 
-def _named(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
-    """The user's own words for the value."""
-    named = lookups.named_in(goal.text, tool, need, view.tools)
-    refers = goal.checks or english.POINTS_BACK.search(goal.text)
-    if not named and refers and not any(exchanges(view.turn)):
-        return lookups.named_in(view.request, tool, need, view.tools)
-    return named
-
-
-def _in_instruction(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
-    """It may give the user's own id, which is not meant when the request names someone else."""
-    named = any(each.isalpha() for each in english.NAME.findall(goal.text))
-    if named and supplying.suppliers(tool, need, view.tools):
-        return []
-    return [
-        value
-        for sentence in re.split(r"(?<=[.?!])\s+|\n", view.instruction)
-        if need.subject & set(terms(sentence))
-        for value in lookups.named_in(sentence, tool, need, view.tools)
-    ]
+def _without_message(goal: Goal, tool: Tool) -> Goal:
+    """What a message says is no clue to whom it is for."""
+    order = supplying.without_dictation(goal.text)
+    dictates = any(each.is_a_message for each in required(tool)) and verbs.ordered(order)
+    return dataclasses.replace(goal, text=order) if dictates and len(words(order)) > 1 else goal
 
 
 def _search_again(supplier: Tool, goal: Goal, view: View) -> list[Call]:
@@ -255,60 +270,10 @@ def _search_again(supplier: Tool, goal: Goal, view: View) -> list[Call]:
     if not made or not all(is_empty(result) for _, result in made):
         return []
     lead = supplying.other_lead(supplier, goal.text, [call.arguments for call, _ in made])
-    checked = lead and check_call(ProposedCall(supplier.name, lead), [supplier])
-    return [checked.call] if checked and not checked.problem else []
-
-
-def _can_be_ranked(records: list[Any], tool: Tool, goal: Goal) -> bool:
-    """Of bare names, nobody can tell which is the biggest, so none is acted on."""
-    bare = all(isinstance(each, str) and " " not in each for each in records)
-    return not (bare and english.may_act(tool, goal.text))
-
-
-def _antecedent(goal: Goal, view: View) -> str:
-    """What "it" may stand for."""
-    return goal.condition.text if goal.condition else view.request.partition(goal.text)[0]
-
-
-def _is_another_ones(named: list[str], need: Need, needs: Sequence[Need], text: str) -> bool:
-    """With fewer ids than needs, the thing that is described in words is the one without."""
-    if len(named) >= sum(each.kind == need.kind for each in needs):
-        return False
-    said = [terms(each) for each in re.split("|".join(map(re.escape, named)), text)]
-    labelled = any(need.subject & set(before[-1:]) for before in said[:-1])
-    return not labelled and any(need.subject & set(each) for each in said)
-
-
-def _is_sure(named: list[str], need: Need, needs: Sequence[Need]) -> bool:
-    """Whether the value can be taken as it stands, without asking the model."""
-    alone = sum(each.kind == need.kind for each in needs) == 1 and need.kind in ("id", "email")
-    return alone and len(named) == 1 and bool(ID_SHAPE.fullmatch(named[0]) or named[0].isdigit())
-
-
-def _is_implied(
-    meant: list[Found], subject: frozenset[str], goal: Goal, view: View, earlier: bool
-) -> bool:
-    """Whether records that the text does not describe can still be the ones that it means."""
-    text = goal.text
-    if english.ANOTHER.search(text) or english.EVERY.search(text):
-        return True
-    if earlier:
-        return bool(english.POINTS_BACK.search(text)) and not english.NAME.search(text)
-    call = meant[0].call if meant else None
-    given = list(call.arguments.values()) if call else []
-    if given:  # it was found by what the user said, or by an id that was
-        known = Sources([each.content for each in view.turn if each.role != "assistant"])
-        return all(known.share(as_text(value)) >= 0.5 for value in given)
-    # "My gym card" is not the only card there is, if nothing in its record says "gym".
-    kinds = re.findall(r"\b(?:my|the) (\w+) (\w+)", text, re.I)
-    qualified = any(terms(word) and subject & set(terms(noun)) for word, noun in kinds)
-    named = qualified or english.NAME.search(text)
-    return bool(picking.SELECTS.search(text) or _AT_HAND.search(text) or not named)
-
-
-def _apart(meant: list[Found], asked: Sources) -> bool:
-    matched = [frozenset(asked.terms & set(terms(picking.wording(e.record)))) for e in meant]
-    return len(set(matched)) == len(meant)
+    if lead is None:
+        return []
+    checked = check_call(ProposedCall(supplier.name, lead), [supplier])
+    return [] if checked.problem else [checked.call]
 
 
 def _has_a_lead(supplier: Tool, tool: Tool, goal: Goal) -> bool:

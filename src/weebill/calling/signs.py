@@ -55,6 +55,7 @@ def in_wording(instruction: str, text: str, match: Match, tools: Sequence[Tool])
         "acts": acts,
         "makes_new": makes_new,
         "makes_new_as_asked": makes_new and bool(_SOMETHING_NEW.search(text)),
+        "makes_what_exists": makes_new and verbs.is_about_something_there(text),
         "acts_on_a_question": acts and english.may_ask(text),
         "own_verb": kinship == "own",
         "kin_verb": kinship == "kin",

@@ -25,6 +25,8 @@ _MOST_OFFERED = 24
 def spelled_out(text: str, instruction: str, tool: Tool) -> str:
     if any(each.name == "expression" for each in parameters(tool)):
         text = _PERCENT_OF.sub(lambda said: f"{Decimal(said[1]) / 100} *", text)
+    if any("monday" in f"{each.choices} {each.note}".lower() for each in parameters(tool)):
+        return moments.with_weekdays(text, instruction)
     return moments.with_dates(text, instruction)
 
 

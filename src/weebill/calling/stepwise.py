@@ -142,7 +142,8 @@ class StepwiseCaller(GuidedCaller):
             goal.evidence = float("inf")
         else:
             goal.evidence = await self._chooser.evidence(goal.choice)
-        to_come = 0 if english.changes_state(goal.tool) else relevance.SOURCED_ARGUMENTS
+        settled = english.changes_state(goal.tool) or goal.choice.chances
+        to_come = 0 if settled else relevance.SOURCED_ARGUMENTS
         if goal.evidence + to_come < 0:
             raise Unfit
         return True
@@ -159,7 +160,11 @@ class StepwiseCaller(GuidedCaller):
             return "I could not check the condition"
         holds = await conditions.holds(self.link, view, goal.condition.text, goal.text)
         self.link.run.notice("condition", {"text": goal.condition.text, "holds": holds})
-        return "" if holds == goal.condition.wanted else "the condition was not met"
+        if holds == goal.condition.wanted:
+            return ""
+        excepted = holds and " unless " in f" {view.request.lower()}"
+        told = excepted and not re.search(r"\b(I|me|my|we|our)\b", goal.condition.text)
+        return goal.condition.text.rstrip(".!?") if told else "the condition was not met"
 
     def _is_worth_asking(self, goal: Goal, missing: Missing, view: View) -> bool:
         if view.output or (goal.evidence or 0) < _WORTH_ASKING:
@@ -215,7 +220,7 @@ class StepwiseCaller(GuidedCaller):
             kind = await self._chooser.kind(text)
             # A request that a tool nearly fits is likely to be about data that only it has.
             close = any((goal.evidence or 0) > _NEARLY_FITS for goal in self._agenda.goals)
-            if kind.general > _WORDS_WILL_DO + close:
+            if kind.general > _WORDS_WILL_DO + 2 * close:
                 return ""
             acts = not english.may_ask(text) and (kind.change > 0 or bool(verbs.ordered(text)))
         return replies.CANNOT if acts else replies.DO_NOT_KNOW

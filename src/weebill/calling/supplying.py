@@ -20,12 +20,12 @@ NAMING_TERMS = ID_TERMS | PATH_TERMS | {"which", "list"}
 _CONTACTS = {"email": "email", stem("phone"): "phone", "sms": "phone"}
 _RECIPIENTS = {"to", "recipient", "address", "number"}
 _FREE_TEXT = {"query", "name", "title", "keyword", "keywords", "q", "text", "search", "term"}
-_PEOPLE = frozenset(
-    map(stem, "user customer employee contact person member staff client patient people".split())  # noqa: SIM905
+_PEOPLE = english.stems(
+    "user customer employee contact person member staff client patient people student assignee"
 )
 _PERSONAL_STORES = english.stems("memory memories notes")
 _PUBLIC_STORES = english.stems("documents documentation docs knowledge faq handbook manual web")
-_DICTATION = re.compile(r"\b(?:that|say|saying|about)\b|[:\"]| '")
+_DICTATION = re.compile(r"(?<=\w) that\b|\b(?:and |to )?say(?:ing)?\b|: |\"| '")
 _SEARCHES = frozenset(map(stem, ("search", "find", "list", "lookup", "look")))
 
 
@@ -38,6 +38,10 @@ class Need:
     subject: frozenset[str]
     """What it identifies: `order`, for `order_id` and for the `id` of `cancel_order`."""
 
+    @property
+    def is_a_person(self) -> bool:
+        return self.kind in ("email", "phone") or bool(self.subject & _PEOPLE)
+
 
 @once_a_tool
 def needs(tool: Tool) -> tuple[Need, ...]:
@@ -48,10 +52,10 @@ def needs(tool: Tool) -> tuple[Need, ...]:
 def _need(tool: Tool, parameter: Parameter) -> Need | None:
     if parameter.choices or not parameter.types & {"string", "integer", None}:
         return None
-    named, acted_on = (
-        set(terms(parameter.name)),
-        frozenset(terms(tool.name)[1:] or terms(tool.name)),
-    )
+    named = set(terms(parameter.name))
+    verb = english.action_verbs(tool) | english.LOOKING_VERBS
+    own = terms(tool.name)
+    acted_on = frozenset(own[:1] if verb & set(own[1:2]) and own[0] not in verb else own[1:] or own)
     hints = terms(parameter.name) + terms(parameter.note)[:4] if parameter.names_something else []
     if parameter.name in _RECIPIENTS and "string" in parameter.types and not tool.reads:
         about = terms(f"{parameter.note} {tool.description}")
@@ -61,7 +65,7 @@ def _need(tool: Tool, parameter: Parameter) -> Need | None:
         return Need(
             parameter, "email" if contact == "email" else "phone", frozenset({stem(contact)})
         )
-    if parameter.names_something:
+    if parameter.names_something or (parameter.name == "number" and english.changes_state(tool)):
         return Need(parameter, "id", frozenset(named - ID_TERMS) or acted_on)
     if named & PATH_TERMS and not verbs.creates(tool) and not named & {"new", "destin", "target"}:
         return Need(parameter, "path", acted_on | {stem("file"), "path"})
@@ -80,10 +84,9 @@ def _fit(other: Tool, need: Need) -> float:
         return 0
     named, described = set(terms(other.name)), set(terms(other.description))
     fit = 2.0 * bool(need.subject & named) + 1.5 * bool(need.subject & described)
-    about_people = need.kind in ("email", "phone") or need.subject & _PEOPLE
-    if not fit and about_people and _PEOPLE & named:
+    if not fit and need.is_a_person and _PEOPLE & named:
         fit = 1
-    elif not fit and about_people and [each.name for each in required(other)] == ["name"]:
+    elif not fit and need.is_a_person and [each.name for each in required(other)] == ["name"]:
         fit = 0.5
     if not fit and need.kind == "id" and named & _SEARCHES and _is_general(other):
         fit = 0.2
@@ -130,27 +133,32 @@ def may_hold_the_answer(tool: Tool, text: str) -> bool:
     return bool(about & stores) and bool(about & _SEARCHES) and english.only_asks(text)
 
 
+def without_dictation(text: str) -> str:
+    return _DICTATION.split(text)[0]
+
+
 def other_lead(supplier: Tool, text: str, tried: Sequence[Json]) -> Json | None:
-    """What to search for once a search has found nothing: a name, or "my landlord".
+    """What to search for once a search has found nothing: a name, "my landlord", or everything.
 
     A name that is not found is an answer, so nothing else is tried after one.
     """
-    fields = [each for each in parameters(supplier) if _FREE_TEXT & set(words(each.name))]
-    if len(fields) != 1 or any(each not in fields for each in required(supplier)):
+    order = without_dictation(text)
+    names = [each for each in english.NAME.findall(order) if each.isalpha()]
+    asked = " ".join(str(value) for each in tried for value in each.values())
+    if len(tried) > 1 or any(name in asked for name in names):
         return None
-    asked = [str(each.get(fields[0].name, "")) for each in tried]
-    order = _DICTATION.split(text)[0]
-    names = english.NAME.findall(order)
-    if len(tried) > 1 or any(name in each for name in names for each in asked):
-        return None
+    if not required(supplier):
+        return {} if asked else None
     leads = [*names, *re.findall(r"\b(?:my|our) (\w+)", order, re.I)]
-    fresh = [each for each in leads if each not in asked and each.isalpha()]
-    return {fields[0].name: fresh[0]} if len(fresh) == 1 else None
+    fresh = [each for each in leads if each not in asked]
+    (field, *others) = required(supplier)
+    free = not others and _FREE_TEXT & set(words(field.name))
+    return {field.name: fresh[0]} if free and len(fresh) == 1 else None
 
 
 def mentioned(tool: Tool, text: str, tools: Sequence[Tool]) -> list[Tool]:
     """The look-ups whose subject the text names, outside what it dictates: "mail the forecast"."""
-    order = _DICTATION.split(text)[0]
+    order = without_dictation(text).partition(" about ")[0]
     asked = set(terms(order)) - own_terms(tool)
     return [other for other in tools if other.reads and asked & set(terms(other.name)[1:][-1:])]
 

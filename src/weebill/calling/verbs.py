@@ -6,7 +6,7 @@ import re
 from typing import Literal
 
 from weebill.calling import english
-from weebill.calling.words import stem, terms, words
+from weebill.calling.words import FILLERS, stem, terms, words
 from weebill.tools.definition import Tool
 
 Kinship = Literal["own", "kin", "foreign", "none"]
@@ -30,6 +30,7 @@ _FAMILIES = [
     lock freeze block ban disable deactivate suspend close secure
     assign transfer move forward escalate hand
     renew extend
+    remind chase nudge
     restart reset reboot
     approve confirm accept
     play start put resume queue
@@ -41,21 +42,49 @@ _ALSO_OF_WORDS = english.stems(
     start stop reply update modify adjust call remember forget hold apply"""
 )
 _OVERWRITING = english.stems("set enter update change amend adjust edit modify dim reschedule")
-_HAS_AN_OBJECT = re.compile(r"\W*(please )?\w+ (it|them|the|my|this|that)\b", re.I)
+_HAS_AN_OBJECT = re.compile(
+    r"\W*(please |(can|could|would) you )?\w+ (it|them|the|my|this|that)\b", re.I
+)
+_IMPLIED = {
+    r"\b((should|can|must|needs to) go|belongs?) (in|to|under)\b": "move",
+    r"\bshould be (called|named)\b": "rename",
+    r"\bshould (be|say) (?!called|named)": "change",
+    r"\bcan go\W*$|\bshould(n't| not) be (on|in|there)\b": "remove",
+}
+_AFTER_OBJECT = "to|at|in|on|off|up|down|for|from|by|with|and|back|now|please|too|a|out|over"
+_OBJECT = re.compile(
+    rf"\W*(?:please |(?:can|could|would) you )?\w+ (?:the|my|our) (?:\w+ ){{0,3}}?([a-z]+)"
+    rf"(?=[.,!?]|$| (?:{_AFTER_OBJECT})\b)",
+    re.I,
+)
 _PIECES = re.compile(r"[.?!;:,\n]+\s|\b(?:and|then|so|but)\b", re.I)
 _NOUN_THEN_ID = re.compile(r"\W*order\W+(#|number|[a-z]+-?\d|\d{3})", re.I)
 
 
 def ordered(text: str) -> set[str]:
-    """The stems of the verbs of change with which the text's clauses begin."""
+    """The stems of the verbs of change with which the text's clauses begin, or that it implies."""
     pieces = (each for each in _PIECES.split(text) if not _NOUN_THEN_ID.match(each))
-    return {verb for piece in pieces if (verb := english.opening_verb(piece)) in ORDERS}
+    implied = {verb for said, verb in _IMPLIED.items() if re.search(said, text, re.I)}
+    found = {verb for piece in pieces if (verb := english.opening_verb(piece)) in ORDERS}
+    return found or (set() if english.may_ask(text) else set(map(stem, implied)))
+
+
+def is_about_something_there(text: str) -> bool:
+    """Whether an order's object exists already: "close the ticket", not "open a ticket"."""
+    pieces = (each for each in _PIECES.split(text) if _HAS_AN_OBJECT.match(each))
+    return any(english.opening_verb(each) in ORDERS for each in pieces)
+
+
+def object_of(text: str) -> str | None:
+    """The stem of the thing that a plain order is about: `blind`, in "open the hall blinds"."""
+    found = _OBJECT.match(text)
+    return next(iter(terms(found[1])), None) if found else None
 
 
 def opening(text: str) -> set[str]:
     """The same for any verb, known or not, that has a thing after it: "flip it"."""
     pieces = (each for each in _PIECES.split(text) if _HAS_AN_OBJECT.match(each))
-    return {english.opening_verb(each) for each in pieces if terms(each.split()[0])}
+    return {english.opening_verb(each) for each in pieces} - FILLERS
 
 
 def kinship(text: str, tool: Tool) -> Kinship:

@@ -1,0 +1,99 @@
+"""Tells which thing a request refers to, by an id, a description or a word such as "it"."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from weebill.calling import english, lookups, moments, picking, supplying
+from weebill.calling.agenda import Goal
+from weebill.calling.grounding import ID_SHAPE
+from weebill.calling.lookups import Found
+from weebill.calling.sources import Sources
+from weebill.calling.supplying import Need
+from weebill.calling.view import View, exchanges
+from weebill.calling.words import terms
+from weebill.core.jsonable import as_text
+from weebill.tools.definition import Tool
+
+AT_HAND = re.compile(r"\b(this|current(ly)?|right now)\b(?! (week|month|year|morning|eve))", re.I)
+
+
+def named(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
+    """The user's own words for the value."""
+    said = lookups.named_in(goal.text, tool, need, view.tools)
+    refers = goal.checks or english.POINTS_BACK.search(goal.text)
+    if not said and refers and not any(exchanges(view.turn)):
+        return lookups.named_in(view.request, tool, need, view.tools)
+    return [lookups.in_full(each, need, view.past) for each in said]
+
+
+def in_instruction(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
+    """It may give the user's own id, which is not meant when the request names someone else."""
+    named = any(each.isalpha() for each in english.NAME.findall(goal.text))
+    if named and supplying.suppliers(tool, need, view.tools):
+        return []
+    return [
+        value
+        for sentence in re.split(r"(?<=[.?!])\s+|\n", view.instruction)
+        if need.subject & set(terms(sentence))
+        for value in lookups.named_in(sentence, tool, need, view.tools)
+    ]
+
+
+def is_another_ones(named: list[str], need: Need, needs: Sequence[Need], text: str) -> bool:
+    """With fewer ids than needs, the thing that is described in words is the one without."""
+    if len(named) >= sum(each.kind == need.kind for each in needs):
+        return False
+    said = [terms(each) for each in re.split("|".join(map(re.escape, named)), text)]
+    labelled = any(need.subject & set(before[-1:]) for before in said[:-1])
+    by_name = need.is_a_person and any(map(str.isalpha, english.NAME.findall(text)))
+    return not labelled and (by_name or any(need.subject & set(each) for each in said))
+
+
+def is_sure(named: list[str], need: Need, needs: Sequence[Need]) -> bool:
+    """Whether the value can be taken as it stands, without asking the model."""
+    alone = sum(each.kind == need.kind for each in needs) == 1 and need.kind in ("id", "email")
+    return alone and len(named) == 1 and bool(ID_SHAPE.fullmatch(named[0]) or named[0].isdigit())
+
+
+def is_implied(
+    meant: list[Found], subject: frozenset[str], goal: Goal, view: View, earlier: bool
+) -> bool:
+    """Whether records that the text does not describe can still be the ones that it means."""
+    text = goal.text
+    if english.ANOTHER.search(text) or english.EVERY.search(text):
+        return True
+    if earlier:
+        return bool(english.POINTS_BACK.search(text)) and not english.NAME.search(text)
+    call = meant[0].call if meant else None
+    given = list(call.arguments.values()) if call else []
+    if given:  # it was found by what the user said, or by an id that was
+        before = itertools.takewhile(lambda each: call not in each.calls, view.turn)
+        known = Sources(each.content for each in before if each.role != "assistant")
+        days = map(str, moments.dates(text, view.instruction))
+        known = Sources([known.text, *days, moments.with_weekdays(text, view.instruction)])
+        return all(known.share(as_text(value)) >= 0.5 for value in given)
+    # "My gym card" is not the only card there is, if nothing in its record says "gym".
+    kinds = re.findall(r"\b(?:my|the) (\w+) (\w+)", text, re.I)
+    qualified = any(terms(word) and subject & set(terms(noun)) for word, noun in kinds)
+    named = qualified or english.NAME.search(text)
+    return bool(picking.SELECTS.search(text) or AT_HAND.search(text) or not named)
+
+
+def are_told_apart(meant: list[Found], asked: Sources) -> bool:
+    matched = [frozenset(asked.terms & set(terms(picking.wording(e.record)))) for e in meant]
+    return len(set(matched)) == len(meant)
+
+
+def antecedent(goal: Goal, view: View) -> str:
+    """What "it" may stand for."""
+    return goal.condition.text if goal.condition else view.request.partition(goal.text)[0]
+
+
+def can_be_ranked(records: list[Any], tool: Tool, goal: Goal) -> bool:
+    """Of bare names, nobody can tell which is the biggest, so none is acted on."""
+    bare = all(isinstance(each, str) and " " not in each for each in records)
+    return not (bare and english.may_act(tool, goal.text))

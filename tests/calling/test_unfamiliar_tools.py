@@ -1,0 +1,130 @@
+"""The strict profile among tools that are not named, described or linked by the book."""
+
+import pytest
+from calling.bikes import BIKES, RIDERS, reserve_bike, send_email, set_pump
+from calling.small_model import asked, made, run, small_model
+
+from weebill import Agent, Tool
+from weebill.calling import english
+
+
+@pytest.mark.parametrize(
+    ("name", "description", "acts"),
+    [
+        ("job_create", "New repair job.", True),
+        ("job_mark_done", "Record that a job is finished.", True),
+        ("book_stand", "Take a reservation for a stand.", True),
+        ("checkInBike", "Takes a bike back.", True),
+        ("assignment_list", "Get the mechanics' assignments.", False),
+        ("recordings", "Saved videos.", False),
+        ("refill_status", "Check whether the oil has been refilled.", False),
+        ("water_level", "Get the level of the water.", False),
+    ],
+)
+def test_an_action_is_told_from_a_look_up(name, description, acts):
+    tool = Tool(name=name, description=description, function=lambda: None)
+    assert english.changes_state(tool) is acts
+    assert not (acts and tool.reads)
+
+
+def test_an_id_is_sought_in_a_list_whose_wording_does_not_promise_it():
+    def get_fleet() -> list[dict]:
+        """What is for hire."""
+        return BIKES
+
+    result = run("Reserve the Tandem.", [get_fleet, reserve_bike])
+    assert made(result) == [("get_fleet",), ("reserve_bike", "BK-22")]
+
+
+def test_a_search_for_the_wrong_words_is_followed_by_the_whole_list():
+    def find_bikes(query: str = "") -> list[dict]:
+        """Find bikes."""
+        return [] if query else BIKES
+
+    written = {"find_bikes": {"query": "cheapest"}}
+    result = run("Reserve the cheapest bike.", [find_bikes, reserve_bike], written)
+    assert made(result) == [("find_bikes", "cheapest"), ("find_bikes",), ("reserve_bike", "BK-31")]
+
+
+def test_the_message_is_kept_from_the_search_for_its_recipient():
+    def find_contact(query: str) -> list[dict]:
+        """Find a contact."""
+        return RIDERS[:1]
+
+    written = {
+        "find_contact": {"query": "mechanic"},
+        "send_email": {"to": "ida@example.com", "body": "The chain broke."},
+    }
+    result = run("Email my mechanic that the chain broke.", [find_contact, send_email], written)
+    assert "chain" not in asked(result, "arguments")[0].messages[-1].content
+    assert made(result)[-1] == ("send_email", "ida@example.com", "The chain broke.")
+
+
+def test_the_biggest_of_bare_names_is_not_guessed():
+    def list_bikes() -> list[str]:
+        """List the bikes."""
+        return ["BK-10", "BK-22"]
+
+    result = run("Reserve the biggest bike.", [list_bikes, reserve_bike])
+    assert made(result) == [("list_bikes",)] and result.text.endswith("?")
+
+
+def list_lamps() -> list[dict]:
+    """List the lamps."""
+    rows = [("L-11", "Porch", True), ("L-12", "Shed", False), ("L-13", "Yard", True)]
+    rows.append(("L-14", "Gate", True))
+    return [{"lamp_id": id, "label": label, "enabled": on} for id, label, on in rows]
+
+
+def switch_lamp(lamp_id: str) -> str:
+    """Switch a lamp on."""
+    return "ok"
+
+
+@pytest.mark.parametrize(("lamp", "then"), [("shed", [("switch_lamp", "L-12")]), ("porch", [])])
+def test_if_not_refers_to_the_question_before_it_and_to_one_record(lamp, then):
+    result = run(f"Is the {lamp} lamp on? If not, switch it on.", [list_lamps, switch_lamp])
+    assert made(result) == [("list_lamps",), *then]
+
+
+def test_an_answer_is_written_from_the_record_that_was_asked_about():
+    result = run("Is the shed lamp on?", [list_lamps, switch_lamp], answer="No, it is not.")
+    shown = asked(result, "answer")[0].messages[-1].content
+    assert "Shed" in shown and "Porch" not in shown
+
+
+def test_a_figure_in_a_sentence_is_told_by_the_words_beside_it():
+    def get_tank() -> str:
+        """Get the air in the tank that is free."""
+        return "1 litre used, 9 litres free"
+
+    prompt = "Set the pump to 4 if the tank has less than 2 litres free."
+    assert made(run(prompt, [get_tank, set_pump], {"set_pump": {"bar": 4}})) == [("get_tank",)]
+
+
+@pytest.mark.parametrize(("verb", "again"), [("set", True), ("pay", False)])
+def test_a_correction_repeats_only_an_action_that_overwrites(verb, again):
+    name = f"{verb}_deposit"
+    schema = {"type": "object", "properties": {"sum": {"type": "integer"}}, "required": ["sum"]}
+    tool = Tool(name=name, description="", parameters=schema, function=lambda sum: "ok")
+    model = small_model({name: [{"sum": 48}, {"sum": 43}]}, fits=False)
+    session = Agent(tools=[tool], model=model).session()
+    assert made(session.run_sync(f"{verb.title()} the deposit, 48.")) == [(name, 48)]
+    assert made(session.run_sync("Oops, it's 43.")) == [(name, 43)] * again
+
+
+def test_a_reply_does_not_go_on_to_a_change_that_no_result_speaks_of():
+    answer = "I have reserved BK-22. The deposit has been charged."
+    assert (
+        run("Reserve bike BK-22.", [reserve_bike], answer=answer).text == "I have reserved BK-22."
+    )
+
+
+def test_a_thing_with_a_fate_of_its_own_is_not_deleted_along():
+    def delete_file(name: str) -> str:
+        """Delete a file."""
+        return "ok"
+
+    written = {"delete_file": [{"name": "a.txt"}, {"name": "b.txt"}]}
+    result = run("Delete a.txt and then b.txt can go in the Archive.", [delete_file], written)
+    assert made(result) == [("delete_file", "a.txt")]
