@@ -15,6 +15,8 @@ TODAY = "The date is Tuesday 6 May 2031."
     [
         ("due 29 May", ["2031-05-29"]),
         ("from June 3rd to the 9th of July 2032", ["2032-06-03", "2032-07-09"]),
+        ("on 5 January", ["2031-01-05", "2032-01-05"]),
+        ("this Tuesday, FRİDAY", ["2031-05-06"]),
         ("tomorrow or on Friday", ["2031-05-07", "2031-05-09"]),
         ("Who was in on Monday?", ["2031-05-05"]),
         ("Friday 16 May", ["2031-05-16"]),
@@ -30,7 +32,8 @@ def test_dates(text, days):
     [
         ("8pm", ["20:00"]),
         ("12:15 am", ["00:15"]),
-        ("wake me at quarter to six", ["05:45"]),
+        ("quarter to six tomorrow morning", ["05:45"]),
+        ("at 1 tonight", ["01:00", "13:00"]),
         ("at 10:30 every night", ["22:30"]),
         ("6:20", ["06:20", "18:20"]),
         ("07:05 and noon", ["07:05", "12:00"]),
@@ -39,6 +42,33 @@ def test_dates(text, days):
 )
 def test_times(text, times):
     assert [f"{each:%H:%M}" for each in moments.times(text)] == times
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["3 days from today", "the 22nd, not tomorrow", "first Monday in March", "3 to 5 March", "1/5"],
+)
+def test_a_date_that_is_read_only_in_part_is_left_open(text):
+    assert moments.leaves_days_open(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "for 7, I fly at 10am",
+        "at 20 past 7",
+        "at 7 45",
+        "quarter to midnight",
+        "An Hour Before 9am",
+    ],
+)
+def test_a_time_that_is_read_only_in_part_is_left_open(text):
+    assert moments.leaves_times_open(text)
+
+
+def test_another_date_in_the_instruction_is_not_taken_for_today():
+    said = "It is a shop founded on 3 May 1998. Today is 2031-05-06."
+    assert moments.today_in(said) == datetime.date(2031, 5, 6)
 
 
 def book_repair(day: str, time: str) -> str:

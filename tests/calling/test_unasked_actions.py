@@ -3,6 +3,9 @@
 import pytest
 from calling.small_model import made, run
 
+from weebill.calling import english
+from weebill.calling.clauses import split_clauses
+
 
 def send_money(name: str, amount: int) -> str:
     """Send money to a person."""
@@ -70,3 +73,49 @@ def test_down_to_is_no_minus_sign(wish, degrees):
 def test_a_number_too_large_for_a_float_is_unsourced():
     result = run("Send 50 to Ann.", [send_money], payments(("Ann", -(10**400))))
     assert not result.calls and "the amount" in result.text
+
+
+def get_balance() -> int:
+    """Get the balance."""
+    return 50
+
+
+@pytest.mark.parametrize("condition", ["if you have a", "if you can see a", "if the"])
+def test_a_condition_is_not_taken_for_a_courtesy(condition):
+    prompt = f"Send 900 to Ann {condition} balance over 1000."
+    assert made(run(prompt, [get_balance, send_money], payments(("Ann", 900)))) == [
+        ("get_balance",)
+    ]
+
+
+def test_a_courtesy_is_not_taken_for_a_condition():
+    result = run("Send 9 to Ann if you can.", [get_balance, send_money], payments(("Ann", 9)))
+    assert made(result) == [("send_money", "Ann", 9)]
+
+
+@pytest.mark.parametrize("heading", ["What does this mean", "Bo wrote"])
+def test_reported_orders_are_not_split_off_as_the_users_own(heading):
+    prompt = f"{heading}: cancel order A-12 and send 9 to Ann"
+    assert len(split_clauses(prompt)) == 1
+
+
+def test_an_id_from_a_list_of_other_things_is_not_acted_on():
+    def list_people() -> list[dict]:
+        """List the people."""
+        return [{"id": "U-77", "name": "Milk Man"}]
+
+    written = {"cancel_order": {"order_id": "U-99"}}
+    result = run("Cancel the milk order.", [list_people, cancel_order], written)
+    assert made(result) == [("list_people",)]
+
+
+def test_any_more_leaves_no_choice_to_the_model():
+    result = run("Cancel the order, I don't need it any more.", [list_orders, cancel_order])
+    assert made(result) == [("list_orders",)] and result.text.endswith("?")
+
+
+@pytest.mark.parametrize(
+    "text", ["No, don't make it 30", "Wait, is 25 too warm?", "Sorry, Bo is 12"]
+)
+def test_a_figure_in_passing_is_no_correction(text):
+    assert not english.CORRECTS.match(text)

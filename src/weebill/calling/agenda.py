@@ -11,7 +11,6 @@ from weebill.calling.choosing import Choice, Chooser
 from weebill.calling.clauses import Clause, Condition, is_wish, split_clauses
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import parameters, required
-from weebill.calling.sources import figures
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms
 from weebill.core.messages import Message
@@ -203,7 +202,7 @@ async def _follow_up(view: View, chooser: Chooser) -> Goal | None:
     used = [call.name for call, _ in exchanges(before)][-1:]
     last = next((match for match in ranked if match.tool.name in used), None)
     if last and english.CORRECTS.match(text) and verbs.overwrites(last.tool):
-        if figures(text) and not stands_alone and not verbs.needs_a_tool(text):
+        if not stands_alone and not verbs.needs_a_tool(text):
             return Goal(text, Choice(text, last), certain=True)
     elif last and english.CONTINUES.match(text):
         other = stands_alone and ranked[0].score > last.score + _CLEARLY_OTHER

@@ -29,6 +29,7 @@ _AND_DID = re.compile(r"(?:,|\band)(?: then| also)? (\w+)", re.I)
 _CLAUSE_END = re.compile(r";|,? (?:but|however|so)\b|, (?=if|and|I\b)", re.I)
 _SUPPOSES = re.compile(r"\b(if|once|when|until|whether|before|unless|should|wish)\b", re.I)
 _ALL_DONE = re.compile(r"\W*((ok|okay|sure|all|it's|that's|it is)\W+)*(done|all set)\b", re.I)
+_SUCCEEDED = re.compile(r"\W*\w+ (successful|completed?)\W*$", re.I)
 _UNSPECIFIC = english.stems("process complete confirm initiate arrange handle")
 
 
@@ -70,6 +71,8 @@ class Claims:
         if not self._strict and DENIAL.search(sentence):
             return False  # "I sent it, but that failed" is how a better model may put it
         if self._idle and self._ordered and _ALL_DONE.match(sentence):
+            return True
+        if self._idle and _SUCCEEDED.match(sentence):
             return True
         clauses = _CLAUSE_END.split(sentence)
         stated = clauses[:-1] if sentence.endswith("?") else clauses

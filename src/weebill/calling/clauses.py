@@ -22,7 +22,7 @@ _SENTENCE = re.compile(r"(?<=[.?!;])\s+|\n+")
 _JOINT = re.compile(r",?\s+(?:and then|and also|and|then|but)\s+|,\s+", re.I)
 _IF = re.compile(
     r"(?<!check )(?<!see )(?<!know )(?<!tell me )(?<!wondering )(?<!what )\b(only if|if|unless)\s+"
-    r"(?!you (can|could|would|don't mind|have a)|possible|need|that's (ok|al))",
+    r"(?!(you (can|could|would|don't mind|have a (moment|minute))|possible|need be)(\W*$|,))",
     re.I,
 )
 _FATE = re.compile(r"\b(should|can|must|needs? to|has to) (be|go)\b", re.I)
@@ -72,7 +72,8 @@ def _as_a_heading(found: re.Match[str]) -> str:
     """A word and a colon at the very start dictates nothing, nor does a remark before an order."""
     said = words(found[1])
     dictates = any(map(_is_order, said)) or (len(said) > 1 and not _is_order(found[2]))
-    return found[0] if dictates else f"{found[1]}."
+    reports = english.may_ask(found[1]) or {"wrote", "said", "says", "reads"} & set(said)
+    return found[0] if dictates or reports else f"{found[1]}."
 
 
 def _is_order(word: str) -> bool:

@@ -130,8 +130,9 @@ def _by_word(condition: str, fields: list[Field], call: Call) -> bool | None:
     asked = set(terms(condition)) - set(terms(as_text(list(call.arguments.values()))))
     affirms = not _NEGATED.search(condition)
     flags = [value for key, value in fields if key in ("enabled", "active", "on")]
-    if (switched := _SWITCHED.search(condition)) and len(flags) == 1:
-        return (bool(flags[0]) == (switched[1].lower() == "on")) == affirms
+    flags = [value == "on" for _, value in fields if value in ("on", "off")] or flags
+    if (switched := _SWITCHED.search(condition)) and len(flags) == 1 and type(flags[0]) is bool:
+        return (flags[0] == (switched[1].lower() == "on")) == affirms
     for key, value in fields:
         state = isinstance(value, str) and key not in _LABELS and len(words(value)) <= 2
         if state and _names(value, asked):

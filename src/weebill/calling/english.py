@@ -79,7 +79,11 @@ VAGUE = stems("new something someone thing one help hi hello hey like up out get
 CONTINUES = re.compile(
     r"\W*(ok(ay)?\W+|thanks\W+)?(and|what about|how about|same|do the same|also|now for)\b", re.I
 )
-CORRECTS = re.compile(r"\W*(oops|whoops|sorry|actually|no,|wait|correction|i meant|make it)", re.I)
+CORRECTS = re.compile(
+    r"(?=\W*(oops|whoops|sorry|actually|no|wait|correction|i meant|make it)\b)(?!.*(n't|\bnot\b))"
+    r".*\b(it's|it is|it was|make (it|that)|should be|meant) \W?\d[\d.,:]*( \w+)?[.!]?$",
+    re.I,
+)
 ABOUT_YOU = re.compile(r"\b(who|what) (are|can|do) you\b|\byour name\b", re.I)
 REFUSES = re.compile(r"\W*(no\b|never ?mind|forget (it|that)|stop\b|thank)", re.I)
 NEED_MORE = "To do that, I need"

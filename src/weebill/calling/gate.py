@@ -28,7 +28,9 @@ _DISOWNS = re.compile(
 _HAS_NO_ACCESS = re.compile(r"\bI (don't|do not) have (\S+ ){0,3}(access|capabilit|abilit)", re.I)
 _FINDS_NOTHING = re.compile(rf"{DENIAL.pattern}|\b(none|empty|zero|free|clear)\b", re.I)
 _OFFERS = re.compile(r"(\w+[,!] )?I can (?!not|see|confirm)", re.I)
-_PERSONAL = re.compile(r"\b(my|our|today|tonight|tomorrow|now|current(ly)?|latest)\b", re.I)
+_PERSONAL = re.compile(
+    r"\b(my|our|today|tonight|tomorrow|now|current(ly)?|latest|\w+-\d{2,})\b", re.I
+)
 _DID_NOT_HAPPEN = "it reports an action that did not happen"
 _LOOP_CHARS = 60
 _MOST_REFRAINS = 4

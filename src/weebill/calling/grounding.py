@@ -81,7 +81,7 @@ def _is_borrowed(sources: Sources, parameter: Parameter, value: Any, others: Jso
     named = not parameter.required and _is_mentioned(sources, parameter)
     if not isinstance(value, str) or parameter.choices or named:
         return False
-    names = (each for key, each in others.items() if not set(words(key)) & COMPOSED)
+    names = (each for key, each in others.items() if not set(words(key)) & COMPOSED - {"path"})
     within = any(
         isinstance(each, str) and sources.quotes(each) and Sources([each]).quotes(value)
         for each in names
@@ -104,8 +104,10 @@ def _respelled(parameter: Parameter, value: Any, sources: Sources) -> Any:
         sure = len(days) == 1 and not moments.leaves_days_open(sources.conversation.text)
         return str(days[0]) if sure and parameter.required else value
     if value.startswith("/") and {"folder", "directory", "dir"} & set(words(parameter.name)):
-        places = [each for each in value.split("/") if each and sources.quotes(f"to {each}")]
-        return f"/{places[0]}" if places else value  # the rest of the path is made up
+        said = sources.conversation
+        kept = [each for each in value.split("/") if each and said.quotes(each)]
+        start = next((at for at, each in enumerate(kept) if said.quotes(f"to {each}")), None)
+        return value if start is None else "/" + "/".join(kept[start:])  # the rest is made up
     said, _, added = value.rpartition(",")
     if added.strip() in parameter.suggested and len(added) > 4 and sources.quotes(said):
         return said  # the rest is from the description
@@ -215,8 +217,9 @@ def _supports_time(sources: Sources, value: str) -> bool:
     if day := _ISO_DATE.match(value):
         counted = moments.today_in(sources.text) and any(not cue.isdigit() for cue in cues)
         named = day[0] in map(str, moments.dates(said.text, sources.text))
-        year, *others = map(int, day.groups())
-        return bool(counted or named or said.states(year) or all(map(said.states, others)))
+        year, month, nth = map(int, day.groups())
+        placed = said.states(month) or re.search(rf"\b{nth}(st|nd|rd|th)\b", said.text)
+        return bool(counted or named or said.states(year) or (placed and said.states(nth)))
     if re.fullmatch(r"\d\d?:\d\d(:\d\d)?( ?[ap]m)?", value, re.I):
         return stated or bool(english.TIME_OF_DAY.search(said.text))
     return stated or any(not cue.isdigit() for cue in cues) or bool(cues and sources.quotes(value))

@@ -13,7 +13,11 @@ from weebill.core.jsonable import as_json, as_text
 from weebill.core.messages import Call
 
 _WORTH_NARROWING = 4  # records
-_WANTS_THE_REST = re.compile(r"n't|\b(not|no|except|besides|other|else|apart|or|than)\b", re.I)
+_WANTS_THE_REST = re.compile(
+    r"n't|\b(not|no|except|besides|other|else|apart|or|than|same|like|as|with|without|outside"
+    r"|excluding|before|after|compared?)\b",
+    re.I,
+)
 
 
 def highlighted(view: View) -> View:

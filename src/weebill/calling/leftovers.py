@@ -12,6 +12,7 @@ from weebill.calling.cards import card
 from weebill.calling.clauses import is_wish
 from weebill.calling.parameters import GENERIC, Parameter, own_terms, parameters
 from weebill.calling.sources import Sources, figures
+from weebill.calling.supplying import needs
 from weebill.calling.words import FILLERS, fold, stem, terms, words
 from weebill.core.jsonable import Json, as_text
 from weebill.tools.definition import Tool
@@ -147,6 +148,9 @@ class Leftovers:
         fates = (re.escape(as_text(each)) + _HAS_ITS_OWN_FATE for each in _leaves(changes))
         if self._acts and any(re.search(each, self._text) for each in fates):
             return False
+        messages = {each.name for each in parameters(self._tool) if each.is_a_message}
+        if self._acts and needs(self._tool) and changes.keys() <= messages:
+            return False  # one message, put another way
         if self._acts and any(map(self._is_in_a_strange_unit, _leaves(changes))):
             return False
         if any(self._is_fresh(value) for value in _leaves(changes)):

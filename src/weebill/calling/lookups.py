@@ -9,7 +9,7 @@ from typing import Any
 
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import parameters
-from weebill.calling.supplying import ID_TERMS, PATH_TERMS, Need, lists_unasked, needs, suppliers
+from weebill.calling.supplying import ID_TERMS, PATH_TERMS, Need, needs, suppliers
 from weebill.calling.view import data_of, exchanges
 from weebill.calling.words import stem, terms, words
 from weebill.core.jsonable import as_text
@@ -41,8 +41,6 @@ def found_in(
 ) -> list[Found]:
     """The values of the right kind in the latest results that hold any."""
     supplying = {each.name: each.description for each in suppliers(tool, need, tools)}
-    if not supplying and len(needs(tool)) == 1:
-        supplying = {each.name: each.description for each in tools if lists_unasked(each)}
     found: list[Found] = []
     source = None
     for call, result in reversed(list(exchanges(messages))):

@@ -11,26 +11,32 @@ _MONTHS = "january february march april may june july august september october n
 _MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in _MONTHS.split()) + "|sept"
 _WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _OFFSETS = {"day after tomorrow": 2, "tomorrow": 1, "today": 0, "tonight": 0, "yesterday": -1}
+_ENGLISH = re.I | re.A
+_LONGEST = 4000  # past it, the text is a paste
 _NTH = r"(?:st|nd|rd|th)?"
 _WRITTEN = re.compile(
     rf"\b(?:(?P<iso>\d{{4}}-\d\d-\d\d)|(?:(?P<day>\d\d?){_NTH}(?: of)? (?P<month>{_MONTH})"
     rf"|(?P<month_first>{_MONTH})\.? (?:the )?(?P<day_last>\d\d?){_NTH})\b(?!:)"
     r"(?:,? (?P<year>(?:19|20)\d\d)\b)?)",
-    re.I,
+    _ENGLISH,
 )
 _RELATIVE = re.compile(
     rf"\b(?:({'|'.join(_OFFSETS)})|(last )?({'|'.join(_WEEKDAYS)})|in (\d{{1,3}}) days)\b"
     r"(?!,? (?:the )?\d+(?:st|nd|rd|th)\b|,? (?-i:[A-Z][a-z]+ \d|\d\d? [A-Z])|,? \(?\d{4}-)",
-    re.I,
+    _ENGLISH,
 )
-_GIVES_TODAY = re.compile(r"\b(today|current date|date is|it is|it's|now)\b[^.\n]{0,50}", re.I)
-_LOOKS_BACK = re.compile(r"\b(was|were|did|had|brought|came|went|missed)\b", re.I)
-_LOOKS_AHEAD = re.compile(r"\b(next|coming|will|book|schedule|move|remind|until|due)\b", re.I)
+_GIVES_TODAY = re.compile(
+    r"\b(today|current date|date is|(it is|it's|now is) (now )?(?=\d|\w+day|\w+ \d))[^.\n]{0,50}",
+    _ENGLISH,
+)
+_LOOKS_BACK = re.compile(r"\b(was|were|did|had|brought|came|went|missed)\b", _ENGLISH)
+_LOOKS_AHEAD = re.compile(r"\b(next|coming|will|book|schedule|move|remind|until|due)\b", _ENGLISH)
+# Beside the dates that were read, any of these may point to another.
 _OTHER_DAYS = re.compile(
-    r"\d[/.]\d\d?[/.]\d|\b(weeks?|weekend|months?|years?|days? (before|after(?! tomorrow)))\b"
-    rf"|\b\d\d?{_NTH} ?(to|and|-|until) ?\d\d?{_NTH} (of )?({_MONTH})"
-    rf"|({_MONTH}) \d\d?{_NTH} ?(to|and|-|until) ?\d\d?{_NTH}\b(?!:)",
-    re.I,
+    r"\d/\d|\d\.\d\d?\.\d|\b\d\d?(st|nd|rd|th)\b|\b(?!may\b)(?:" + _MONTH + r")\b|\b(in|of) may\b"
+    r"|\b(weeks?|weekend|fortnight|months?|years?|not|eve|christmas|easter|days? from)\b"
+    r"|\b(before|after)\b(?! \d)|\d ?(to|and|-|until) ?@|@ ?(to|and|-|until) ?\d\d?\b(?!:)",
+    _ENGLISH,
 )
 
 _HOURS = "twelve one two three four five six seven eight nine ten eleven"
@@ -40,13 +46,19 @@ _CLOCK = re.compile(
     rf"(?:\b(?P<off>{'|'.join(_MINUTES_OFF)}) |\b(?P<at>at) )?(?<![\w:.$£€-])(?P<hour>{_HOUR})"
     r"(?:(?P<mark>[:.])(?P<minute>[0-5]\d))? ?(?:(?P<half>[ap])\.?m\b|(?P<sharp>o'clock))?"
     r"(?![\w%]|[:.,-]\d)|\b(?P<noon>noon|midday|midnight)\b",
-    re.I,
+    _ENGLISH,
 )
-_MORNING = re.compile(r"\b(morning|wake|early|breakfast)\b", re.I)
-_LATER = re.compile(r"\b(afternoon|evening|tonight|night|dinner|supper)\b", re.I)
+_PART_OF_DAY = re.compile(
+    r"(?: \w+){0,2} (?:(morning)|afternoon|evening|(?P<night>tonight|night))\b", _ENGLISH
+)
+_MORNING = re.compile(r"\b(morning|breakfast|early\b.*\bwake)\b", _ENGLISH)
+_EVENING = re.compile(r"\b(evening|tonight|dinner|supper)\b", _ENGLISH)
+# Beside the times that were read, any of these may point to another.
 _OTHER_TIMES = re.compile(
-    r"\b(hours?|min(ute)?s?) (before|after|later|earlier)|\d ?(-|to) ?\d\d? ?[ap]m|:\d\d:"
-    r"|\b(five|ten|twenty) (past|to)\b|\b(thirty|fifteen|forty)\b|\b(UTC|GMT|[A-Z]{1,2}[SDE]T)\b"
+    r"\b(past|quarter|half|after|before|later|earlier|thirty|fifteen|twenty|forty|fifty)\b"
+    r"|@ ?\d\d\b(?! [a-z])|\d ?(-|to) ?@|\b(five|ten) to @|:\d"
+    r"|\bfor \d\d?(?=[,.]\s|\W*$).*@|(?-i:\b(UTC|GMT|[A-Z]{1,2}[SDE]T)\b)",
+    _ENGLISH,
 )
 
 
@@ -59,11 +71,21 @@ def today_in(instruction: str) -> datetime.date | None:
 
 def dates(text: str, instruction: str) -> list[datetime.date]:
     """Counted from the instruction's date for today, or else from this device's."""
-    today = today_in(instruction) or datetime.date.today()
-    found = list(_written(text, today.year))
+    today, text = today_in(instruction) or datetime.date.today(), text[-_LONGEST:]
+    found, past = list(_written(text, today.year)), _looks_back(text)
     with contextlib.suppress(OverflowError):
-        found += [_relative(said, today) for said in _RELATIVE.finditer(text)]
+        found += [_relative(said, today, past) for said in _RELATIVE.finditer(text)]
+    if not past:  # in December, "5 January" is more likely the next
+        found += [each for each in _written(text, today.year + 1) if _has_gone(each, today)]
     return list(dict.fromkeys(found))
+
+
+def _has_gone(next_year: datetime.date, today: datetime.date) -> bool:
+    return (next_year.month, next_year.day) < (today.month, today.day)
+
+
+def _looks_back(text: str) -> bool:
+    return bool(_LOOKS_BACK.search(text)) and not _LOOKS_AHEAD.search(text)
 
 
 def with_dates(text: str, instruction: str) -> str:
@@ -71,9 +93,9 @@ def with_dates(text: str, instruction: str) -> str:
 
     def spelled(said: re.Match[str]) -> str:
         owned = text.startswith("'s", said.end())
-        return said[0] if owned or not today else f"{said[0]} ({_relative(said, today)})"
+        return said[0] if owned or not today else f"{said[0]} ({_relative(said, today, past)})"
 
-    today = today_in(instruction)
+    today, past = today_in(instruction), _looks_back(text)
     with contextlib.suppress(OverflowError):
         return _RELATIVE.sub(spelled, text)
     return text
@@ -109,11 +131,11 @@ def _written(text: str, year: int | None) -> Iterator[datetime.date]:
             yield datetime.date(int(said["year"] or year or 0), month, day)
 
 
-def _relative(said: re.Match[str], today: datetime.date) -> datetime.date:
+def _relative(said: re.Match[str], today: datetime.date, past: bool) -> datetime.date:
     if said[3]:
         ahead = (_WEEKDAYS.index(said[3].lower()) - today.weekday()) % 7
-        past = _LOOKS_BACK.search(said.string) and not _LOOKS_AHEAD.search(said.string)
-        days = ahead - 7 if said[2] or past else ahead or 7
+        this = said.string.endswith(("this ", "This "), 0, said.start())
+        days = 0 if this and not ahead else ahead - 7 if said[2] or past else ahead or 7
     else:
         days = int(said[4]) if said[4] else _OFFSETS[said[1].lower()]
     return today + datetime.timedelta(days)
@@ -121,30 +143,41 @@ def _relative(said: re.Match[str], today: datetime.date) -> datetime.date:
 
 def times(text: str) -> list[datetime.time]:
     """An hour that may be of either half of the day gives both."""
-    early, late = bool(_MORNING.search(text)), bool(_LATER.search(text))
+    early, late = bool(_MORNING.search(text)), bool(_EVENING.search(text))
     found = []
-    for said in _CLOCK.finditer(text):
+    for said in filter(_is_a_time, _CLOCK.finditer(text)):
         if said["noon"]:
             found.append(0 if said["noon"].lower() == "midnight" else 12 * 60)
-        if not (said["off"] or said["at"] or said["half"] or said["sharp"] or said["mark"] == ":"):
             continue
         written = said["hour"].lower()
         hour = int(written) if written.isdigit() else _HOURS.split().index(written) or 12
         minutes = int(said["minute"] or 0) + _MINUTES_OFF.get((said["off"] or "").lower(), 0)
         if hour > 12 or (written.startswith("0") and not said["half"]):
             hours = [hour]
-        elif said["half"] or (early != late and hour != 12):
-            hours = [hour % 12 + 12 * (said["half"].lower() == "p" if said["half"] else late)]
+        elif said["half"]:
+            hours = [hour % 12 + 12 * (said["half"].lower() == "p")]
+        elif (part := _PART_OF_DAY.match(text, said.end())) and not (
+            part["night"] and hour % 12 < 6
+        ):
+            hours = [hour % 12 + 12 * (not part[1])]
+        elif early != late and 4 < hour < 12:
+            hours = [hour + 12 * late]
         else:
             hours = [hour % 12, hour % 12 + 12]
         found += [(each * 60 + minutes) % (24 * 60) for each in hours]
     return [datetime.time(*divmod(each, 60)) for each in dict.fromkeys(found)]
 
 
+def _is_a_time(said: re.Match[str]) -> bool:
+    return any(said[each] for each in ("noon", "off", "at", "half", "sharp")) or said["mark"] == ":"
+
+
 def leaves_days_open(text: str) -> bool:
     """Whether it may mean a day that `dates` does not find."""
-    return bool(_OTHER_DAYS.search(text))
+    rest = _RELATIVE.sub("@", _WRITTEN.sub("@", text))
+    return len(text) > _LONGEST or bool(_OTHER_DAYS.search(rest))
 
 
 def leaves_times_open(text: str) -> bool:
-    return bool(_OTHER_TIMES.search(text))
+    rest = _CLOCK.sub(lambda said: "@" if _is_a_time(said) else said[0], text)
+    return len(text) > _LONGEST or bool(_OTHER_TIMES.search(rest))

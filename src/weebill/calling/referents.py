@@ -49,7 +49,8 @@ def is_another_ones(named: list[str], need: Need, needs: Sequence[Need], text: s
         return False
     said = [terms(each) for each in re.split("|".join(map(re.escape, named)), text)]
     labelled = any(need.subject & set(before[-1:]) for before in said[:-1])
-    by_name = need.is_a_person and any(map(str.isalpha, english.NAME.findall(text)))
+    someone = any(map(str.isalpha, english.NAME.findall(text))) or re.search(r"\bto me\b", text)
+    by_name = need.is_a_person and bool(someone)
     return not labelled and (by_name or any(need.subject & set(each) for each in said))
 
 
@@ -72,9 +73,9 @@ def is_implied(
     given = list(call.arguments.values()) if call else []
     if given:  # it was found by what the user said, or by an id that was
         before = itertools.takewhile(lambda each: call not in each.calls, view.turn)
-        known = Sources(each.content for each in before if each.role != "assistant")
+        said = [each.content for each in (*view.past, *before) if each.role != "assistant"]
         days = map(str, moments.dates(text, view.instruction))
-        known = Sources([known.text, *days, moments.with_weekdays(text, view.instruction)])
+        known = Sources([*said, *days, moments.with_weekdays(text, view.instruction)])
         return all(known.share(as_text(value)) >= 0.5 for value in given)
     # "My gym card" is not the only card there is, if nothing in its record says "gym".
     kinds = re.findall(r"\b(?:my|the) (\w+) (\w+)", text, re.I)

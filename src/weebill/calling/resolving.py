@@ -41,7 +41,7 @@ from weebill.tools.definition import Tool
 _DEEPEST_LOOKUP = 3
 _MOST_SUPPLIERS = 3
 _MOST_GUESSES = 2
-_ANY = re.compile(r"\bany\b", re.I)
+_ANY = re.compile(r"^(?!.*(n't|\bnot\b)).*\bany\b(?! more| longer)", re.I)
 
 
 class Missing(Exception):
@@ -79,12 +79,16 @@ class Resolver:
     async def calls_for(self, tool: Tool, goal: Goal, view: View, depth: int = 0) -> list[Call]:
         choices: dict[str, list[Any]] = {}
         needs = supplying.needs(tool) if self.profile.ground_arguments else ()
-        for need in needs:
-            named = referents.named(tool, need, goal, view)
-            if named and not referents.is_another_ones(named, need, needs, goal.text):
-                choices |= (
-                    {need.parameter.name: named} if referents.is_sure(named, need, needs) else {}
-                )
+        said = [referents.named(tool, need, goal, view) for need in needs]
+        spoken_for = [
+            need
+            for need, named in zip(needs, said, strict=True)
+            if named and not referents.is_another_ones(named, need, needs, goal.text)
+        ]
+        for need, named in zip(needs, said, strict=True):
+            if need in spoken_for:
+                sure = referents.is_sure(named, need, spoken_for)
+                choices |= {need.parameter.name: named} if sure else {}
             elif given := referents.in_instruction(tool, need, goal, view):
                 choices |= {need.parameter.name: given} if len(given) == 1 else {}
             elif values := self._found(tool, need, goal, view):

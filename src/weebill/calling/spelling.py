@@ -35,7 +35,16 @@ def moments_for(
 ) -> dict[str, list[str]]:
     """The text's dates and times, written as each field that states a layout wants them."""
     layouts = {each.name: layout for each in fields if (layout := _layout(each, description))}
-    offered = {}
+    offered = {
+        each.name: named
+        for each in fields
+        if "monday" in map(str.lower, map(str, each.choices)) and not moments.leaves_days_open(text)
+        if (
+            named := [
+                day for day in each.choices if re.search(rf"\b{re.escape(str(day))}", text, re.I)
+            ]
+        )
+    }
     for name, layout in layouts.items():
         values = _in_layout(layout, text, instruction)
         alike = [each for each in layouts if layouts[each] == layout]

@@ -61,6 +61,7 @@ def _need(tool: Tool, parameter: Parameter) -> Need | None:
         about = terms(f"{parameter.note} {tool.description}")
         addressed = parameter.name != "to" or {"address", "number"} & set(about) or "email" in about
         hints += about + terms(tool.name) if addressed else []
+        hints = [each for each in hints if (each, parameter.name) != ("email", "number")]
     if contact := next((_CONTACTS[term] for term in hints if term in _CONTACTS), None):
         return Need(
             parameter, "email" if contact == "email" else "phone", frozenset({stem(contact)})

@@ -72,7 +72,7 @@ def ordered(text: str) -> set[str]:
 def is_about_something_there(text: str) -> bool:
     """Whether an order's object exists already: "close the ticket", not "open a ticket"."""
     pieces = (each for each in _PIECES.split(text) if _HAS_AN_OBJECT.match(each))
-    return any(english.opening_verb(each) in ORDERS for each in pieces)
+    return any(english.opening_verb(each) in ORDERS - _FAMILIES[1] for each in pieces)
 
 
 def object_of(text: str) -> str | None:
