@@ -104,10 +104,10 @@ def _respelled(parameter: Parameter, value: Any, sources: Sources) -> Any:
         sure = len(days) == 1 and not moments.leaves_days_open(sources.conversation.text)
         return str(days[0]) if sure and parameter.required else value
     if value.startswith("/") and {"folder", "directory", "dir"} & set(words(parameter.name)):
-        said = sources.conversation
-        kept = [each for each in value.split("/") if each and said.quotes(each)]
-        start = next((at for at, each in enumerate(kept) if said.quotes(f"to {each}")), None)
-        return value if start is None else "/" + "/".join(kept[start:])  # the rest is made up
+        places = re.findall(r"\b(?:in)?to /?(\w[\w/-]*)", sources.conversation.text)
+        named = [each for each in places if f"/{each}/" in f"{value}/"]
+        invented = not all(sources.quotes(each) for each in value.split("/") if each)
+        return f"/{named[0]}" if named and invented else value
     said, _, added = value.rpartition(",")
     if added.strip() in parameter.suggested and len(added) > 4 and sources.quotes(said):
         return said  # the rest is from the description

@@ -32,7 +32,8 @@ _MEASURES = [
     (r"oldest|older", r"youngest|younger|newest", r"\bage|_age"),
     (
         r"latest|later|newest|newer|most recent(ly)?|last",
-        r"earli(est|er)|soon(est|er)|oldest|older|first|next|(near|clos)est(?= (deadline|date))",
+        r"earli(est|er)|soon(est|er)|oldest|older|first|next|most overdue"
+        r"|(near|clos)est(?= (deadline|date))",
         _WHEN,
     ),
     (r"long(est|er)|slow(est|er)", r"short(est|er)|fast(est|er)|quick(est|er)", _LENGTH),

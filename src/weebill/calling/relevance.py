@@ -71,7 +71,7 @@ FIT_BY_DESIGN = {
     "bias": 0.7,
     "general": -0.3,
     # A wrong action costs more than a wrong look-up.
-    "acts": -0.4,
+    "acts": -0.7,
     "foreign_verb": -0.8,
 }
 """Set by eye, and added to `FIT`."""
