@@ -316,7 +316,7 @@ def test_the_command_previews_reports_and_fails_with_its_rows(source, out, tmp_p
 
 
 def test_a_dry_run_refuses_the_output_that_a_run_would(source, out, tmp_path, capsys):
-    app = tmp_path / "shouting.py"
+    app = tmp_path / "dry_run_app.py"
     app.write_text("from weebill import step\nagent = step(str.upper)")
     command = ["fleet", app, source, "-o", out]
     out.write_text("mine")
