@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import re
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.calling import (
+    adjusting,
     english,
     lookups,
     picking,
@@ -17,6 +19,7 @@ from weebill.calling import (
     supplying,
     verbs,
 )
+from weebill.calling.adjusting import Adjustment
 from weebill.calling.agenda import Goal
 from weebill.calling.cards import card
 from weebill.calling.checks import check_call
@@ -31,7 +34,7 @@ from weebill.calling.ranking import Ranker
 from weebill.calling.sources import Sources
 from weebill.calling.spelling import spelled_out
 from weebill.calling.supplying import Need
-from weebill.calling.view import View, exchanges
+from weebill.calling.view import View, data_of, exchanges
 from weebill.calling.words import terms, words
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.messages import Call
@@ -95,6 +98,10 @@ class Resolver:
                 choices[need.parameter.name] = values
             elif calls := await self._look_up(tool, need, goal, view, depth):
                 return calls
+        if self.profile.ground_arguments and (change := adjusting.asked_for(tool, goal.text)):
+            if (value := self._adjusted(tool, change, goal, view)) is None:
+                return await self._read_first(tool, change, goal, view, depth)
+            choices[change.parameter.name] = [value]
         if calls := await self._provide(tool, required(tool), goal, view, depth):
             return calls
         text = spelled_out(goal.text, view.instruction, tool)
@@ -104,6 +111,27 @@ class Resolver:
         if calls := await self._provide(tool, listing.invented, goal, view, depth, lacking=True):
             return calls
         return self._admit(tool, listing, goal, depth)
+
+    def _adjusted(self, tool: Tool, change: Adjustment, goal: Goal, view: View) -> float | None:
+        if (given := change.answered_in(view)) is not None:
+            return given
+        reading = goal.tried & {each.name for each in adjusting.readers(tool, change, view.tools)}
+        results = [r for call, r in exchanges(self.focused(view).turn) if call.name in reading]
+        if not results or not results[-1].ok:
+            return None
+        now = adjusting.present_value(tool, change, data_of(results[-1]), goal.text)
+        return None if now is None else change.applied_to(now)
+
+    async def _read_first(
+        self, tool: Tool, change: Adjustment, goal: Goal, view: View, depth: int
+    ) -> list[Call]:
+        ranked = [match.tool for match in await self.ranker.rank(goal.text)]
+        for reader in adjusting.readers(tool, change, ranked)[:_MOST_GUESSES]:
+            if reader.name not in goal.tried:
+                with contextlib.suppress(Missing, NotFound):
+                    calls = await self.calls_for(reader, goal, view, depth + 1)
+                    return self._announce(calls, change.parameter, tool, goal)
+        raise Missing(tool, [change.result])
 
     def _admit(self, tool: Tool, listing: Listing, goal: Goal, depth: int) -> list[Call]:
         invented, acts = listing.invented, english.may_act(tool, goal.text)

@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping
 
 from weebill.calling import english
-from weebill.calling.parameters import Parameter, required
+from weebill.calling.grounding import ID_SHAPE, supports
+from weebill.calling.parameters import Parameter, own_terms, required
 from weebill.calling.sources import Sources
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms
 from weebill.core.jsonable import Json, as_text
 from weebill.tools.definition import Tool
+
+_ALTERING = english.stems("change update modify edit adjust different another")
 
 
 def baseless(
@@ -29,9 +33,34 @@ def baseless(
         if not _is_briefed(arguments.get(each.name), briefing, own)
         if not each.offers(arguments.get(each.name), named)
     ]
+    unsaid = _unsaid(view, tool, arguments, choices) if english.changes_state(tool) else []
     if not set(terms(said)) - own - english.VAGUE:
-        return free
-    return [each for each in free if each.is_a_message and _only_addresses(view, own, choices)]
+        return free + unsaid
+    unwritten = [each for each in free if each.is_a_message and _only_addresses(view, own, choices)]
+    return unwritten + unsaid
+
+
+def _unsaid(
+    view: View, tool: Tool, arguments: Json, choices: Mapping[str, object]
+) -> list[Parameter]:
+    """The choice or figure of a request such as "change the priority of T-5"."""
+    asked = " ".join(each.content for each in view.messages if each.role == "user")
+    searched = [list(call.arguments.values()) for call, _ in exchanges(view.turn)]
+    found = []
+    for each in required(tool):
+        if each.name in choices or not (each.choices[1:] or each.is_numeric):
+            continue
+        others = [value for name, value in arguments.items() if name != each.name]
+        spent = own_terms(tool) | set(terms(as_text([each.name, others, searched])))
+        rest = Sources([view.instruction, ID_SHAPE.sub("", asked)])
+        if each.choices:
+            optional = dataclasses.replace(each, required=False)
+            hinted = any(supports(rest, optional, choice) for choice in each.choices)
+        else:  # a result may hold the amount
+            hinted = bool(rest.numbers or searched or view.past)
+        if not hinted and not set(terms(asked)) - spent - english.VAGUE - _ALTERING:
+            found.append(each)
+    return found
 
 
 def _is_briefed(value: object, briefing: Sources, own: set[str]) -> bool:

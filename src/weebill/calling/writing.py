@@ -25,13 +25,16 @@ class Writer:
         tool = form.tool
         self._form, self._tool, self._choices = form, tool, choices
         self._sources = Sources.of(form.view) if grounding else None
+        if self._sources:  # a value that the runtime has worked out needs no other source
+            offered = (value for values in choices.values() for value in values)
+            self._sources.numbers += [abs(each) for each in offered if type(each) in (int, float)]
         # An optional value that only a result holds was not asked for.
         said = (message.content for message in form.view.messages if message.role == "user")
         asked = Sources([form.view.instruction, *said])
         self._fields = [
-            each
+            dataclasses.replace(each, required=True) if each.name in choices else each
             for each in parameters(tool)
-            if each.required or not grounding or could_be_meant(asked, each)
+            if each.required or each.name in choices or not grounding or could_be_meant(asked, each)
         ]
         self._open = {each.name: narrowed(asked, each) for each in self._fields if grounding}
         if grounding:

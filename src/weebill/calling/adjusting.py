@@ -1,0 +1,126 @@
+"""Works out "up by 5" for a tool that takes the new value. A small model would set it to 5."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any
+
+from weebill.calling import english, picking
+from weebill.calling.parameters import Parameter, own_terms, parameters
+from weebill.calling.sources import Sources, figures
+from weebill.calling.supplying import ID_TERMS
+from weebill.calling.view import View
+from weebill.calling.words import terms, words
+from weebill.tools.definition import Tool
+
+_UP = "raise|increase|bump|boost|extend|lengthen|up"
+_DOWN = "lower|reduce|decrease|cut|drop|dim|shorten|discount|down"
+_MORE = "more|higher|louder|warmer|hotter|brighter|longer|faster|dearer"
+_LESS = "less|fewer|lower|quieter|cooler|colder|dimmer|shorter|slower|cheaper"
+_SPELLED = "one|two|three|four|five|six|seven|eight|nine|ten|fifteen|twenty|thirty|fifty"
+_AMOUNT = (
+    rf"[$€£]?(?<![\w.,-])(?P<amount>\d{{1,9}}(?:,\d{{3}})*(?:\.\d{{1,9}})?|{_SPELLED})(?![\w-])"
+    r"(?P<percent> ?%| per ?cent\b)?"
+)
+_CHANGES = [
+    re.compile(each, re.I)
+    for each in (
+        rf"\b(?:{_UP}|(?P<down>{_DOWN}))\b(?:(?!\b(?:{_UP}|{_DOWN})\b)[^;!?\n]){{0,80}}?"
+        rf" by (?:another )?{_AMOUNT}",
+        rf"(?<!\bset )\b(?:up|(?P<down>down)) (?:another )?{_AMOUNT}",
+        rf"{_AMOUNT}°?[CF]?(?: \w+)? (?:{_MORE}|(?P<down>{_LESS}))(?=\W*$|[.,!]| (?:in|please)\b)",
+        rf"\b(?P<down>knock|take|shave) {_AMOUNT}(?: \w+)? off\b",
+    )
+]
+_NEW_VALUE = re.compile(r"\bto [$€£]?\d", re.I)
+_SETTING = english.stems("set update change edit modify amend")
+_TAKES_A_CHANGE = {"by", "delta", "step", "steps", "increment", "offset", "relative", "difference"}
+_A_SHARE = re.compile(r"percent|%|\b0 ?(-|to) ?100\b|volume|brightness", re.I)
+_LARGEST = 1e15
+_TARGET = english.stems("target setpoint set")
+
+
+@dataclass(frozen=True)
+class Adjustment:
+    parameter: Parameter
+    amount: Decimal
+    proportional: bool
+
+    @property
+    def result(self) -> Parameter:
+        """What to ask the user for, if the present value cannot be had."""
+        return replace(self.parameter, name=f"new_{self.parameter.name.removeprefix('new_')}")
+
+    def answered_in(self, view: View) -> float | None:
+        question = f"{english.NEED_MORE} the {' '.join(words(self.result.name))}."
+        asked = view.past and view.past[-1].content.startswith(question)
+        given = figures(view.request)
+        plain = len(given) == 1 and not any(each.search(view.request) for each in _CHANGES)
+        return _tidy(Decimal(str(given[0]))) if asked and plain else None
+
+    def applied_to(self, now: float) -> float:
+        old = Decimal(str(now))
+        new = old + (round(old * self.amount / 100, 2) if self.proportional else self.amount)
+        return round(new) if self.parameter.types == {"integer"} else _tidy(new)
+
+
+def _tidy(number: Decimal) -> float:
+    return int(number) if number == int(number) else float(number)
+
+
+def asked_for(tool: Tool, text: str) -> Adjustment | None:
+    """The change that the text asks for, if the tool wants the value that results from it."""
+    said = next((found for each in _CHANGES if (found := each.search(text))), None)
+    if not said or _NEW_VALUE.search(text) or not english.action_verbs(tool) & _SETTING:
+        return None
+    fields = [each for each in parameters(tool) if each.is_numeric and not each.names_something]
+    asked = set(terms(text))
+    if len(fields) > 1:
+        fields = [each for each in fields if asked & set(terms(each.name))]
+    if len(fields) != 1:
+        return None
+    (field,) = fields
+    about = f"{field.name} {field.note} {tool.name}"
+    described = re.sub(r"\bby (its |their )?(id|name|number)\b", "", tool.description, flags=re.I)
+    if _TAKES_A_CHANGE & set(words(f"{about} {described}")) or "change" in words(field.name):
+        return None
+    amount = Decimal(str(Sources([said["amount"]]).numbers[0])) * (-1 if said["down"] else 1)
+    proportional = bool(said["percent"]) and not _A_SHARE.search(f"{about} {tool.description}")
+    return Adjustment(field, amount, proportional)
+
+
+def readers(tool: Tool, adjustment: Adjustment, tools: Sequence[Tool]) -> list[Tool]:
+    """The look-ups that are about what the tool sets."""
+    things = {*terms(tool.name), *terms(adjustment.parameter.name)} - _SETTING
+    things |= {term for each in parameters(tool) for term in terms(each.name)} - ID_TERMS
+    return [each for each in tools if not english.changes_state(each) and things & own_terms(each)]
+
+
+def present_value(tool: Tool, adjustment: Adjustment, data: Any, text: str) -> float | None:
+    """What a result gives for the value now. None if that is in any doubt."""
+    if isinstance(data, list) and data:
+        places, described = picking.narrow(data, text, own_terms(tool))
+        data = data[places[0]] if len(places) == 1 and (described or len(data) == 1) else None
+    if not isinstance(data, dict):
+        return data if _is_a_figure(data) else None
+    numbers = list(_numbers(data))
+    own = set(terms(adjustment.parameter.name))
+    # A thermostat reports both the room's temperature and its own.
+    for wanted in (_TARGET, own, set(terms(tool.name))):
+        if found := [value for named, value in numbers if named & wanted]:
+            return found[0] if len(found) == 1 else None
+    return None
+
+
+def _is_a_figure(value: object) -> bool:
+    return isinstance(value, int | float) and not isinstance(value, bool) and abs(value) < _LARGEST
+
+
+def _numbers(record: dict[str, Any]) -> Iterator[tuple[set[str], float]]:
+    for key, value in record.items():
+        named = set(terms(key))
+        if _is_a_figure(value) and not named & ID_TERMS:
+            yield named, value
