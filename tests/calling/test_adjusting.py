@@ -4,7 +4,7 @@ from typing import Literal
 
 import pytest
 from calling.bikes import BIKES, list_bikes
-from calling.small_model import made, notices, small_model
+from calling.small_model import asked, made, notices, small_model
 
 from weebill import Agent, tool
 from weebill.calling import adjusting
@@ -74,12 +74,18 @@ def test_a_change_is_worked_out_only_for_a_tool_that_takes_the_result(text, func
 )
 def test_the_present_value_is_read_only_if_it_is_in_no_doubt(data, now):
     setter, text = tool(set_volume), "Turn it up by 5."
-    assert adjusting.present_value(setter, adjusting.asked_for(setter, text), data, text) == now
+    record = adjusting.record_in(data, setter, text)
+    assert adjusting.present_value(setter, adjusting.asked_for(setter, text), record) == now
 
 
 def test_the_present_value_comes_from_the_record_that_gave_the_id():
     result = agent([list_bikes, set_price]).run_sync("Raise the price of the Tandem by 10%.")
     assert made(result) == [("list_bikes",), ("set_price", "BK-22", 33)]
+
+
+def test_the_present_value_is_that_of_the_id_that_was_given():
+    result = agent([list_bikes, set_price]).run_sync("Lower the price of BK-22 by 10.")
+    assert made(result) == [("list_bikes",), ("set_price", "BK-22", 20)]
 
 
 def test_the_present_value_is_looked_up():
@@ -119,3 +125,9 @@ def test_a_choice_may_be_said_in_other_words():
     written = {"bike_id": "BK-10", "size": "large"}
     result = agent([set_size], set_size=written).run_sync("Set BK-10 to the big size.")
     assert made(result) == [("set_size", "BK-10", "large")]
+
+
+def test_a_choice_that_is_named_as_the_aim_is_the_only_one_offered():
+    written = {"bike_id": "BK-10", "size": "large"}
+    result = agent([set_size], set_size=written).run_sync("Set BK-10 to large.")
+    assert asked(result, "arguments")[0].constraint["properties"]["size"] == {"enum": ["large"]}

@@ -1,10 +1,10 @@
 """The strict profile among tools that are not named, described or linked by the book."""
 
 import pytest
-from calling.bikes import BIKES, RIDERS, reserve_bike, send_email, set_pump
+from calling.bikes import BIKES, RIDERS, list_bikes, reserve_bike, send_email, set_pump
 from calling.small_model import asked, made, run, small_model
 
-from weebill import Agent, Tool
+from weebill import Agent, Tool, tool
 from weebill.calling import english
 
 
@@ -22,9 +22,9 @@ from weebill.calling import english
     ],
 )
 def test_an_action_is_told_from_a_look_up(name, description, acts):
-    tool = Tool(name=name, description=description, function=lambda: None)
-    assert english.changes_state(tool) is acts
-    assert not (acts and tool.reads)
+    each = Tool(name=name, description=description, function=lambda: None)
+    assert english.changes_state(each) is acts
+    assert not (acts and each.reads)
 
 
 def test_an_id_is_sought_in_a_list_whose_wording_does_not_promise_it():
@@ -106,9 +106,9 @@ def test_a_figure_in_a_sentence_is_told_by_the_words_beside_it():
 def test_a_correction_repeats_only_an_action_that_overwrites(verb, again):
     name = f"{verb}_deposit"
     schema = {"type": "object", "properties": {"sum": {"type": "integer"}}, "required": ["sum"]}
-    tool = Tool(name=name, description="", parameters=schema, function=lambda sum: "ok")
+    each = Tool(name=name, description="", parameters=schema, function=lambda sum: "ok")
     model = small_model({name: [{"sum": 48}, {"sum": 43}]}, fits=False)
-    session = Agent(tools=[tool], model=model).session()
+    session = Agent(tools=[each], model=model).session()
     assert made(session.run_sync(f"{verb.title()} the deposit, 48.")) == [(name, 48)]
     assert made(session.run_sync("Oops, it's 43.")) == [(name, 43)] * again
 
@@ -128,3 +128,60 @@ def test_a_thing_with_a_fate_of_its_own_is_not_deleted_along():
     written = {"delete_file": [{"name": "a.txt"}, {"name": "b.txt"}]}
     result = run("Delete a.txt and then b.txt can go in the Archive.", [delete_file], written)
     assert made(result) == [("delete_file", "a.txt")]
+
+
+@pytest.mark.parametrize("name", ["new_bike", "christen_bike"])
+def test_a_tool_that_may_act_is_never_called_just_to_find_an_id(name):
+    def function(model: str) -> dict:
+        return {"bike_id": "BK-99"}
+
+    other = tool(function, name=name, description="Welcome a bike to the fleet.")
+    written = {name: {"model": "Tandem"}, "reserve_bike": {"bike_id": "BK-1"}}
+    result = run("Reserve the Tandem.", [reserve_bike, other], written)
+    assert not result.calls
+
+
+def test_a_name_that_fails_as_an_id_is_searched_for():
+    def search_bikes(query: str) -> list[dict]:
+        """Search the bikes."""
+        return [{"model": "Tandem", "maker_id": "MK-11"}]
+
+    def get_maker(maker_id: str) -> str:
+        """Get a maker's phone number."""
+        return {"MK-11": "555 0100"}[maker_id]
+
+    written = {"get_maker": {"maker_id": "Tandem"}, "search_bikes": {"query": "Tandem"}}
+    text = "What is the phone number of the Tandem's maker?"
+    result = run(text, [get_maker, search_bikes], written)
+    assert made(result)[1:] == [("search_bikes", "Tandem"), ("get_maker", "MK-11")]
+
+
+def cancel_hire(bike_id: str) -> str:
+    """Cancel the hire of a bike."""
+    if bike_id == "BK-22":
+        raise ValueError("it is on the road")
+    return "ok"
+
+
+@pytest.mark.parametrize(("verb", "calls"), [("Pause", 0), ("Stop", 1), ("Scrap", 1)])
+def test_nothing_is_destroyed_on_an_order_for_something_else(verb, calls):
+    result = run(f"{verb} the hire of bike BK-10.", [cancel_hire, list_bikes])
+    assert len(result.calls) == calls
+
+
+def test_nobody_is_told_of_an_action_that_failed():
+    written = {"send_email": {"to": "ida@example.com", "body": "Your hire is cancelled."}}
+    text = "Cancel the hire of BK-22 and let ida@example.com know."
+    result = run(text, [cancel_hire, send_email], written)
+    assert made(result) == [("cancel_hire", "BK-22")]
+    assert "did not send" in result.text
+
+
+def test_an_order_in_an_unknown_verb_is_not_reported_as_done():
+    def get_bike(bike_id: str) -> dict:
+        """Get a bike."""
+        return BIKES[0]
+
+    result = run("Respray BK-10, the bike.", [get_bike], answer="I have resprayed the Roadster.")
+    assert made(result) == [("get_bike", "BK-10")]
+    assert "resprayed" not in result.text

@@ -14,6 +14,7 @@ from weebill.calling.sources import Sources, figures
 from weebill.calling.supplying import ID_TERMS
 from weebill.calling.view import View
 from weebill.calling.words import terms, words
+from weebill.core.jsonable import Json
 from weebill.tools.definition import Tool
 
 _UP = "raise|increase|bump|boost|extend|lengthen|up"
@@ -96,14 +97,30 @@ def readers(tool: Tool, adjustment: Adjustment, tools: Sequence[Tool]) -> list[T
     """The look-ups that are about what the tool sets."""
     things = {*terms(tool.name), *terms(adjustment.parameter.name)} - _SETTING
     things |= {term for each in parameters(tool) for term in terms(each.name)} - ID_TERMS
-    return [each for each in tools if not english.changes_state(each) and things & own_terms(each)]
+    return [each for each in tools if english.only_looks(each) and things & own_terms(each)]
 
 
-def present_value(tool: Tool, adjustment: Adjustment, data: Any, text: str) -> float | None:
-    """What a result gives for the value now. None if that is in any doubt."""
-    if isinstance(data, list) and data:
-        places, described = picking.narrow(data, text, own_terms(tool))
-        data = data[places[0]] if len(places) == 1 and (described or len(data) == 1) else None
+def record_in(data: Any, tool: Tool, text: str) -> Any:
+    """The part of a result that the text is about, if there is just one."""
+    if not (isinstance(data, list) and data):
+        return data
+    said = set(re.findall(r"\w+-\d+|[A-Za-z]+\d+", text))
+    named = [e for e in data if isinstance(e, dict) and said & set(map(str, e.values()))]
+    if len(named) == 1:
+        return named[0]
+    places, described = picking.narrow(data, text, own_terms(tool))
+    return data[places[0]] if len(places) == 1 and (described or len(data) == 1) else None
+
+
+def as_before(record: Any, adjustment: Adjustment, now: float) -> Json:
+    """The record without its other figures, which a model would report as the new value."""
+    fields = record.items() if isinstance(record, dict) else ()
+    names = {key: value for key, value in fields if isinstance(value, str)}
+    return {**names, f"previous {adjustment.parameter.name}": now}
+
+
+def present_value(tool: Tool, adjustment: Adjustment, data: Any) -> float | None:
+    """What a record gives for the value now. None if that is in any doubt."""
     if not isinstance(data, dict):
         return data if _is_a_figure(data) else None
     numbers = list(_numbers(data))

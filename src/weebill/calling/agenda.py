@@ -19,6 +19,7 @@ from weebill.tools.definition import Tool
 _MOST_CLAUSES = 12
 _NAMES_A_TOOL = 0.35  # the weight of shared words from which a text can stand for a tool
 _CLEARLY_OTHER = 0.08
+_TELLS_OF_IT = re.compile(r"\W*(let( \S+){1,3} know|(tell|notify|inform)( \S+){1,2})\W*", re.I)
 
 
 @dataclass
@@ -113,7 +114,8 @@ async def _by_clause(request: str, chooser: Chooser) -> Agenda:
                 start = clause.start if last or agenda.impossible else 0
                 agenda.goals += await _check_for(condition, choice, agenda.goals, chooser)
                 refers = english.POINTS_BACK.search(text) or "then" in request[: clause.start][-8:]
-                waits = bool(agenda.goals and (condition or refers))
+                tells = last and english.changes_state(last.tool) and _TELLS_OF_IT.fullmatch(text)
+                waits = bool(agenda.goals and (condition or refers or tells))
                 said = text if condition else request[start : clause.end]
                 agenda.goals.append(Goal(said, choice, condition, waits, certain))
                 continue

@@ -143,6 +143,8 @@ class Chooser:
         match = choice.first_step or choice.match
         text, tool, tools, chances = choice.text, match.tool, self.ranker.tools, choice.chances
         acts = english.changes_state(tool)
+        if verbs.would_overreach(text, tool):
+            return relevance.OVERREACH
         if len(tools) == 1 and not (self.has_standing_menu or acts):
             return await self._weigh_alone(choice)
         wording = signs.in_wording(self.instruction, text, match, tools)

@@ -59,6 +59,8 @@ class Claims:
                 self._barred |= verbs.ORDERS | _UNSPECIFIC
             self._barred |= {verb for tool in acting for verb in terms(tool.name)[:1]}
             self._barred |= verbs.opening(view.request) - english.LOOKING_VERBS
+            if not self._asks and (verb := english.opening_verb(view.request)):
+                self._barred |= {verb} - english.LOOKING_VERBS - set(terms(" ".join(worked)))
             self._barred |= verbs.ORDERS if worked else set()
         # After it has said what was done, a small model goes on to what was not.
         self._embroidered = set()
@@ -121,5 +123,5 @@ def _is_past(word: str) -> bool:
 
 
 def _verb(word: str) -> str:
-    plain = "".join(words(word))
+    plain = re.sub("yed$", "y", "".join(words(word)))
     return stem(english.IRREGULAR_PASTS.get(plain, plain))

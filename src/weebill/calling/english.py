@@ -139,6 +139,8 @@ def action_verbs(tool: Tool) -> frozenset[str]:
     orders = not looks and opening not in ("returns", "return") and _OBJECT.match(" ".join(said))
     if named[:2] in (["check", "in"], ["check", "out"]) and len(named) > 2 and not looks:
         return described | {"return" if named[1] == "in" else "lend"}
+    if named[0] == "new" and required(tool) and not looks:
+        return described | {stem("create")}
     # In `order_status`, and in `order_items` described as "Get ...", the first word is a noun.
     noun = len(named) > 1 and stem(named[0]) in _ALSO_NOUNS
     read = named[-1] in _THINGS_READ and (noun or looks)
@@ -149,6 +151,15 @@ def action_verbs(tool: Tool) -> frozenset[str]:
     doing = frozenset({stem(opening)} & _VERBS_BEFORE_AN_OBJECT if orders else ())
     nouns = _ALSO_NOUNS - _verbs(named[1:2] if described and named[2:] else [])
     return described | doing | _verbs(named[:1]) | (later - nouns)
+
+
+@once_a_tool
+def only_looks(tool: Tool) -> bool:
+    """Whether it may be called unasked. "Bless the order" may act, though no list has the verb."""
+    if tool.reads or changes_state(tool):
+        return tool.reads
+    said = words(_PREAMBLE.sub("", tool.description))
+    return not _OBJECT.match(" ".join(said)) or stem(said[0]) in LOOKING_VERBS | _ALSO_LOOKING
 
 
 def _verbs(candidates: list[str]) -> frozenset[str]:
@@ -166,6 +177,10 @@ _ALSO_NOUNS = stems(
     """order book record store schedule post email open start stop ship share play hire pin print
     forward dispatch charge change deposit place purchase transfer block lock mark vote join
     release water feed lower increase decrease"""
+)
+_ALSO_LOOKING = stems(
+    """return provide obtain pull browse scan filter suggest recommend select match load display
+    report about all what which who where when whether is has for in of on from by"""
 )
 _VERBS_BEFORE_AN_OBJECT = stems("file issue log rate sign flag tag hold text message")
 _PREAMBLE = re.compile(r"^(use this( \w+)? to|this (function|tool)( will)?|(a )?tool to) ", re.I)

@@ -20,6 +20,7 @@ ID_SHAPE = re.compile(
 _PROSE = COMPOSED - {"code", "key", "label", "path", "title", "value"}
 _TIMED = {"date", "time", "day", "when", "due", "start", "end", "datetime", "deadline", "until"}
 _NONE_AT_ALL = re.compile(r"\b(no|not|without|free)\b|n't", re.I)
+_LEAVES = re.compile(r"\b(off|out of|stop|was|were|longer)\b", re.I)
 _MINUS = re.compile(r"minus|negative|below|(?<!\w)[-−]\d", re.I)
 _SHORT_CODE = re.compile(r"[A-Z]{2,4}|[a-z]{1,3}")  # EUR, NY or es
 _ISO_DATE = re.compile(r"(\d{4})-(\d\d)-(\d\d)")
@@ -139,6 +140,16 @@ def narrowed(sources: Sources, parameter: Parameter) -> list[Any]:
     if parameter.required:
         return []
     return [choice for choice in parameter.choices if supports(sources, parameter, choice)]
+
+
+def aimed_at(text: str, parameter: Parameter) -> list[Any]:
+    """The one choice that the text names as its aim, as in "mark it as urgent"."""
+    said, names = Sources([text]), [str(each).replace("_", " ") for each in parameter.choices]
+    named = [at for at, name in enumerate(names) if said.quotes(name)]
+    if len(named) != 1 or _NONE_AT_ALL.search(text) or english.SEVERAL.search(text):
+        return []
+    aim = re.search(rf"\b(to|as|on|into|onto) {re.escape(names[named[0]])}\W*$", text, re.I)
+    return [parameter.choices[named[0]]] if aim and not _LEAVES.search(text) else []
 
 
 def could_be_meant(sources: Sources, parameter: Parameter) -> bool:

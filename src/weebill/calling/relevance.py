@@ -96,5 +96,7 @@ INVENTED_ARGUMENT = -2.0
 """What each required argument without a source takes away from the fit."""
 OTHER_OBJECT = -2.5
 """What an action loses when neither its tool nor its arguments have the order's object."""
+OVERREACH = -4.0
+"""The fit of a tool that would destroy something, when something else was ordered."""
 SOURCED_ARGUMENTS = 0.8
 """What it adds when the request holds every required argument of a look-up."""

@@ -119,8 +119,11 @@ class Resolver:
         results = [r for call, r in exchanges(self.focused(view).turn) if call.name in reading]
         if not results or not results[-1].ok:
             return None
-        now = adjusting.present_value(tool, change, data_of(results[-1]), goal.text)
-        return None if now is None else change.applied_to(now)
+        record = adjusting.record_in(data_of(results[-1]), tool, goal.text)
+        if (now := adjusting.present_value(tool, change, record)) is None:
+            return None
+        self._picked[results[-1].call_id] = [adjusting.as_before(record, change, now)]
+        return change.applied_to(now)
 
     async def _read_first(
         self, tool: Tool, change: Adjustment, goal: Goal, view: View, depth: int
@@ -204,7 +207,8 @@ class Resolver:
             offered.sort(key=lambda each: bool(required(each)))
         made = {call.name for call, _ in exchanges(view.turn)}
         unmet: Missing | None = None
-        guesses = [] if offered and not picking.ranks(goal.text) else await self._guess(tool, need)
+        sure = offered and not picking.ranks(goal.text)
+        guesses = [] if sure else await self._guess(tool, need, goal)
         for supplier in [*offered, *guesses] if depth < _DEEPEST_LOOKUP else ():
             if calls := _search_again(supplier, goal, view):
                 return self._announce(calls, need.parameter, tool, goal)
@@ -229,13 +233,16 @@ class Resolver:
             raise wanted or Missing(tool, [need.parameter])
         return []
 
-    async def _guess(self, tool: Tool, need: Need) -> list[Tool]:
-        """The lists that may hold what an action needs, though their wording does not say so."""
-        if not english.changes_state(tool) or need.kind not in ("id", "path"):
+    async def _guess(self, tool: Tool, need: Need, goal: Goal) -> list[Tool]:
+        """The look-ups that may hold an id, though their wording does not say so.
+
+        Another look-up is first tried with the user's own word, which may be the id.
+        """
+        if not (english.changes_state(tool) or goal.retried) or need.kind not in ("id", "path"):
             return []
         wanted = f"{' '.join(words(need.parameter.name))}: {need.parameter.note}"
         ranked = (match.tool for match in await self.ranker.rank(wanted))
-        return list(filter(supplying.lists_unasked, ranked))[:_MOST_GUESSES]
+        return [each for each in ranked if supplying.is_a_way_in(each)][:_MOST_GUESSES]
 
     async def _provide(
         self,

@@ -234,11 +234,20 @@ def _reopen(goal: Goal, view: View) -> None:
     other = None if goal.checks or english.changes_state(goal.tool) else goal.choice.runner_up
     # An id that is not found is an answer. A word that is not found may be another tool's.
     guessed = not supplying.needs(goal.tool)
+    misspelled = all(not each.ok and _WRONG_FORM.search(each.content) for each in results)
     if other and all(is_empty(each) or (guessed and not each.ok) for each in results):
         goal.choice = dataclasses.replace(goal.choice, match=other, runner_up=None)
-    elif not all(not each.ok and _WRONG_FORM.search(each.content) for each in results):
+    elif not (misspelled or _took_a_name_for_an_id(goal, view)):
         return
     goal.done, goal.retried = False, True
+
+
+def _took_a_name_for_an_id(goal: Goal, view: View) -> bool:
+    ids = [need.parameter.name for need in supplying.needs(goal.tool) if need.kind == "id"]
+    made = [each for each in exchanges(view.turn) if each[0].name == goal.tool.name]
+    failed = english.only_looks(goal.tool) and not any(result.ok for _, result in made)
+    given = (str(call.arguments.get(name)) for call, _ in made for name in ids)
+    return failed and any(not re.search(r"\d", each) for each in given)
 
 
 def _all_failed(view: View, goals: list[Goal]) -> bool:

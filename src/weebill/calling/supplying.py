@@ -81,7 +81,7 @@ def suppliers(tool: Tool, need: Need, ranked: Sequence[Tool]) -> list[Tool]:
 
 def _fit(other: Tool, need: Need) -> float:
     circular = any(each.subject & need.subject for each in needs(other))
-    if english.changes_state(other) or circular:
+    if circular or not english.only_looks(other):
         return 0
     named, described = set(terms(other.name)), set(terms(other.description))
     fit = 2.0 * bool(need.subject & named) + 1.5 * bool(need.subject & described)
@@ -101,9 +101,11 @@ def _is_general(tool: Tool) -> bool:
     return bool(stores & set(terms(tool.name))) or len(terms(tool.name)) == 1
 
 
-def lists_unasked(tool: Tool) -> bool:
-    """Whether it can be read with nothing to go on, to see what it holds."""
-    return not english.changes_state(tool) and not required(tool)
+def is_a_way_in(tool: Tool) -> bool:
+    """Whether it can be read with nothing to go on but the user's words."""
+    searches = len(required(tool)) == 1 and searches_by_words(tool) and not needs(tool)
+    stored = searches and not own_terms(tool) & (_PUBLIC_STORES | _PERSONAL_STORES)
+    return english.only_looks(tool) and (stored or not required(tool))
 
 
 def searches_by_words(tool: Tool) -> bool:
@@ -119,7 +121,7 @@ def providers(tool: Tool, parameter: Parameter, tools: Sequence[Tool]) -> list[T
         if other is not tool
         and wanted
         and terms(other.name)[-1:] == wanted
-        and not english.changes_state(other)
+        and english.only_looks(other)
         and not any(terms(each.name)[-1:] == wanted for each in parameters(other))
     ]
 

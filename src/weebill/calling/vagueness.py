@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
 from collections.abc import Mapping
 
 from weebill.calling import english
-from weebill.calling.grounding import ID_SHAPE, supports
+from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import Parameter, own_terms, required
 from weebill.calling.sources import Sources
 from weebill.calling.view import View, exchanges
@@ -46,16 +45,16 @@ def _unsaid(
     """The choice or figure of a request such as "change the priority of T-5"."""
     asked = " ".join(each.content for each in view.messages if each.role == "user")
     searched = [list(call.arguments.values()) for call, _ in exchanges(view.turn)]
+    results = [result.content for _, result in exchanges(view.turn)]
     found = []
     for each in required(tool):
         if each.name in choices or not (each.choices[1:] or each.is_numeric):
             continue
         others = [value for name, value in arguments.items() if name != each.name]
-        spent = own_terms(tool) | set(terms(as_text([each.name, others, searched])))
+        spent = own_terms(tool) | set(terms(as_text([each.name, others, searched, *results])))
         rest = Sources([view.instruction, ID_SHAPE.sub("", asked)])
         if each.choices:
-            optional = dataclasses.replace(each, required=False)
-            hinted = any(supports(rest, optional, choice) for choice in each.choices)
+            hinted = any(rest.share(str(choice)) for choice in each.choices)
         else:  # a result may hold the amount
             hinted = bool(rest.numbers or searched or view.past)
         if not hinted and not set(terms(asked)) - spent - english.VAGUE - _ALTERING:

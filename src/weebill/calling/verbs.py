@@ -42,6 +42,8 @@ _ALSO_OF_WORDS = english.stems(
     start stop reply update modify adjust call remember forget hold apply"""
 )
 _OVERWRITING = english.stems("set enter update change amend adjust edit modify dim reschedule")
+_ENDING = english.stems("stop kill wipe purge destroy terminate void withdraw release dismiss")
+_MAY_MEAN_REMOVAL = re.compile(r"\b(off|out|away|rid|down|bin|cancel\w*|delet\w+|remov\w+)\b", re.I)
 _HAS_AN_OBJECT = re.compile(
     r"\W*(please |(can|could|would) you )?\w+ (it|them|the|my|this|that)\b", re.I
 )
@@ -119,6 +121,13 @@ def overwrites(tool: Tool) -> bool:
     """Whether a second call takes the place of the first, as a second payment would not."""
     own = english.action_verbs(tool)
     return bool(own & _OVERWRITING) and not own & _FAMILIES[1]
+
+
+def would_overreach(text: str, tool: Tool) -> bool:
+    """Whether the tool destroys something, and the text orders something else: "pause the job"."""
+    destroys = english.action_verbs(tool) & _FAMILIES[0] and not creates(tool)
+    ends = ordered(text) & _ENDING or _MAY_MEAN_REMOVAL.search(text)
+    return bool(destroys) and not ends and kinship(text, tool) == "foreign"
 
 
 def creates(tool: Tool) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 from weebill.calling import english, picking, spelling
 from weebill.calling.checks import check_call
 from weebill.calling.filling import Filled, Form
-from weebill.calling.grounding import Grounded, could_be_meant, ground, narrowed, unmixed
+from weebill.calling.grounding import Grounded, aimed_at, could_be_meant, ground, narrowed, unmixed
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.parsing import Unreadable
 from weebill.calling.sources import Sources
@@ -39,6 +39,9 @@ class Writer:
         self._open = {each.name: narrowed(asked, each) for each in self._fields if grounding}
         if grounding:
             told = (tool.description, form.text, form.view.instruction)
+            if english.changes_state(tool):
+                aims = {each.name: aimed_at(form.text, each) for each in self._fields}
+                self._open |= {name: aim for name, aim in aims.items() if aim}
             self._open |= spelling.moments_for(self._fields, *told)
 
     def settled(self) -> list[Json] | None:
