@@ -53,6 +53,9 @@ def agent(tools, **written):
         ("Cut the price of BK-10", set_price, None),
         ("Reduce the stock by 5.", change_stock, None),
         ("Extend it by 3 days.", extend_hire, None),
+        ("Turn it up to fifty, it went down 10", set_volume, None),
+        ("Set a timer to count down 10 minutes", set_volume, None),
+        ('Call it "Going up 3 floors"', set_price, None),
     ],
 )
 def test_a_change_is_worked_out_only_for_a_tool_that_takes_the_result(text, function, after):
@@ -70,6 +73,7 @@ def test_a_change_is_worked_out_only_for_a_tool_that_takes_the_result(text, func
         ({"battery": 80}, None),
         ([{"level": 20}, {"level": 30}], None),
         ([], None),
+        ({"level": 20, "target_battery": 80}, 20),
     ],
 )
 def test_the_present_value_is_read_only_if_it_is_in_no_doubt(data, now):
@@ -86,6 +90,34 @@ def test_the_present_value_comes_from_the_record_that_gave_the_id():
 def test_the_present_value_is_that_of_the_id_that_was_given():
     result = agent([list_bikes, set_price]).run_sync("Lower the price of BK-22 by 10.")
     assert made(result) == [("list_bikes",), ("set_price", "BK-22", 20)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Raise the price of BK-10 and BK-22 by 5.",
+        "Raise the price of BK-99 by 5.",
+        "Raise the price of BK-10 by two hundred.",
+        "Raise the price of BK-10 by 2,50.",
+        "Raise the price of BK-10 by 2.5k.",
+        "Raise the price of BK-10 by 50 cents.",
+        "Lower the price of BK-10 by one third.",
+        "Lower the price of BK-10 by 150.",
+    ],
+)
+def test_a_change_that_is_in_doubt_is_asked_about(text):
+    result = agent([list_bikes, set_price]).run_sync(text)
+    assert "set_price" not in [call.name for call in result.calls]
+    assert "new price" in result.text
+
+
+def test_the_verb_may_give_the_choice():
+    def set_mute(state: Literal["on", "off"]) -> str:
+        """Set whether the speaker is muted."""
+        return "ok"
+
+    result = agent([set_mute], set_mute={"state": "on"}).run_sync("Mute the speaker.")
+    assert made(result) == [("set_mute", "on")]
 
 
 def test_the_present_value_is_looked_up():

@@ -23,7 +23,7 @@ _MORE = "more|higher|louder|warmer|hotter|brighter|longer|faster|dearer"
 _LESS = "less|fewer|lower|quieter|cooler|colder|dimmer|shorter|slower|cheaper"
 _SPELLED = "one|two|three|four|five|six|seven|eight|nine|ten|fifteen|twenty|thirty|fifty"
 _AMOUNT = (
-    rf"[$€£]?(?<![\w.,-])(?P<amount>\d{{1,9}}(?:,\d{{3}})*(?:\.\d{{1,9}})?|{_SPELLED})(?![\w-])"
+    rf"[$€£]?(?<![\w.,-])(?P<amount>\d{{1,9}}(?:,\d{{3}})*(?:\.\d{{1,9}})?|{_SPELLED})\b"
     r"(?P<percent> ?%| per ?cent\b)?"
 )
 _CHANGES = [
@@ -31,15 +31,28 @@ _CHANGES = [
     for each in (
         rf"\b(?:{_UP}|(?P<down>{_DOWN}))\b(?:(?!\b(?:{_UP}|{_DOWN})\b)[^;!?\n]){{0,80}}?"
         rf" by (?:another )?{_AMOUNT}",
-        rf"(?<!\bset )\b(?:up|(?P<down>down)) (?:another )?{_AMOUNT}",
+        rf"\b(?:up|(?P<down>down)) (?:another )?{_AMOUNT}",
         rf"{_AMOUNT}°?[CF]?(?: \w+)? (?:{_MORE}|(?P<down>{_LESS}))(?=\W*$|[.,!]| (?:in|please)\b)",
         rf"\b(?P<down>knock|take|shave) {_AMOUNT}(?: \w+)? off\b",
     )
 ]
-_NEW_VALUE = re.compile(r"\bto [$€£]?\d", re.I)
+_NEW_VALUE = re.compile(
+    rf"\bto [$€£]?(\d|({_SPELLED})\b)|\bset (an?|up)\b|\b(count|wake|pick|set)( \w+)? (up|down)\b",
+    re.I,
+)
+# What follows the figure may make it another amount: "two hundred", "50 cents", "one third".
+_GOES_ON = re.compile(
+    rf"[.,/-]\w| ({_SPELLED}|hundred|thousand|million|k|grand|dozen|cents?|pence|thirds?|quarters?"
+    r"|fifths?|tenths?|half|(more )?times?)\b",
+    re.I,
+)
+_SEVERAL = re.compile(r"\b(and|then|all|each|every|both)\b", re.I)
+_QUOTED = re.compile(r'"[^"]{0,500}"|“[^”]{0,500}”')
+_ID = re.compile(r"\b[A-Za-z]{1,8}-?\d+\b")
+_BLAND = english.stems("level value amount number")
 _SETTING = english.stems("set update change edit modify amend")
 _TAKES_A_CHANGE = {"by", "delta", "step", "steps", "increment", "offset", "relative", "difference"}
-_A_SHARE = re.compile(r"percent|%|\b0 ?(-|to) ?100\b|volume|brightness", re.I)
+_A_SHARE = re.compile(r"percent|\(%\)|in %|\b0 ?(-|to) ?100\b|volume|brightness", re.I)
 _LARGEST = 1e15
 _TARGET = english.stems("target setpoint set")
 
@@ -47,7 +60,8 @@ _TARGET = english.stems("target setpoint set")
 @dataclass(frozen=True)
 class Adjustment:
     parameter: Parameter
-    amount: Decimal
+    amount: Decimal | None
+    """None if it cannot be read, or is for several things at once."""
     proportional: bool
 
     @property
@@ -62,9 +76,13 @@ class Adjustment:
         plain = len(given) == 1 and not any(each.search(view.request) for each in _CHANGES)
         return _tidy(Decimal(str(given[0]))) if asked and plain else None
 
-    def applied_to(self, now: float) -> float:
+    def applied_to(self, now: float) -> float | None:
+        if self.amount is None:
+            return None
         old = Decimal(str(now))
         new = old + (round(old * self.amount / 100, 2) if self.proportional else self.amount)
+        if new < 0 <= old:
+            return None
         return round(new) if self.parameter.types == {"integer"} else _tidy(new)
 
 
@@ -74,12 +92,13 @@ def _tidy(number: Decimal) -> float:
 
 def asked_for(tool: Tool, text: str) -> Adjustment | None:
     """The change that the text asks for, if the tool wants the value that results from it."""
+    text = _QUOTED.sub("", text)
     said = next((found for each in _CHANGES if (found := each.search(text))), None)
     if not said or _NEW_VALUE.search(text) or not english.action_verbs(tool) & _SETTING:
         return None
     fields = [each for each in parameters(tool) if each.is_numeric and not each.names_something]
     asked = set(terms(text))
-    if len(fields) > 1:
+    if len(fields) > 1 or not all(each.required for each in fields):
         fields = [each for each in fields if asked & set(terms(each.name))]
     if len(fields) != 1:
         return None
@@ -90,13 +109,15 @@ def asked_for(tool: Tool, text: str) -> Adjustment | None:
         return None
     amount = Decimal(str(Sources([said["amount"]]).numbers[0])) * (-1 if said["down"] else 1)
     proportional = bool(said["percent"]) and not _A_SHARE.search(f"{about} {tool.description}")
-    return Adjustment(field, amount, proportional)
+    unclear = _GOES_ON.match(text, said.end("amount")) or _SEVERAL.search(text)
+    return Adjustment(field, None if unclear else amount, proportional)
 
 
 def readers(tool: Tool, adjustment: Adjustment, tools: Sequence[Tool]) -> list[Tool]:
     """The look-ups that are about what the tool sets."""
     things = {*terms(tool.name), *terms(adjustment.parameter.name)} - _SETTING
     things |= {term for each in parameters(tool) for term in terms(each.name)} - ID_TERMS
+    things -= _BLAND
     return [each for each in tools if english.only_looks(each) and things & own_terms(each)]
 
 
@@ -104,10 +125,9 @@ def record_in(data: Any, tool: Tool, text: str) -> Any:
     """The part of a result that the text is about, if there is just one."""
     if not (isinstance(data, list) and data):
         return data
-    said = set(re.findall(r"\w+-\d+|[A-Za-z]+\d+", text))
-    named = [e for e in data if isinstance(e, dict) and said & set(map(str, e.values()))]
-    if len(named) == 1:
-        return named[0]
+    if said := set(_ID.findall(text)):
+        named = [e for e in data if isinstance(e, dict) and said & set(map(str, e.values()))]
+        return named[0] if len(named) == 1 else None
     places, described = picking.narrow(data, text, own_terms(tool))
     return data[places[0]] if len(places) == 1 and (described or len(data) == 1) else None
 
@@ -126,10 +146,13 @@ def present_value(tool: Tool, adjustment: Adjustment, data: Any) -> float | None
     numbers = list(_numbers(data))
     own = set(terms(adjustment.parameter.name))
     # A thermostat reports both the room's temperature and its own.
-    for wanted in (_TARGET, own, set(terms(tool.name))):
-        if found := [value for named, value in numbers if named & wanted]:
-            return found[0] if len(found) == 1 else None
-    return None
+    known = own | own_terms(tool)
+    found = (
+        [value for named, value in numbers if named & _TARGET and named <= known | _TARGET]
+        or [value for named, value in numbers if named & own]
+        or [value for named, value in numbers if named & set(terms(tool.name))]
+    )
+    return found[0] if len(found) == 1 else None
 
 
 def _is_a_figure(value: object) -> bool:

@@ -19,7 +19,9 @@ from weebill.tools.definition import Tool
 _MOST_CLAUSES = 12
 _NAMES_A_TOOL = 0.35  # the weight of shared words from which a text can stand for a tool
 _CLEARLY_OTHER = 0.08
-_TELLS_OF_IT = re.compile(r"\W*(let( \S+){1,3} know|(tell|notify|inform)( \S+){1,2})\W*", re.I)
+_TELLS_OF_IT = re.compile(
+    r"\W*(let( \S{1,60}){1,3} know|(tell|notify|inform)( \S{1,60}){1,2})\W*", re.I
+)
 
 
 @dataclass

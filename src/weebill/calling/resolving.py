@@ -117,7 +117,8 @@ class Resolver:
             return given
         reading = goal.tried & {each.name for each in adjusting.readers(tool, change, view.tools)}
         results = [r for call, r in exchanges(self.focused(view).turn) if call.name in reading]
-        if not results or not results[-1].ok:
+        names = [result.name for result in results]
+        if not results or not results[-1].ok or names.count(names[-1]) > 1:
             return None
         record = adjusting.record_in(data_of(results[-1]), tool, goal.text)
         if (now := adjusting.present_value(tool, change, record)) is None:
@@ -130,7 +131,7 @@ class Resolver:
     ) -> list[Call]:
         ranked = [match.tool for match in await self.ranker.rank(goal.text)]
         for reader in adjusting.readers(tool, change, ranked)[:_MOST_GUESSES]:
-            if reader.name not in goal.tried:
+            if change.amount is not None and reader.name not in goal.tried:
                 with contextlib.suppress(Missing, NotFound):
                     calls = await self.calls_for(reader, goal, view, depth + 1)
                     return self._announce(calls, change.parameter, tool, goal)

@@ -54,12 +54,21 @@ def _unsaid(
         spent = own_terms(tool) | set(terms(as_text([each.name, others, searched, *results])))
         rest = Sources([view.instruction, ID_SHAPE.sub("", asked)])
         if each.choices:
-            hinted = any(rest.share(str(choice)) for choice in each.choices)
+            hinted = any(rest.share(str(choice)) for choice in each.choices) or _verb_may_tell(
+                view.request, tool
+            )
         else:  # a result may hold the amount
             hinted = bool(rest.numbers or searched or view.past)
         if not hinted and not set(terms(asked)) - spent - english.VAGUE - _ALTERING:
             found.append(each)
     return found
+
+
+def _verb_may_tell(text: str, tool: Tool) -> bool:
+    """ "Mute it" gives the state that `set_mute` takes."""
+    altering = english.action_verbs(tool) | set(terms(tool.name)[:1])
+    plain = _ALTERING | english.VAGUE
+    return bool(altering & plain) and english.opening_verb(text) not in plain
 
 
 def _is_briefed(value: object, briefing: Sources, own: set[str]) -> bool:

@@ -42,7 +42,9 @@ _ALSO_OF_WORDS = english.stems(
     start stop reply update modify adjust call remember forget hold apply"""
 )
 _OVERWRITING = english.stems("set enter update change amend adjust edit modify dim reschedule")
-_ENDING = english.stems("stop kill wipe purge destroy terminate void withdraw release dismiss")
+_ENDING = english.stems(
+    "close end stop kill wipe purge destroy terminate void withdraw release dismiss unassign"
+)
 _MAY_MEAN_REMOVAL = re.compile(r"\b(off|out|away|rid|down|bin|cancel\w*|delet\w+|remov\w+)\b", re.I)
 _HAS_AN_OBJECT = re.compile(
     r"\W*(please |(can|could|would) you )?\w+ (it|them|the|my|this|that)\b", re.I

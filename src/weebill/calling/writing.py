@@ -41,7 +41,8 @@ class Writer:
             told = (tool.description, form.text, form.view.instruction)
             if english.changes_state(tool):
                 aims = {each.name: aimed_at(form.text, each) for each in self._fields}
-                self._open |= {name: aim for name, aim in aims.items() if aim}
+                aims = {name: aim for name, aim in aims.items() if aim}
+                self._open |= aims if len(aims) == 1 else {}  # a "from" has the same choices
             self._open |= spelling.moments_for(self._fields, *told)
 
     def settled(self) -> list[Json] | None:
