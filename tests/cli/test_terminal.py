@@ -1,6 +1,7 @@
 """What a person sees and types."""
 
 import re
+import threading
 from pathlib import Path
 
 import pytest
@@ -8,7 +9,7 @@ from cli.terminal import Terminal
 
 from weebill import trace
 from weebill.evals import Report
-from weebill.testing import FakeServer, call
+from weebill.testing import Delayed, FakeServer, call
 
 CTRL_C, CTRL_D = "\x03", "\x04"
 COLOUR = re.compile(r"\x1b\[[\d;]*m")
@@ -74,6 +75,22 @@ def test_ctrl_c_ends_a_run_quietly_and_the_log_says_so(prompt, sign):
     assert "Traceback" not in terminal.raw
     assert not terminal.screen.cursor.hidden
     assert trace.read("run.ndjson")[-1]["result"]["stop_reason"] == "cancelled"
+
+
+@pytest.mark.parametrize("words", [("demo", "-m"), ("tune",)])
+def test_ctrl_c_ends_a_wait_for_the_model_quietly(words):
+    asked = threading.Event()
+
+    def stall(_):
+        asked.set()
+        return [Delayed(600), "Too late."]
+
+    with FakeServer(stall) as server, Terminal(*words, server.url) as terminal:
+        assert asked.wait(90)
+        terminal.type(CTRL_C)
+        assert terminal.exit_code() == 130
+    assert "Traceback" not in terminal.raw
+    assert not terminal.screen.cursor.hidden
 
 
 def test_ctrl_c_ends_a_batch_that_is_inside_a_blocking_tool():
