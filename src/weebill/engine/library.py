@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import quote, unquote
 
+from weebill.core.digests import digest_of
 from weebill.core.paths import cache_dir, data_dir
 from weebill.engine.settings import identity
 
@@ -86,8 +87,7 @@ def sha256(path: Path) -> str:
     with contextlib.suppress(OSError, ValueError):
         if len(known := note.read_text(encoding="ascii")) == 64:
             return known
-    with path.open("rb") as file:
-        digest = hashlib.file_digest(file, "sha256").hexdigest()
+    digest = digest_of(path)
     with contextlib.suppress(OSError):  # A read-only home only makes it slower.
         note.parent.mkdir(parents=True, exist_ok=True)
         note.write_text(digest, encoding="ascii")

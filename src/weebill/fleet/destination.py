@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import csv
-import hashlib
 import itertools
 import os
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import TextIO
 
+from weebill.core.digests import digest_of
 from weebill.core.errors import UsageError, WeebillError
 from weebill.core.jsonable import Json
 from weebill.core.terminal import printable_json
@@ -45,7 +45,7 @@ def check_replaceable(output: Path, ledger: Ledger | None) -> None:
     if not output.exists() or not output.stat().st_size:
         return
     written = _written(ledger) if ledger else []
-    if written != [_UNFINISHED] and _digest(output) not in written:
+    if written != [_UNFINISHED] and digest_of(output) not in written:
         what = "has been changed since this job wrote it" if written else "exists already"
         raise UsageError(f"{output} {what}. Name another file, or allow it with --overwrite.")
 
@@ -86,17 +86,17 @@ def writing(
             yield _csv_writer(file, columns, own) if own else _json_writer(file, columns)
             file.flush()
             os.fsync(file.fileno())
-        digest = _digest(path)
+        digest = digest_of(path)
         if not in_place:
             # Both count as ours, wherever a crash falls around the renaming.
-            ledger.set_fact("output", f"{digest} {_digest(output)}")
+            ledger.set_fact("output", f"{digest} {digest_of(output)}")
             path.chmod(output.stat().st_mode)
             path.replace(output)
         ledger.set_fact("output", digest)
     except BaseException:
         if in_place:  # so that an edit made before the job goes on is noticed
             with contextlib.suppress(OSError, WeebillError):
-                ledger.set_fact("output", f"{_UNFINISHED} {_digest(path)}")
+                ledger.set_fact("output", f"{_UNFINISHED} {digest_of(path)}")
         raise
     finally:
         if not in_place:
@@ -124,8 +124,3 @@ def _json_writer(file: TextIO, columns: Sequence[str]) -> Write:
         file.flush()
 
     return write
-
-
-def _digest(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()

@@ -7,14 +7,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
+from weebill.core.digests import digest_of
 from weebill.core.errors import FormatError
 from weebill.journal.disk import replacing
 from weebill.journal.errors import JournalError
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from weebill.journal.blobs import Blobs, digest_of
+from weebill.core.digests import digest_of
+from weebill.journal.blobs import Blobs
 from weebill.journal.disk import replacing
 from weebill.journal.errors import EventTooLarge, JournalError
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import hashlib
 import re
 import shutil
 from collections.abc import Iterable, Mapping, Sequence
@@ -10,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
+from weebill.core.digests import digest_of
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 
@@ -55,8 +55,7 @@ class SiteModel:
                 "Choose a smaller model or quantisation."
             )
         if isinstance(file, Path):
-            with file.open("rb") as content:
-                version = hashlib.file_digest(content, "sha256").hexdigest()[:12]
+            version = digest_of(file)[:12]
             place = f"models/{version}-{re.sub(r'[^A-Za-z0-9._-]', '_', path)}"
             (runtime / "models").mkdir(exist_ok=True)
             shutil.copyfile(file, runtime / place)

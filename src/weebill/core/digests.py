@@ -1,0 +1,9 @@
+"""A file's fingerprint."""
+
+import hashlib
+from pathlib import Path
+
+
+def digest_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
