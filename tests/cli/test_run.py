@@ -29,7 +29,7 @@ def test_with_both_streams_in_one_log_the_totals_start_a_line():
     assert "It is shipped.\ntokens: " in logged
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "cp1252"])
 def test_the_prompt_can_come_from_standard_input(desk, encoding):
     piped = "café\r\nau lait\r\n".encode(encoding)
     assert desk(stdin=piped).out == "Heard: café\nau lait\n"
@@ -102,9 +102,8 @@ def test_ids_and_paths_are_checked_alike_as_flags_and_as_json(desk, home, name, 
     ("words", "stdin", "cause"),
     [
         ([], " \n", "no prompt"),
-        ([], b"caf\xe9", "not UTF-8"),
-        (["caf\udce9"], "", "not UTF-8"),
-        ([], b"a\0b", "not text"),
+        ([], b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\1\0", "not text"),
+        ([], b"a\0\0\0b", "not text"),
         pytest.param([], b"a" * 10_000_001, "limit of 10 MB", id="huge"),
         (["--json"], "{", "not JSON"),
         pytest.param(["--json"], "[" * 100_000, "not JSON", id="deep"),

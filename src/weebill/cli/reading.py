@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import contextlib
 import json
 import sys
 from collections.abc import Sequence
@@ -56,11 +56,15 @@ def input_is_waiting() -> bool:
 def _decode(data: bytes, source: str) -> str:
     if len(data) > MOST_BYTES:
         raise UsageError(f"{source} is larger than the limit of {MOST_BYTES // 10**6} MB.")
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    if b"\0" not in data:
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode("utf-8-sig").replace("\r\n", "\n")
+    from weebill.storage.decoding import NotText, decode  # Only now, to keep the start quick.
+
     try:
-        text = data.decode("utf-16" if wide else "utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise UsageError(f"{source} is not UTF-8 text (see byte {error.start}).") from None
+        text = decode(data).readable
+    except NotText as error:
+        raise UsageError(f"{source} {error}.") from None
     if "\0" in text:
         raise UsageError(f"{source} is not text: it holds a zero byte.")
-    return text.replace("\r\n", "\n")
+    return text
