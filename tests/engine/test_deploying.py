@@ -44,13 +44,8 @@ with FakeServer(lambda request: secret) as server:
     assert main(["run", "-m", server.url, "--docs", "../documents", secret]) == 0
     main(["run", "-m", server.url, "--session", "ann", secret])
 """
-
-
-def as_a_stranger():
-    """Where the kernel allows it: under a user id with no account, and with no network at all."""
-    command = ["unshare", "--user", "--map-user=4242", "--map-group=4242", "--net"]
-    allowed = shutil.which("unshare") and not subprocess.run([*command, "true"]).returncode
-    return command if allowed else []
+# A user id with no account, and no network at all.
+AS_A_STRANGER = ["unshare", "--user", "--map-user=4242", "--map-group=4242", "--net"]
 
 
 @pytest.mark.real_model
@@ -76,7 +71,7 @@ def test_a_gathered_folder_works_read_only_with_no_network_and_no_home(smollm, h
     }
 
     def weebill(*words):
-        command = [*as_a_stranger(), sys.executable, "-m", "weebill", *words, "--output=json"]
+        command = [*AS_A_STRANGER, sys.executable, "-m", "weebill", *words, "--output=json"]
         ran = subprocess.run(command, env=environment, cwd=tmp_path, capture_output=True)
         assert ran.returncode == 0, (ran.stdout, ran.stderr)
         return json.loads(ran.stdout)

@@ -8,6 +8,7 @@ import signal
 import struct
 import time
 from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
 
 import psutil
 import pytest
@@ -22,7 +23,7 @@ from engine.helpers import (
     works,
 )
 
-from weebill import engine
+from weebill import Agent, engine
 from weebill.core.errors import ContextOverflow, QueueFull
 from weebill.core.messages import Media, Message
 from weebill.engine import EmbeddedModel
@@ -32,18 +33,35 @@ from weebill.engine.header import read_header
 from weebill.models import Progress, Request, Sampling
 
 
-async def says(model, word):
-    return (await model.complete(request(word, grammar=f'root ::= "{word}"', max_tokens=30))).text
+async def run_for(model, word):
+    """Random weights can give the word only through the run's own grammar."""
+    return (await Agent(model=model, output=Literal[word]).run(word)).output
 
 
 async def test_32_runs_on_four_threads_each_get_their_own_answer(toy):
     async def eight(thread):
-        return await asyncio.gather(*(says(EmbeddedModel(toy), f"t{thread}n{n}") for n in range(8)))
+        return await asyncio.gather(
+            *(run_for(EmbeddedModel(toy), f"t{thread}n{n}") for n in range(8))
+        )
 
     with ThreadPoolExecutor(4) as pool:
         answers = list(pool.map(lambda thread: asyncio.run(eight(thread)), range(4)))
     assert answers == [[f"t{thread}n{n}" for n in range(8)] for thread in range(4)]
     assert the_engine().slots > 1
+
+
+async def test_a_hybrid_model_reads_only_what_is_new_and_an_edit_equals_a_cold_run(toy):
+    toys.write_hybrid(hybrid := toy.with_name("hybrid.gguf"), toy)
+    instruction = " ".join(f"Berth {n} is free." for n in range(8))
+    agent = Agent(instruction, model=EmbeddedModel(hybrid), max_tokens=12)
+    chat = agent.session()
+    first, second = await chat.run("Say hello."), await chat.run("Again.")
+    assert second.usage.cached_tokens >= first.usage.prompt_tokens - 8 > 120
+    edited = await agent.run("What is the capital of France?")
+    await asyncio.to_thread(engine.stop)
+    cold = await agent.run("What is the capital of France?")
+    assert edited.usage.cached_tokens > 120 > cold.usage.cached_tokens
+    assert edited.text == cold.text != first.text
 
 
 async def test_every_request_has_its_whole_window(toy):

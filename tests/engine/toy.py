@@ -157,9 +157,45 @@ def write_projector(path):
         **{f"v.blk.0.attn_{part}": (width, width) for part in ("q", "k", "v", "out")},
         **dict.fromkeys(("v.blk.0.ln1", "v.blk.0.ln2", "v.post_ln", "mm.soft_emb_norm"), (width,)),
     }
+    _write_random(writer, shapes)
+
+
+def write_hybrid(path, plain):
+    """LFM2's layout, whose first layer is recurrent, with the tokeniser of the toy at `plain`."""
+    writer = gguf.GGUFWriter(path, "lfm2")
+    fields = gguf.GGUFReader(plain).fields
+    for key, field in fields.items():
+        if key.startswith("tokenizer."):
+            writer.add_key_value(key, field.contents(), *field.types)
+    writer.add_context_length(2048)
+    writer.add_block_count(2)
+    writer.add_embedding_length(WIDTH)
+    writer.add_feed_forward_length(HIDDEN)
+    writer.add_head_count(HEADS)
+    writer.add_head_count_kv([0, HEADS])
+    writer.add_layer_norm_rms_eps(1e-5)
+    writer.add_shortconv_l_cache(3)
+    shapes = {
+        "token_embd": (len(fields["tokenizer.ggml.tokens"].data), WIDTH),
+        "token_embd_norm": (WIDTH,),
+        "blk.0.shortconv.conv": (WIDTH, 3),
+        "blk.0.shortconv.in_proj": (3 * WIDTH, WIDTH),
+        "blk.0.shortconv.out_proj": (WIDTH, WIDTH),
+        **{f"blk.1.attn_{part}": (WIDTH, WIDTH) for part in ("q", "k", "v", "output")},
+        **{f"blk.1.attn_{part}_norm": (WIDTH // HEADS,) for part in "qk"},
+    }
+    for layer in ("blk.0", "blk.1"):
+        shapes |= {f"{layer}.{part}_norm": (WIDTH,) for part in ("attn", "ffn")}
+        shapes |= {f"{layer}.ffn_{part}": (HIDDEN, WIDTH) for part in ("gate", "up")}
+        shapes[f"{layer}.ffn_down"] = (WIDTH, HIDDEN)
+    _write_random(writer, shapes)
+
+
+def _write_random(writer, shapes):
     random = np.random.default_rng(1)
     for name, shape in shapes.items():
-        writer.add_tensor(f"{name}.weight", random.normal(0, 0.2, shape).astype(np.float32))
+        weights = random.normal(len(shape) == 1, 0.2, shape)
+        writer.add_tensor(f"{name}.weight", weights.astype(np.float32))
     writer.write_header_to_file()
     writer.write_kv_data_to_file()
     writer.write_tensors_to_file()
