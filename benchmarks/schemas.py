@@ -63,8 +63,8 @@ async def _outcomes(case: dict[str, Any], model: Model, native: bool) -> list[st
     found += [f"output: {_fate(schema, t, await _as_output(schema, t))}" for t in case["tests"]]
     try:
         Tool(name="act", parameters=schema, function=dict)
-    except DefinitionError:
-        return [*found, "tool: schema refused, as it is not of an object"]
+    except DefinitionError as error:
+        return [*found, f"tool: schema refused | {error}"]
     found.append("tool: schema accepted")
     if native:
         tools = (ToolSpec("act", "", schema),)

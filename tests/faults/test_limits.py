@@ -6,6 +6,7 @@ import json
 import pytest
 
 from weebill import Agent, Tool
+from weebill.calling.parsing import Unreadable, read_value
 from weebill.errors import DefinitionError
 from weebill.testing import FakeServer, ScriptedModel, call
 from weebill.tools import call_tool
@@ -52,3 +53,9 @@ async def test_no_reference_is_fetched_when_a_schema_is_defined_or_checked(schem
             assert not (await call_tool(tool, {"a": "text"})).ok
         monkeypatch.undo()
     assert connections == []
+
+
+def test_loose_punctuation_is_mended_up_to_100_000_characters():
+    assert read_value("{text: 'a' size: 1}") == {"text": "a", "size": 1}
+    with pytest.raises(Unreadable, match="100,000"):
+        read_value(f"{{text: '{'a' * 100_000}' size: 1}}")

@@ -102,7 +102,9 @@ def _repaired(text: str) -> Any:
     """Only punctuation is mended. The library would also drop the `+ 5` of `12 + 5`."""
     import json_repair
 
-    if len(text) > _LONGEST_REPAIR or any(gap[1] for gap in _GAP.finditer(text)):
+    if len(text) > _LONGEST_REPAIR:
+        raise Unreadable(f"it is not JSON, and only {_LONGEST_REPAIR:,} characters can be mended")
+    if any(gap[1] for gap in _GAP.finditer(text)):
         raise Unreadable("it is not JSON")
     repaired = json_repair.loads(text)
     if not repaired or _content(as_json(repaired)) != _content(text):
