@@ -77,10 +77,10 @@ async def agenda_of(view: View, chooser: Chooser) -> Agenda:
     if choice and stores and (choice.tool in stores or await chooser.evidence(choice) < 0):
         match = choice.match if choice.tool in stores else await chooser.match(text, stores[0])
         return Agenda([Goal(text, Choice(text, match), certain=True)])
-    if choice and english.changes_state(choice.tool) and len(view.tools) > 1:
+    if choice and english.may_change(choice.tool) and len(view.tools) > 1:
         # However poorly its clauses were understood, a condition must not get lost.
         condition = next((each.condition for each in split_clauses(text) if each.condition), None)
-        if checks := await _check_for(condition, choice, [], chooser):
+        if checks := await _check_for(condition, text, choice, [], chooser):
             return Agenda([*checks, Goal(text, choice, condition, waits=True)])
     return Agenda([Goal(text, choice)] if choice else [])
 
@@ -109,12 +109,12 @@ async def _by_clause(request: str, chooser: Chooser) -> Agenda:
         last = agenda.goals[-1] if agenda.goals else None
         choice = await chooser.choose(text) if clause in wishes else None
         acts = bool(choice and english.changes_state(choice.tool))
-        condition = clause.condition if acts else None
+        condition = clause.condition if choice and english.may_change(choice.tool) else None
         if choice and await _is_new(choice, condition, last, chooser):
             certain = bool(condition) and _orders_its_own(choice)
             if certain or await chooser.evidence(choice) >= 0:
                 start = clause.start if last or agenda.impossible else 0
-                agenda.goals += await _check_for(condition, choice, agenda.goals, chooser)
+                agenda.goals += await _check_for(condition, request, choice, agenda.goals, chooser)
                 refers = english.POINTS_BACK.search(text) or "then" in request[: clause.start][-8:]
                 tells = last and english.changes_state(last.tool) and _TELLS_OF_IT.fullmatch(text)
                 waits = bool(agenda.goals and (condition or refers or tells))
@@ -161,17 +161,17 @@ async def _is_new(
 
 
 async def _check_for(
-    condition: Condition | None, action: Choice, goals: list[Goal], chooser: Chooser
+    condition: Condition | None, request: str, action: Choice, goals: list[Goal], chooser: Chooser
 ) -> list[Goal]:
     """The look-up that a condition needs, unless it is about what has just been looked up."""
     if condition is None or any(
         goal.condition and goal.condition.text == condition.text for goal in goals
     ):
         return []
-    if goals and not english.changes_state(goals[-1].tool):
+    if goals and not english.may_change(goals[-1].tool):
         return []
-    text = f"Check whether {condition.text.rstrip('.')}."
-    ranked = [m for m in await chooser.ranker.rank(text) if not english.changes_state(m.tool)]
+    text = condition.question_in(request) or f"Check whether {condition.text.rstrip('.')}."
+    ranked = [m for m in await chooser.ranker.rank(text) if not english.may_change(m.tool)]
     about = next((each for each in ranked if _reads_the_same_thing(each.tool, action.tool)), None)
     if english.POINTS_BACK.match(condition.text):  # its subject is named with the action
         text += f" ({action.text})"

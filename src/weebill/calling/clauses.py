@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from weebill.calling import english, verbs
-from weebill.calling.words import stem, words
+from weebill.calling.words import stem, terms, words
 
 _LONGEST = 2000
 _ALSO_DICTATING = english.stems("note todo do text message comment reminder task ticket new")
@@ -26,7 +26,7 @@ _IF = re.compile(
     re.I,
 )
 _FATE = re.compile(r"\b(should|can|must|needs? to|has to) (be|go)\b", re.I)
-_IF_END = re.compile(r",\s*(?:then\s+)?|\s+then\s+", re.I)
+_IF_END = re.compile(r",\s*(?:then\s+)?|\s+then\s+|(?<=\bif so)\s+(?!m(any|uch)\b|far\b)", re.I)
 _GAP = re.compile(r"(?<!\bthe)(?<!\bmy)(?<!\bis)(?<!'s)(?<!\bnot) (?=([a-z]+)(?<!ed)(?<!ing) \S)")
 _ELSE = re.compile(r"[,;]?\s*\b(otherwise|or else|if not)\b,?\s*", re.I)
 _LEAD_IN = re.compile(
@@ -39,6 +39,13 @@ class Condition:
     text: str
     wanted: bool = True
     """Whether the text has to be true or false."""
+
+    def question_in(self, request: str) -> str:
+        """What "if so" and "if it is" point to: the words before them. Otherwise empty."""
+        if terms(self.text) and words(self.text) != ["yes"]:
+            return ""
+        stated = rf"\W+(?:(?:and|then|only) )*(?:if|unless) {re.escape(self.text)}(?!\w)"
+        return "".join(re.split(stated, request, maxsplit=1, flags=re.I)[:-1])
 
 
 @dataclass(frozen=True)

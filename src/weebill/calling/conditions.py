@@ -14,7 +14,7 @@ from weebill.calling.sources import figures
 from weebill.calling.view import View, data_of, exchanges
 from weebill.calling.words import alike, terms, words
 from weebill.core.jsonable import as_text
-from weebill.core.messages import Call
+from weebill.core.messages import Call, Message
 
 Field = tuple[str, Any]
 
@@ -24,14 +24,12 @@ _SOMETHING = re.compile(r"^there(?: is| are|'s) (?!no|less|few)", re.I)
 _NUMBER = re.compile(r"(?<![\w-])-?\d[\d,]*(?:\.\d+)?(?![\d:-])")
 _LABELS = ("name", "label", "title", "text")
 _SWITCHED = re.compile(r"\b(on|off)\W*$", re.I)
+_DEBT = re.compile(r"balance|owed|due|outstanding|debt", re.I)
 _FACT_CHARS = 640
 
 
 async def holds(link: Link, view: View, condition: str, action: str) -> bool:
     known = list(exchanges(view.turn))[-2:]
-    # "If so" and "if it is" point to the question that came before them.
-    if not terms(condition):
-        condition = view.request.partition(condition)[0]
     call, result = known[-1]
     data = data_of(result)
     meant = _record_meant(data, condition, call)
@@ -43,11 +41,20 @@ async def holds(link: Link, view: View, condition: str, action: str) -> bool:
         verdict = _by_number(condition, action, fields, call)
     if verdict is None:
         verdict = _by_word(condition, fields, call)
+    if verdict is None and known[1:]:
+        verdict = _on_the_way(condition, action, *known[0])
     if verdict is not None:
         return verdict
     known[-1] = call, dataclasses.replace(result, content=as_text(meant))
     facts = "\n".join(prompts.fact(*each)[:_FACT_CHARS] for each in known)
     return await judge.is_true(link, facts, condition)
+
+
+def _on_the_way(condition: str, action: str, call: Call, result: Message) -> bool | None:
+    """The record that was found for its id may itself hold the figure."""
+    fields = _fields(_record_meant(data_of(result), condition, call), "")
+    named = [each for each in fields if _names(each[0], set(terms(condition)))]
+    return _by_number(condition, action, named, call)
 
 
 def _record_meant(data: Any, condition: str, call: Call) -> Any:
@@ -118,6 +125,8 @@ def _by_number(condition: str, action: str, fields: list[Field], call: Call) -> 
         found = re.search(comparison, condition, re.I)
         if found and (limits := figures(condition)) and len(meant) == 1:
             limit = next(iter(figures(condition[found.end() :])), limits[-1])
+            if re.search(rf"(?<!\w)([-−]|minus ){limit:g}\b", condition):
+                limit = -limit
             negated = bool(re.search(r"(\bnot|n't) $", condition[: found.start()]))
             return compare(meant[0][1], limit) != negated
     return None
@@ -133,6 +142,9 @@ def _by_word(condition: str, fields: list[Field], call: Call) -> bool | None:
     flags = [value == "on" for _, value in fields if value in ("on", "off")] or flags
     if (switched := _SWITCHED.search(condition)) and len(flags) == 1 and type(flags[0]) is bool:
         return (flags[0] == (switched[1].lower() == "on")) == affirms
+    owed = [value for key, value in fields if _DEBT.search(key) and type(value) in (int, float)]
+    if owed == [0] and re.search(r"\bowes?\b(?! (nothing|us nothing))", condition):
+        return not affirms
     for key, value in fields:
         state = isinstance(value, str) and key not in _LABELS and len(words(value)) <= 2
         if state and _names(value, asked):

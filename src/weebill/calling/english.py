@@ -162,6 +162,12 @@ def only_looks(tool: Tool) -> bool:
     return not _OBJECT.match(" ".join(said)) or stem(said[0]) in LOOKING_VERBS | _ALSO_LOOKING
 
 
+def may_change(tool: Tool) -> bool:
+    """Also true of a verb that no list has, if it is done to a record: "Queue a sample"."""
+    on_a_record = any(each.names_something for each in required(tool))
+    return changes_state(tool) or (on_a_record and not only_looks(tool))
+
+
 def _verbs(candidates: list[str]) -> frozenset[str]:
     return frozenset(stem(word) for word in candidates if word in _CHANGING)
 

@@ -49,6 +49,9 @@ _DAY_PARTS = {"morning": range(12), "afternoon": range(12, 18), "evening": range
 _POSITIONS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1}
 _POSITION = re.compile(rf"\b(?:the|my) ({'|'.join(_POSITIONS)})\b", re.I)
 _LEVELS = ("lowest", "low", "normal", "medium", "high", "highest", "urgent", "critical")
+_DENIAL = re.compile(
+    r"(?:\bnot|n't) (?:(?:yet|been|the) ){0,2}(\w+)|\bun(\w{3,}ed|paid|read|sent|sold)\b", re.I
+)
 _TIMESTAMP = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
 _SUPERLATIVE = re.compile(
     rf"\b(?=\w+est\b|most )({'|'.join(f'{most}|{least}' for most, least, _ in _MEASURES)})\b", re.I
@@ -77,9 +80,13 @@ def _hours(text: str) -> list[int]:
 
 def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[list[int], bool]:
     """The places of the records that remain, and whether the text says anything of them."""
-    shared = overlaps(records, text, known)
+    denied = _denied(records, text)
+    shared = overlaps(records, text, known | denied)
     places = [at for at, count in enumerate(shared) if count == max(shared)]
     places = sorted({*places, *_named_beside(records, places, text)})
+    without = [at for at in places if not denied & set(terms(wording(records[at])))]
+    excluded = 0 < len(without) < len(places)
+    places = without or places
     within = _within_limit(records, places, text)
     places = places if within is None else within
     if places and (best := extreme([records[at] for at in places], text)):
@@ -87,7 +94,14 @@ def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[li
     said = _POSITION.search(text)
     if said and places and _POSITIONS[said[1].lower()] < len(places):
         return [places[_POSITIONS[said[1].lower()]]], True
-    return places, within is not None or max(shared) > 0
+    return places, within is not None or excluded or max(shared) > 0
+
+
+def _denied(records: Sequence[Any], text: str) -> set[str]:
+    """What the record that is meant lacks: `paid`, for "unpaid" and for "hasn't been paid"."""
+    held = " ".join(map(wording, records)).lower()
+    said = (each for each in _DENIAL.finditer(text) if each[0].lower() not in held)
+    return {term for each in said for term in terms(each[1] or each[2])}
 
 
 def _named_beside(records: Sequence[Any], best: list[int], text: str) -> list[int]:
@@ -176,14 +190,14 @@ def _meant(columns: dict[str, list[Any]], text: str, fields: str) -> list[str]:
 def _within_limit(records: Sequence[Any], places: list[int], text: str) -> list[int] | None:
     columns = dict(_columns([records[at] for at in places]))
     for comparison, compare in COMPARISONS.items():
-        said = re.search(rf"(?<!\w)(?:{comparison})\s*([$€£]?)(\d[\d,.]*)", text, re.I)
+        said = re.search(rf"(?<!\w)(?:{comparison})\s*([$€£]?)(-?\d[\d,.]*)", text, re.I)
         if not said:
             continue
         near = text[max(said.start() - 20, 0) : said.end() + 12]
         priced = said[1] or re.search(r"cost|cheap|price|dollar|euro|pound|budget", near, re.I)
         keys = _meant(columns, near, _PRICE if priced else "") or _meant(columns, "", _PRICE)
         if keys and _is_numeric(columns[keys[0]]):
-            limit = figures(said[2])[0]
+            limit = figures(said[2])[0] * (-1 if said[2].startswith("-") else 1)
             values = zip(places, columns[keys[0]], strict=True)
             return [at for at, value in values if value is not None and compare(value, limit)]
     return None

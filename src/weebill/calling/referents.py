@@ -7,10 +7,11 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from weebill.calling import english, lookups, moments, picking, supplying
+from weebill.calling import english, lookups, moments, picking, supplying, verbs
 from weebill.calling.agenda import Goal
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.lookups import Found
+from weebill.calling.parameters import parameters
 from weebill.calling.sources import Sources
 from weebill.calling.supplying import Need
 from weebill.calling.view import View, exchanges
@@ -19,6 +20,8 @@ from weebill.core.jsonable import as_text
 from weebill.tools.definition import Tool
 
 AT_HAND = re.compile(r"\b(this|current(ly)?|right now)\b(?! (week|month|year|morning|eve))", re.I)
+_SOMETHING_ELSE = re.compile(r"\b(else|different|instead|rest|all|every\w*)\b", re.I)
+_DOES_IT = re.compile(r"\W*(\w+\W+){1,3}?(it|them|that|(this|that) one) (to|into|for|as)\b", re.I)
 
 
 def named(tool: Tool, need: Need, goal: Goal, view: View) -> list[str]:
@@ -60,14 +63,24 @@ def is_sure(named: list[str], need: Need, needs: Sequence[Need]) -> bool:
     return alone and len(named) == 1 and bool(ID_SHAPE.fullmatch(named[0]) or named[0].isdigit())
 
 
+def wants_another(tool: Tool, need: Need, text: str) -> bool:
+    """ "Switch Noah to another plan" is about no other member."""
+    others = {term for each in parameters(tool) for term in terms(each.name)} - need.subject
+    nouns = (terms(text[found.end() :])[:1] for found in english.ANOTHER.finditer(text))
+    return any(not others.intersection(noun) for noun in nouns)
+
+
 def is_implied(
-    meant: list[Found], subject: frozenset[str], goal: Goal, view: View, earlier: bool
+    meant: list[Found], tool: Tool, need: Need, goal: Goal, view: View, earlier: bool
 ) -> bool:
     """Whether records that the text does not describe can still be the ones that it means."""
     text = goal.text
-    if english.ANOTHER.search(text) or english.EVERY.search(text):
+    if wants_another(tool, need, text) or english.EVERY.search(text):
         return True
     if earlier:
+        # In "move it to York", the name is that of the place, not of the thing.
+        if _DOES_IT.match(text) and need is supplying.needs(tool)[0] and not need.is_a_person:
+            return True
         return bool(english.POINTS_BACK.search(text)) and not english.NAME.search(text)
     call = meant[0].call if meant else None
     given = list(call.arguments.values()) if call else []
@@ -79,7 +92,7 @@ def is_implied(
         return all(known.share(as_text(value)) >= 0.5 for value in given)
     # "My gym card" is not the only card there is, if nothing in its record says "gym".
     kinds = re.findall(r"\b(?:my|the) (\w+) (\w+)", text, re.I)
-    qualified = any(terms(word) and subject & set(terms(noun)) for word, noun in kinds)
+    qualified = any(terms(word) and need.subject & set(terms(noun)) for word, noun in kinds)
     named = qualified or english.NAME.search(text)
     return bool(picking.SELECTS.search(text) or AT_HAND.search(text) or not named)
 
@@ -89,9 +102,26 @@ def are_told_apart(meant: list[Found], asked: Sources) -> bool:
     return len(set(matched)) == len(meant)
 
 
+def before_the_new_value(tool: Tool, need: Need, text: str) -> str:
+    """In "move Ola's van to York", the van that is in York already is not meant."""
+    about_it = verbs.replaces_a_value(tool) and need is supplying.needs(tool)[0]
+    return text.rpartition(" to ")[0] if about_it and not english.SEVERAL.search(text) else ""
+
+
+def has_an_antecedent(need: Need, goal: Goal, earlier: bool) -> bool:
+    """By a word such as "it", or by silence: "if Hamlet is sold out, join the waiting list"."""
+    if english.POINTS_BACK.search(goal.text):
+        return goal.waits or earlier
+    speaks_of_it = need.subject & set(terms(goal.text)) or _SOMETHING_ELSE.search(goal.text)
+    return bool(goal.condition) and not (need.is_a_person or speaks_of_it)
+
+
 def antecedent(goal: Goal, view: View) -> str:
     """What "it" may stand for."""
-    return goal.condition.text if goal.condition else view.request.partition(goal.text)[0]
+    if goal.condition:
+        return goal.condition.text
+    asked_before = [each.content for each in view.past if each.role == "user"][-1:]
+    return view.request.partition(goal.text)[0] or "".join(asked_before)
 
 
 def can_be_ranked(records: list[Any], tool: Tool, goal: Goal) -> bool:

@@ -92,6 +92,8 @@ class Resolver:
             if need in spoken_for:
                 sure = referents.is_sure(named, need, spoken_for)
                 choices |= {need.parameter.name: named} if sure else {}
+            elif supplying.is_new(tool, need):
+                continue
             elif given := referents.in_instruction(tool, need, goal, view):
                 choices |= {need.parameter.name: given} if len(given) == 1 else {}
             elif values := self._found(tool, need, goal, view):
@@ -162,10 +164,11 @@ class Resolver:
         earlier = not found
         if earlier and not goal.tried:
             found = lookups.found_in(view.past, tool, need, view.tools)
-        if english.ANOTHER.search(goal.text):
+        if another := referents.wants_another(tool, need, goal.text):
             used = {as_text(v) for c, _ in exchanges(view.past) for v in c.arguments.values()}
             listed = lookups.found_in(view.messages, tool, need, [])
-            found = [each for each in (*found, *listed) if as_text(each.value) not in used]
+            unique = {as_text(each.value): each for each in (*listed, *found)}
+            found = [each for value, each in unique.items() if value not in used]
         if not found:
             return []
         known = own_terms(tool) | need.subject
@@ -177,12 +180,15 @@ class Resolver:
         ):
             return []
         places, described = picking.narrow(records, goal.text, known)
-        if goal.waits and english.POINTS_BACK.search(goal.text) and len(places) > 1:
+        if thing := referents.before_the_new_value(tool, need, goal.text):
+            narrower, named = picking.narrow(records, thing, known)
+            places = narrower if named else places
+        if len(places) > 1 and referents.has_an_antecedent(need, goal, earlier) and not another:
             before, named = picking.narrow(records, referents.antecedent(goal, view), known)
             if named and (len(before) == 1 or not described):
                 places, described = before, named
         meant = [found[at] for at in places]
-        if not described and not referents.is_implied(meant, need.subject, goal, view, earlier):
+        if not described and not referents.is_implied(meant, tool, need, goal, view, earlier):
             return []
         several = english.EVERY.search(goal.text) or _ANY.search(goal.text)
         if len(meant) > 1 and english.may_act(tool, goal.text) and not several:

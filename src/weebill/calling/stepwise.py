@@ -158,7 +158,8 @@ class StepwiseCaller(GuidedCaller):
             return ""
         if not results:
             return "I could not check the condition"
-        holds = await conditions.holds(self.link, view, goal.condition.text, goal.text)
+        statement = goal.condition.question_in(view.request) or goal.condition.text
+        holds = await conditions.holds(self.link, view, statement, goal.text)
         self.link.run.notice("condition", {"text": goal.condition.text, "holds": holds})
         if holds == goal.condition.wanted:
             return ""

@@ -73,6 +73,17 @@ def _need(tool: Tool, parameter: Parameter) -> Need | None:
     return None
 
 
+def is_new(tool: Tool, need: Need) -> bool:
+    """Whether it is an address that the tool stores, so that no look-up could find it."""
+    if need.kind not in ("email", "phone"):
+        return False
+    fields = {each.name for each in required(tool)}
+    enrols = verbs.creates(tool) and "name" in fields and set(terms(tool.name)) & _PEOPLE
+    whose = any(each.kind == "id" for each in needs(tool)) or "name" in fields
+    sets = verbs.overwrites(tool) and whose and terms(tool.name)[1:2] == [*need.subject]
+    return bool(enrols or sets)
+
+
 def suppliers(tool: Tool, need: Need, ranked: Sequence[Tool]) -> list[Tool]:
     """The tools that may find what is needed, the likeliest first."""
     fits = {other: _fit(other, need) for other in ranked if other is not tool}

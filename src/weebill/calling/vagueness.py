@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Mapping
 
-from weebill.calling import english
+from weebill.calling import english, verbs
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import Parameter, own_terms, required
 from weebill.calling.sources import Sources
@@ -13,7 +14,11 @@ from weebill.calling.words import terms
 from weebill.core.jsonable import Json, as_text
 from weebill.tools.definition import Tool
 
-_ALTERING = english.stems("change update modify edit adjust different another")
+_ALTERING = english.stems("change update modify edit adjust switch different another other")
+_AIM = re.compile(
+    r"(?<!like)(?<!want)(?<!need) (to|as|into) (?!(an? |the )?(different|another|other|new)\b)",
+    re.I,
+)
 
 
 def baseless(
@@ -35,7 +40,12 @@ def baseless(
     unsaid = _unsaid(view, tool, arguments, choices) if english.changes_state(tool) else []
     if not set(terms(said)) - own - english.VAGUE:
         return free + unsaid
-    unwritten = [each for each in free if each.is_a_message and _only_addresses(view, own, choices)]
+    unwritten = [
+        each
+        for each in free
+        if (each.is_a_message and _only_addresses(view, own, choices))
+        or (english.changes_state(tool) and _is_left_open(view, tool, each, arguments))
+    ]
     return unwritten + unsaid
 
 
@@ -43,25 +53,45 @@ def _unsaid(
     view: View, tool: Tool, arguments: Json, choices: Mapping[str, object]
 ) -> list[Parameter]:
     """The choice or figure of a request such as "change the priority of T-5"."""
-    asked = " ".join(each.content for each in view.messages if each.role == "user")
-    searched = [list(call.arguments.values()) for call, _ in exchanges(view.turn)]
-    results = [result.content for _, result in exchanges(view.turn)]
+    rest = Sources([view.instruction, ID_SHAPE.sub("", _asked(view))])
     found = []
     for each in required(tool):
         if each.name in choices or not (each.choices[1:] or each.is_numeric):
             continue
-        others = [value for name, value in arguments.items() if name != each.name]
-        spent = own_terms(tool) | set(terms(as_text([each.name, others, searched, *results])))
-        rest = Sources([view.instruction, ID_SHAPE.sub("", asked)])
         if each.choices:
             hinted = any(rest.share(str(choice)) for choice in each.choices) or _verb_may_tell(
                 view.request, tool
             )
-        else:  # a result may hold the amount
-            hinted = bool(rest.numbers or searched or view.past)
-        if not hinted and not set(terms(asked)) - spent - english.VAGUE - _ALTERING:
+        else:
+            hinted = bool(rest.numbers or view.past) or _result_may_tell(view, tool)
+        if not hinted and _says_nothing_more(view, tool, each, arguments):
             found.append(each)
     return found
+
+
+def _is_left_open(view: View, tool: Tool, field: Parameter, arguments: Json) -> bool:
+    """The text of a request such as "move V-1 to another depot" or "update Ivy's address"."""
+    given = Sources([_asked(view)]).share(str(arguments.get(field.name))) == 1
+    hinted = given or view.past or _result_may_tell(view, tool)
+    return not hinted and _says_nothing_more(view, tool, field, arguments)
+
+
+def _result_may_tell(view: View, tool: Tool) -> bool:
+    """A bill holds the amount to pay. A record holds only the old value of what is to be set."""
+    aimed = _AIM.search(view.request)
+    return any(exchanges(view.turn)) and bool(aimed or not verbs.replaces_a_value(tool))
+
+
+def _says_nothing_more(view: View, tool: Tool, field: Parameter, arguments: Json) -> bool:
+    """Whether all of the user's words went into the action and into what it is done to."""
+    others = [value for name, value in arguments.items() if name != field.name]
+    read = [[*call.arguments.values(), result.content] for call, result in exchanges(view.turn)]
+    spent = own_terms(tool) | set(terms(as_text([field.name, others, read])))
+    return not set(terms(_asked(view))) - spent - english.VAGUE - _ALTERING
+
+
+def _asked(view: View) -> str:
+    return " ".join(each.content for each in view.messages if each.role == "user")
 
 
 def _verb_may_tell(text: str, tool: Tool) -> bool:
@@ -77,9 +107,8 @@ def _is_briefed(value: object, briefing: Sources, own: set[str]) -> bool:
 
 def _only_addresses(view: View, own: set[str], choices: Mapping[str, object]) -> bool:
     """Whether all that the user has said went into finding whom it is for."""
-    asked = " ".join(each.content for each in view.messages if each.role == "user")
     made = [call for call, _ in exchanges(view.turn)]
     if len(made) > 1 or not choices:  # another look-up may have found what is to be sent
         return False
     address = as_text([*choices.values(), *(list(call.arguments.values()) for call in made)])
-    return not set(terms(asked)) - own - english.VAGUE - set(terms(address))
+    return not set(terms(_asked(view))) - own - english.VAGUE - set(terms(address))

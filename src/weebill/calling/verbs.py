@@ -42,6 +42,7 @@ _ALSO_OF_WORDS = english.stems(
     start stop reply update modify adjust call remember forget hold apply"""
 )
 _OVERWRITING = english.stems("set enter update change amend adjust edit modify dim reschedule")
+_REPLACING = _OVERWRITING | english.stems("move rename record")
 _ENDING = english.stems(
     "close end stop kill wipe purge destroy terminate void withdraw release dismiss unassign"
 )
@@ -123,6 +124,11 @@ def overwrites(tool: Tool) -> bool:
     """Whether a second call takes the place of the first, as a second payment would not."""
     own = english.action_verbs(tool)
     return bool(own & _OVERWRITING) and not own & _FAMILIES[1]
+
+
+def replaces_a_value(tool: Tool) -> bool:
+    """Whether what a record holds now is of no use to it: a new weight, place or address."""
+    return bool(set(terms(tool.name)[:1]) & english.action_verbs(tool) & _REPLACING)
 
 
 def would_overreach(text: str, tool: Tool) -> bool:
