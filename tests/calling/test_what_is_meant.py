@@ -145,9 +145,55 @@ def test_a_balance_of_zero_is_no_debt():
 
 @pytest.mark.parametrize("question", ["Show me V-1.", "Which van does Ola drive?"])
 def test_it_is_the_last_topic_whatever_else_is_named(question):
-    model = small_model({"move_van": {"van_id": "V-1", "depot": "Hull"}})
+    model = small_model({"move_van": {"van_id": "V-1", "depot": "Hull"}}, answer="Ola has V-1.")
     chat = Agent(
         tools=[get_van if "V-1" in question else list_vans, move_van], model=model
     ).session()
     chat.run_sync(question)
     assert made(chat.run_sync("Move it to Hull.")) == [("move_van", "V-1", "Hull")]
+
+
+@pytest.mark.parametrize(
+    ("answer", "order"), [("Only Marek's.", "Retire it."), ("Ola's.", "Retire the one that leaks.")]
+)
+def test_the_last_question_alone_picks_no_record(answer, order):
+    chat = Agent(tools=[list_vans, retire_van], model=small_model(answer=answer)).session()
+    chat.run_sync("Which vans are there besides Ola's?")
+    assert not changes(chat.run_sync(order))
+
+
+def test_a_condition_does_not_name_its_alternative():
+    result = run("If Marek is based in York, retire an alternative.", [list_vans, retire_van])
+    assert not changes(result)
+
+
+def test_a_look_up_whose_verb_is_unknown_still_checks_a_condition():
+    def trace_van(van_id: str) -> dict:
+        """Trace a van."""
+        return get_van(van_id)
+
+    result = run("If van V-2 is insured, retire it.", [trace_van, retire_van])
+    assert made(result) == [("trace_van", "V-2")]
+
+
+def test_a_denial_in_a_title_is_a_description():
+    def list_faults() -> list[dict]:
+        """List the faults."""
+        return [{"id": "F-1", "title": "Van won't start"}, {"id": "F-2", "title": "Van is dented"}]
+
+    def close_fault(id: str) -> str:
+        """Close a fault."""
+        return "closed"
+
+    result = run("Close the fault about the van not starting.", [list_faults, close_fault])
+    assert changes(result) == [("close_fault", "F-1")]
+
+
+def test_a_title_is_composed_from_the_text_that_it_heads():
+    def create_note(title: str, content: str) -> str:
+        """Create a note."""
+        return "created"
+
+    written = {"create_note": {"title": "Shopping", "content": "buy milk and eggs"}}
+    result = run("Make a note: buy milk and eggs.", [create_note], written)
+    assert changes(result) == [("create_note", "Shopping", "buy milk and eggs")]

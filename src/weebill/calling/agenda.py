@@ -168,16 +168,19 @@ async def _check_for(
         goal.condition and goal.condition.text == condition.text for goal in goals
     ):
         return []
-    if goals and not english.may_change(goals[-1].tool):
+    if goals and not english.changes_state(goals[-1].tool):
         return []
     text = condition.question_in(request) or f"Check whether {condition.text.rstrip('.')}."
-    ranked = [m for m in await chooser.ranker.rank(text) if not english.may_change(m.tool)]
+    others = (each for each in await chooser.ranker.rank(text) if each.tool is not action.tool)
+    ranked = [each for each in others if not english.changes_state(each.tool)]
     about = next((each for each in ranked if _reads_the_same_thing(each.tool, action.tool)), None)
     if english.POINTS_BACK.match(condition.text):  # its subject is named with the action
         text += f" ({action.text})"
         if about and (about is ranked[0] or ranked[0].score < _NAMES_A_TOOL):
             return [Goal(text, Choice(text, about), certain=True, checks=True)]
     choice = await chooser.choose(text, looking=True)
+    if choice and choice.tool is action.tool:  # its verb is unknown, so it passed for a look-up
+        choice = Choice(text, about or ranked[0]) if ranked else None
     if choice and about and about.tool is not choice.tool:
         choice = dataclasses.replace(choice, runner_up=about)
     return [Goal(text, choice, certain=True, checks=True)] if choice else []

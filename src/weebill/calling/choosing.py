@@ -89,7 +89,7 @@ class Chooser:
         allowed = [
             match
             for match in await self.ranker.rank(text)
-            if not english.may_change(match.tool)
+            if not english.changes_state(match.tool)
             or not (looking or english.forbids(text, match.tool))
         ]
         allowed.sort(key=lambda each: -each.score - _ROLE_SHARE * role.get(each.tool, 0))

@@ -24,7 +24,7 @@ _SOMETHING = re.compile(r"^there(?: is| are|'s) (?!no|less|few)", re.I)
 _NUMBER = re.compile(r"(?<![\w-])-?\d[\d,]*(?:\.\d+)?(?![\d:-])")
 _LABELS = ("name", "label", "title", "text")
 _SWITCHED = re.compile(r"\b(on|off)\W*$", re.I)
-_DEBT = re.compile(r"balance|owed|due|outstanding|debt", re.I)
+_DEBT = {"balance", "owed", "owing", "outstanding", "debt", "fees", "fines"}
 _FACT_CHARS = 640
 
 
@@ -142,8 +142,8 @@ def _by_word(condition: str, fields: list[Field], call: Call) -> bool | None:
     flags = [value == "on" for _, value in fields if value in ("on", "off")] or flags
     if (switched := _SWITCHED.search(condition)) and len(flags) == 1 and type(flags[0]) is bool:
         return (flags[0] == (switched[1].lower() == "on")) == affirms
-    owed = [value for key, value in fields if _DEBT.search(key) and type(value) in (int, float)]
-    if owed == [0] and re.search(r"\bowes?\b(?! (nothing|us nothing))", condition):
+    owed = [value for key, value in fields if _DEBT & set(words(key)) and "count" not in key]
+    if owed == [0] and re.search(r"\bowes?( us)?( any)? ?(money|thing)\b", condition):
         return not affirms
     for key, value in fields:
         state = isinstance(value, str) and key not in _LABELS and len(words(value)) <= 2

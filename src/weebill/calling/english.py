@@ -188,7 +188,7 @@ _ALSO_LOOKING = stems(
     """return provide obtain pull browse scan filter suggest recommend select match load display
     report about all what which who where when whether is has for in of on from by"""
 )
-_VERBS_BEFORE_AN_OBJECT = stems("file issue log rate sign flag tag hold text message")
+_VERBS_BEFORE_AN_OBJECT = stems("file issue log rate sign flag tag hold text message queue alert")
 _PREAMBLE = re.compile(r"^(use this( \w+)? to|this (function|tool)( will)?|(a )?tool to) ", re.I)
 _OBJECT = re.compile(r"\w+( or \w+)? (an?|the|one)\b")
 _THINGS_READ = ("status", "history", "details", "info", "hours", "count", "search", "lookup")

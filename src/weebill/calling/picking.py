@@ -50,7 +50,7 @@ _POSITIONS = {"first": 0, "second": 1, "third": 2, "fourth": 3, "last": -1}
 _POSITION = re.compile(rf"\b(?:the|my) ({'|'.join(_POSITIONS)})\b", re.I)
 _LEVELS = ("lowest", "low", "normal", "medium", "high", "highest", "urgent", "critical")
 _DENIAL = re.compile(
-    r"(?:\bnot|n't) (?:(?:yet|been|the) ){0,2}(\w+)|\bun(\w{3,}ed|paid|read|sent|sold)\b", re.I
+    r"(?:\bnot|n't) (?:(?:yet|been) ){0,2}(\w+)|\bun(\w{3,}ed|paid|read|sent|sold)\b", re.I
 )
 _TIMESTAMP = re.compile(r"\d{4}-\d\d|\d\d:\d\d")
 _SUPERLATIVE = re.compile(
@@ -84,7 +84,7 @@ def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[li
     shared = overlaps(records, text, known | denied)
     places = [at for at, count in enumerate(shared) if count == max(shared)]
     places = sorted({*places, *_named_beside(records, places, text)})
-    without = [at for at in places if not denied & set(terms(wording(records[at])))]
+    without = [at for at in places if not denied & _states(records[at])]
     excluded = 0 < len(without) < len(places)
     places = without or places
     within = _within_limit(records, places, text)
@@ -101,7 +101,16 @@ def _denied(records: Sequence[Any], text: str) -> set[str]:
     """What the record that is meant lacks: `paid`, for "unpaid" and for "hasn't been paid"."""
     held = " ".join(map(wording, records)).lower()
     said = (each for each in _DENIAL.finditer(text) if each[0].lower() not in held)
-    return {term for each in said for term in terms(each[1] or each[2])}
+    denied = {term for each in said for term in terms(each[1] or each[2])}
+    states = {term for each in records for term in _states(each)}
+    return denied & states - set(terms(_DENIAL.sub("", text)))
+
+
+def _states(record: Any) -> set[str]:
+    """The words of its status and of its true flags."""
+    fields = record.items() if isinstance(record, dict) else ()
+    held = {key: value for key, value in fields if value is True or key in ("status", "state")}
+    return set(terms(wording(held)))
 
 
 def _named_beside(records: Sequence[Any], best: list[int], text: str) -> list[int]:

@@ -11,7 +11,7 @@ from weebill.calling import english, lookups, moments, picking, supplying, verbs
 from weebill.calling.agenda import Goal
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.lookups import Found
-from weebill.calling.parameters import parameters
+from weebill.calling.parameters import own_terms, parameters
 from weebill.calling.sources import Sources
 from weebill.calling.supplying import Need
 from weebill.calling.view import View, exchanges
@@ -20,7 +20,7 @@ from weebill.core.jsonable import as_text
 from weebill.tools.definition import Tool
 
 AT_HAND = re.compile(r"\b(this|current(ly)?|right now)\b(?! (week|month|year|morning|eve))", re.I)
-_SOMETHING_ELSE = re.compile(r"\b(else|different|instead|rest|all|every\w*)\b", re.I)
+_IT = re.compile(r"^\W*(\w+\W+){1,3}?it\b", re.I)
 _DOES_IT = re.compile(r"\W*(\w+\W+){1,3}?(it|them|that|(this|that) one) (to|into|for|as)\b", re.I)
 
 
@@ -102,26 +102,43 @@ def are_told_apart(meant: list[Found], asked: Sources) -> bool:
     return len(set(matched)) == len(meant)
 
 
-def before_the_new_value(tool: Tool, need: Need, text: str) -> str:
+def singled_out(
+    records: list[Any], tool: Tool, need: Need, goal: Goal, view: View, earlier: bool
+) -> tuple[list[int], bool]:
+    """The places of the records that are meant, and whether anything describes them."""
+    known = own_terms(tool) | need.subject
+    places, described = picking.narrow(records, goal.text, known)
+    if len(places) > 1 and (thing := _before_the_new_value(tool, need, goal.text)):
+        places = sorted({*places} & {*picking.narrow(records, thing, known)[0]}) or places
+    if len(places) < 2 or wants_another(tool, need, goal.text):
+        return places, described
+    texts = _antecedents(tool, need, goal, view, earlier)
+    readings = [picking.narrow(records, each, known) for each in texts]
+    if readings and all(each == readings[0] for each in readings):
+        before, named = readings[0]
+        if named and (len(before) == 1 or not described):
+            return before, named
+    return places, described
+
+
+def _before_the_new_value(tool: Tool, need: Need, text: str) -> str:
     """In "move Ola's van to York", the van that is in York already is not meant."""
     about_it = verbs.replaces_a_value(tool) and need is supplying.needs(tool)[0]
-    return text.rpartition(" to ")[0] if about_it and not english.SEVERAL.search(text) else ""
+    thing, _, value = text.rpartition(" to ")
+    return thing if about_it and not (english.SEVERAL.search(text) or verbs.ordered(value)) else ""
 
 
-def has_an_antecedent(need: Need, goal: Goal, earlier: bool) -> bool:
-    """By a word such as "it", or by silence: "if Hamlet is sold out, join the waiting list"."""
-    if english.POINTS_BACK.search(goal.text):
-        return goal.waits or earlier
-    speaks_of_it = need.subject & set(terms(goal.text)) or _SOMETHING_ELSE.search(goal.text)
-    return bool(goal.condition) and not (need.is_a_person or speaks_of_it)
-
-
-def antecedent(goal: Goal, view: View) -> str:
-    """What "it" may stand for."""
-    if goal.condition:
-        return goal.condition.text
-    asked_before = [each.content for each in view.past if each.role == "user"][-1:]
-    return view.request.partition(goal.text)[0] or "".join(asked_before)
+def _antecedents(tool: Tool, need: Need, goal: Goal, view: View, earlier: bool) -> list[str]:
+    """What "it" may stand for. Where there are two texts, they have to agree."""
+    if earlier and not goal.waits:
+        asked = [each.content for each in view.past if each.role == "user"]
+        return [asked[-1], view.past[-1].content] if _IT.search(goal.text) and asked else []
+    if english.POINTS_BACK.search(goal.text) and goal.waits:
+        return [goal.condition.text if goal.condition else view.request.partition(goal.text)[0]]
+    # "If Hamlet is sold out, put Dana on the waiting list" has no word for the show at all.
+    said = set(terms(english.NAME.sub("", goal.text)))
+    silent = said <= own_terms(tool) - need.subject and not need.is_a_person
+    return [goal.condition.text] if goal.condition and silent else []
 
 
 def can_be_ranked(records: list[Any], tool: Tool, goal: Goal) -> bool:

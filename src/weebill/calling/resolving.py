@@ -92,7 +92,7 @@ class Resolver:
             if need in spoken_for:
                 sure = referents.is_sure(named, need, spoken_for)
                 choices |= {need.parameter.name: named} if sure else {}
-            elif supplying.is_new(tool, need):
+            elif supplying.is_new(tool, need, goal.text, view.tools):
                 continue
             elif given := referents.in_instruction(tool, need, goal, view):
                 choices |= {need.parameter.name: given} if len(given) == 1 else {}
@@ -164,14 +164,13 @@ class Resolver:
         earlier = not found
         if earlier and not goal.tried:
             found = lookups.found_in(view.past, tool, need, view.tools)
-        if another := referents.wants_another(tool, need, goal.text):
+        if referents.wants_another(tool, need, goal.text):
             used = {as_text(v) for c, _ in exchanges(view.past) for v in c.arguments.values()}
             listed = lookups.found_in(view.messages, tool, need, [])
             unique = {as_text(each.value): each for each in (*listed, *found)}
             found = [each for value, each in unique.items() if value not in used]
         if not found:
             return []
-        known = own_terms(tool) | need.subject
         records = [each.record for each in found]
         if (
             len(found) > 1
@@ -179,14 +178,7 @@ class Resolver:
             and not referents.can_be_ranked(records, tool, goal)
         ):
             return []
-        places, described = picking.narrow(records, goal.text, known)
-        if thing := referents.before_the_new_value(tool, need, goal.text):
-            narrower, named = picking.narrow(records, thing, known)
-            places = narrower if named else places
-        if len(places) > 1 and referents.has_an_antecedent(need, goal, earlier) and not another:
-            before, named = picking.narrow(records, referents.antecedent(goal, view), known)
-            if named and (len(before) == 1 or not described):
-                places, described = before, named
+        places, described = referents.singled_out(records, tool, need, goal, view, earlier)
         meant = [found[at] for at in places]
         if not described and not referents.is_implied(meant, tool, need, goal, view, earlier):
             return []

@@ -26,6 +26,7 @@ _PEOPLE = english.stems(
 _PERSONAL_STORES = english.stems("memory memories notes")
 _PUBLIC_STORES = english.stems("documents documentation docs knowledge faq handbook manual web")
 _DICTATION = re.compile(r"(?<=\w) that\b|\b(?:and |to )?say(?:ing)?\b|: |\"| '")
+_GIVES_A_SOURCE = re.compile(r"\b(using|from|same|on file|to (the|his|her|their|\w+'s))\b", re.I)
 _SEARCHES = frozenset(map(stem, ("search", "find", "list", "lookup", "look")))
 
 
@@ -73,12 +74,14 @@ def _need(tool: Tool, parameter: Parameter) -> Need | None:
     return None
 
 
-def is_new(tool: Tool, need: Need) -> bool:
+def is_new(tool: Tool, need: Need, text: str, tools: Sequence[Tool]) -> bool:
     """Whether it is an address that the tool stores, so that no look-up could find it."""
-    if need.kind not in ("email", "phone"):
+    if need.kind not in ("email", "phone") or _GIVES_A_SOURCE.search(text):
         return False
     fields = {each.name for each in required(tool)}
-    enrols = verbs.creates(tool) and "name" in fields and set(terms(tool.name)) & _PEOPLE
+    role = _PEOPLE.intersection(terms(tool.name))
+    unlisted = all(role.intersection(terms(each.name)) for each in suppliers(tool, need, tools))
+    enrols = verbs.creates(tool) and "name" in fields and role and unlisted
     whose = any(each.kind == "id" for each in needs(tool)) or "name" in fields
     sets = verbs.overwrites(tool) and whose and terms(tool.name)[1:2] == [*need.subject]
     return bool(enrols or sets)

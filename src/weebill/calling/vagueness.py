@@ -7,7 +7,7 @@ from collections.abc import Mapping
 
 from weebill.calling import english, verbs
 from weebill.calling.grounding import ID_SHAPE
-from weebill.calling.parameters import Parameter, own_terms, required
+from weebill.calling.parameters import COMPOSED, Parameter, own_terms, required
 from weebill.calling.sources import Sources
 from weebill.calling.view import View, exchanges
 from weebill.calling.words import terms
@@ -71,8 +71,12 @@ def _unsaid(
 
 def _is_left_open(view: View, tool: Tool, field: Parameter, arguments: Json) -> bool:
     """The text of a request such as "move V-1 to another depot" or "update Ivy's address"."""
-    given = Sources([_asked(view)]).share(str(arguments.get(field.name))) == 1
-    hinted = given or view.past or _result_may_tell(view, tool)
+    asked = Sources([_asked(view)])
+    given = asked.share(str(arguments.get(field.name))) == 1
+    # A title or a subject is rightly composed from the text that it heads.
+    texts = (each for each in required(tool) if each.name in COMPOSED and each is not field)
+    heads = any(asked.share(str(arguments.get(each.name))) for each in texts)
+    hinted = given or heads or view.past or _result_may_tell(view, tool)
     return not hinted and _says_nothing_more(view, tool, field, arguments)
 
 

@@ -43,6 +43,7 @@ _ALSO_OF_WORDS = english.stems(
 )
 _OVERWRITING = english.stems("set enter update change amend adjust edit modify dim reschedule")
 _REPLACING = _OVERWRITING | english.stems("move rename record")
+_TRANSACTIONS = english.stems("payment refund sale purchase money funds")
 _ENDING = english.stems(
     "close end stop kill wipe purge destroy terminate void withdraw release dismiss unassign"
 )
@@ -128,7 +129,9 @@ def overwrites(tool: Tool) -> bool:
 
 def replaces_a_value(tool: Tool) -> bool:
     """Whether what a record holds now is of no use to it: a new weight, place or address."""
-    return bool(set(terms(tool.name)[:1]) & english.action_verbs(tool) & _REPLACING)
+    named = terms(tool.name)
+    replaces = set(named[:1]) & english.action_verbs(tool) & _REPLACING
+    return bool(replaces) and not _TRANSACTIONS.intersection(named)
 
 
 def would_overreach(text: str, tool: Tool) -> bool:
