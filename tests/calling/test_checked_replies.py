@@ -116,3 +116,13 @@ def gated(answer):
     gate.feed(answer)
     gate.end(is_answer=True)
     return gate.text
+
+
+@pytest.mark.parametrize(("count", "corrected"), [("three", False), ("some", True)])
+def test_a_figure_that_is_spelled_out_says_what_was_found(count, corrected):
+    def count_helmets() -> str:
+        """Count the helmets in stock."""
+        return "3 in stock"
+
+    result = run("Are there helmets in stock?", [count_helmets], answer=f"We have {count}.")
+    assert bool(notices(result, "reply_corrected")) == corrected

@@ -9,7 +9,7 @@ from weebill.calling.claims import DENIAL, Claims
 from weebill.calling.failures import is_empty, with_failures_marked
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.profiles import Profile
-from weebill.calling.sources import Sources, figures
+from weebill.calling.sources import Sources, counts, figures
 from weebill.calling.view import Say, View, exchanges
 from weebill.calling.words import stem, words
 from weebill.core.jsonable import Json, as_json
@@ -105,7 +105,7 @@ class ReplyGate:
         found = self._reported
         news = (found.terms - asked.terms) or found.terms
         return any(map(said.mentions, news)) or any(
-            found.states(each) and not asked.states(each) for each in figures(said.text)
+            found.states(each) and not asked.states(each) for each in counts(said.text)
         )
 
     def _leaves_out_what_was_read(self) -> bool:

@@ -72,6 +72,12 @@ def figures(text: str) -> list[float]:
     return [float(found.replace(",", "")) for found in _FIGURE.findall(text)]
 
 
+def counts(text: str) -> list[float]:
+    """Those too that are spelled, but for "one", which seldom counts anything."""
+    spelled = {*_UNITS.split(), *_TENS.split()} - {"one"}
+    return [*figures(text), *(_SPELLED[word] for word in words(text) if word in spelled)]
+
+
 def _numbers(text: str) -> Iterator[float]:
     yield from figures(text)
     yield from (float(digits) for digits in re.findall(r"\d+", text))
