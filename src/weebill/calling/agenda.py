@@ -11,7 +11,7 @@ from weebill.calling.choosing import Choice, Chooser
 from weebill.calling.clauses import Clause, Condition, is_wish, split_clauses
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import parameters, required
-from weebill.calling.view import View, exchanges
+from weebill.calling.view import View, exchanges, user_texts
 from weebill.calling.words import terms
 from weebill.core.messages import Message
 from weebill.tools.definition import Tool
@@ -203,7 +203,7 @@ async def _follow_up(view: View, chooser: Chooser) -> Goal | None:
     if _awaits_answer(view.past) and not is_wish(text, ()) and not english.REFUSES.match(text):
         while len(starts) > 1 and _answers(view.past, starts[-1]):
             starts.pop()
-        said = [each.content for each in view.past[starts[-1] :] if each.role == "user"]
+        said = user_texts(view.past[starts[-1] :])
         choice = await chooser.choose(said[0])
         return Goal(" ".join([*said, text]), choice) if choice else None
     used = [call.name for call, _ in exchanges(before)][-1:]

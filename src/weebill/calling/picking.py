@@ -84,7 +84,7 @@ def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[li
     shared = overlaps(records, text, known | denied)
     places = [at for at, count in enumerate(shared) if count == max(shared)]
     places = sorted({*places, *_named_beside(records, places, text)})
-    without = [at for at in places if not denied & _states(records[at])]
+    without = [at for at in places if not (denied and denied & _states(records[at]))]
     excluded = 0 < len(without) < len(places)
     places = without or places
     within = _within_limit(records, places, text)
@@ -99,6 +99,8 @@ def narrow(records: Sequence[Any], text: str, known: frozenset[str]) -> tuple[li
 
 def _denied(records: Sequence[Any], text: str) -> set[str]:
     """What the record that is meant lacks: `paid`, for "unpaid" and for "hasn't been paid"."""
+    if not _DENIAL.search(text):
+        return set()
     held = " ".join(map(wording, records)).lower()
     said = (each for each in _DENIAL.finditer(text) if each[0].lower() not in held)
     denied = {term for each in said for term in terms(each[1] or each[2])}

@@ -14,7 +14,7 @@ from weebill.calling.lookups import Found
 from weebill.calling.parameters import own_terms, parameters
 from weebill.calling.sources import Sources
 from weebill.calling.supplying import Need
-from weebill.calling.view import View, exchanges
+from weebill.calling.view import View, exchanges, user_texts
 from weebill.calling.words import terms
 from weebill.core.jsonable import as_text
 from weebill.tools.definition import Tool
@@ -131,7 +131,7 @@ def _before_the_new_value(tool: Tool, need: Need, text: str) -> str:
 def _antecedents(tool: Tool, need: Need, goal: Goal, view: View, earlier: bool) -> list[str]:
     """What "it" may stand for. Where there are two texts, they have to agree."""
     if earlier and not goal.waits:
-        asked = [each.content for each in view.past if each.role == "user"]
+        asked = user_texts(view.past)
         return [asked[-1], view.past[-1].content] if _IT.search(goal.text) and asked else []
     if english.POINTS_BACK.search(goal.text) and goal.waits:
         return [goal.condition.text if goal.condition else view.request.partition(goal.text)[0]]

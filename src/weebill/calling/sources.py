@@ -8,7 +8,7 @@ import math
 import re
 from collections.abc import Iterable, Iterator
 
-from weebill.calling.view import View
+from weebill.calling.view import View, user_texts
 from weebill.calling.words import alike, fold, terms, words
 
 _FIGURE = re.compile(r"\d+(?:,\d{3})*(?:\.\d+)?|(?<!\d)\.\d+")
@@ -20,6 +20,7 @@ _TOKEN = re.compile(r"[\w@][\w@.:/+#-]*\w|\w")
 _UNITS = "zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen"
 _UNITS += " fifteen sixteen seventeen eighteen nineteen"
 _TENS = "twenty thirty forty fifty sixty seventy eighty ninety"
+_COUNTING = {*_UNITS.split(), *_TENS.split()} - {"one"}
 _ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth"
 _SPELLED: dict[str, float] = {
     **{word: number for number, word in enumerate(_UNITS.split())},
@@ -74,8 +75,7 @@ def figures(text: str) -> list[float]:
 
 def counts(text: str) -> list[float]:
     """Those too that are spelled, but for "one", which seldom counts anything."""
-    spelled = {*_UNITS.split(), *_TENS.split()} - {"one"}
-    return [*figures(text), *(_SPELLED[word] for word in words(text) if word in spelled)]
+    return [*figures(text), *(_SPELLED[word] for word in words(text) if word in _COUNTING)]
 
 
 def _numbers(text: str) -> Iterator[float]:
@@ -112,7 +112,7 @@ class Sources:
         """The instruction, the user's words and the results. Never the model's own."""
         said = [m.content for m in view.messages if m.role != "assistant" and m.ok]
         sources = cls([view.instruction, *said])
-        sources._asked = cls(m.content for m in view.messages if m.role == "user").numbers
+        sources._asked = cls(user_texts(view.messages)).numbers
         sources.conversation = cls(said) if view.instruction else sources
         return sources
 

@@ -9,7 +9,7 @@ from weebill.calling import english, verbs
 from weebill.calling.grounding import ID_SHAPE
 from weebill.calling.parameters import COMPOSED, Parameter, own_terms, required
 from weebill.calling.sources import Sources
-from weebill.calling.view import View, exchanges
+from weebill.calling.view import View, exchanges, user_texts
 from weebill.calling.words import terms
 from weebill.core.jsonable import Json, as_text
 from weebill.tools.definition import Tool
@@ -95,7 +95,7 @@ def _says_nothing_more(view: View, tool: Tool, field: Parameter, arguments: Json
 
 
 def _asked(view: View) -> str:
-    return " ".join(each.content for each in view.messages if each.role == "user")
+    return " ".join(user_texts(view.messages))
 
 
 def _verb_may_tell(text: str, tool: Tool) -> bool:

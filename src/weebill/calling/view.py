@@ -52,6 +52,10 @@ class Decision:
     provider_data: Json | None = None
 
 
+def user_texts(messages: Sequence[Message]) -> list[str]:
+    return [each.content for each in messages if each.role == "user"]
+
+
 def exchanges(messages: Sequence[Message]) -> Iterator[tuple[Call, Message]]:
     """Each finished call, with its result."""
     calls: dict[str | None, Call] = {}

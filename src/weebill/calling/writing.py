@@ -13,6 +13,7 @@ from weebill.calling.grounding import Grounded, aimed_at, could_be_meant, ground
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.parsing import Unreadable
 from weebill.calling.sources import Sources
+from weebill.calling.view import user_texts
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call
 from weebill.models.contract import ProposedCall
@@ -29,8 +30,7 @@ class Writer:
             offered = (value for values in choices.values() for value in values)
             self._sources.numbers += [abs(each) for each in offered if type(each) in (int, float)]
         # An optional value that only a result holds was not asked for.
-        said = (message.content for message in form.view.messages if message.role == "user")
-        asked = Sources([form.view.instruction, *said])
+        asked = Sources([form.view.instruction, *user_texts(form.view.messages)])
         self._fields = [
             dataclasses.replace(each, required=True) if each.name in choices else each
             for each in parameters(tool)
