@@ -1,5 +1,6 @@
 """Ctrl-C, `sys.exit` and forgotten streams, in a script and in a real notebook kernel."""
 
+import asyncio
 import gc
 import signal
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from jupyter_client.manager import start_new_kernel
 
 from weebill import Agent, chain, parallel
+from weebill.core.bridge import iterate
 from weebill.testing import Delayed, ScriptedModel
 
 STUCK = """
@@ -147,3 +149,27 @@ def test_a_forgotten_stream_is_cancelled_even_if_collected_on_the_loop():
         gc.enable()
     assert ended.wait(60)
     assert ends == ["cancelled"]
+
+
+def test_ctrl_c_just_as_the_work_is_handed_over_still_cancels_it(monkeypatch):
+    started, ended = threading.Event(), threading.Event()
+
+    async def items():
+        try:
+            started.set()
+            yield await asyncio.sleep(600)
+        finally:
+            ended.set()
+
+    hand_over = asyncio.BaseEventLoop.call_soon_threadsafe
+
+    def interrupted(loop, *arguments):
+        monkeypatch.undo()
+        hand_over(loop, *arguments)
+        started.wait(60)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(asyncio.BaseEventLoop, "call_soon_threadsafe", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        next(iterate(items()))
+    assert ended.is_set()

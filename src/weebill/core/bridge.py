@@ -88,14 +88,14 @@ def _wait(
             outcome.set_exception(error)
         caller.jobs.put(lambda: None)
 
-    loop.call_soon_threadsafe(lambda: tasks.append(loop.create_task(work())))
     try:
+        loop.call_soon_threadsafe(lambda: tasks.append(loop.create_task(work())))
         while not outcome.done():
             # The time-out lets Ctrl-C through on Windows.
             with contextlib.suppress(queue.Empty):
                 caller.jobs.get(timeout=0.25)()
     except BaseException:
-        loop.call_soon_threadsafe(lambda: tasks[0].cancel())
+        loop.call_soon_threadsafe(lambda: [task.cancel() for task in tasks])
         with contextlib.suppress(TimeoutError):
             outcome.exception(_UNWIND_SECONDS)
         raise
