@@ -1,0 +1,1 @@
+"""Teaching a small model to use tools: the training data, and the training."""
