@@ -127,6 +127,74 @@ async def test_older_and_newer_models(wire, model):
     assert ["temperature" in chat for chat in wire.chats[2:]] == [True, False]
 
 
+NO_DISABLED = '"thinking.type.disabled" is not supported for this model. Use '
+STALE = "Invalid `signature` in `thinking` block. The block is bound to a different conversation."
+
+
+@pytest.mark.parametrize(
+    ("complaints", "thinking", "effort"),
+    [
+        ([], {"type": "disabled"}, None),
+        ([NO_DISABLED + '"thinking.type.between_tools".'], {"type": "between_tools"}, None),
+        ([NO_DISABLED + '"thinking.type.adaptive" and "output_config.effort".'], None, "low"),
+        (["thinking: Extra inputs are not permitted"], None, None),
+    ],
+)
+async def test_without_thinking_a_model_thinks_as_little_as_it_can(
+    wire, model, complaints, thinking, effort
+):
+    wire.replies = [*map(refusal, complaints), message(text("One")), message(text("Two"))]
+    assert [(await model.chat("Hi", max_tokens=5)).text for _ in range(2)] == ["One", "Two"]
+    last = wire.chats[-1]
+    assert (last.get("thinking"), last.get("output_config", {}).get("effort")) == (thinking, effort)
+    assert (last["max_tokens"] > 5, "temperature" not in last) == (bool(effort),) * 2
+
+
+async def test_a_model_that_cannot_stop_thinking_still_thinks_hard_when_asked(wire, model):
+    complaint = NO_DISABLED + '"thinking.type.adaptive" and "output_config.effort".'
+    wire.replies = [refusal(complaint), message(text("One")), message(text("Two"))]
+    await model.chat("Hi")
+    await model.chat("Hi", thinking="high")
+    assert wire.chats[-1]["thinking"]["type"] == "adaptive"
+    assert wire.chats[-1]["output_config"] == {"effort": "high"}
+
+
+def binding(wire):
+    """Signs each thought with what came before it, and refuses one that has been moved."""
+    body = wire.chats[-1]
+
+    def signature(turns):
+        return str(hash(repr((body.get("system"), body.get("tools"), turns))))
+
+    for at, turn in enumerate(body["messages"]):
+        for block in turn["content"]:
+            if block["type"] == "thinking" and block["signature"] != signature(
+                body["messages"][:at]
+            ):
+                return refusal(STALE)
+    thought = {"type": "thinking", "thinking": "Hm.", "signature": signature(body["messages"])}
+    return message([thought], text("Yes."))
+
+
+@pytest.mark.parametrize("change", [{"instruction": "Cook."}, {"tools": [tide]}])
+async def test_thinking_goes_back_only_while_what_came_before_it_stands(wire, model, change):
+    wire.replies = [lambda: binding(wire)] * 5
+    session = Agent("Pilot.", model=model, thinking=True).session()
+    await session.run("One")
+    await session.run("Two")
+    session = session.agent.replace(**change).restore(session.to_json())
+    assert [(await session.run(text)).text for text in ("Three", "Four")] == ["Yes."] * 2
+    assert [str(chat["messages"]).count("Hm.") for chat in wire.chats] == [0, 1, 2, 0, 1]
+
+
+async def test_thinking_that_is_refused_for_any_other_cause_is_left_out(wire, model):
+    wire.replies = [lambda: binding(wire), refusal(STALE), refusal(STALE), message(text("Two"))]
+    session = Agent(model=model, thinking=True).session()
+    await session.run("One")
+    assert (await session.run("Two")).text == "Two"
+    assert "Hm." not in str(wire.chats[-1])
+
+
 async def test_a_cut_off_call_does_not_run(wire, model):
     wire.replies = [message(use("t1", '{"port": "Br'), reason="max_tokens") for _ in range(2)]
     result = await Agent(tools=[tide], model=model).run("Brest?")

@@ -3,23 +3,13 @@
 import asyncio
 
 import pytest
-from models.wire import refusal, says
+from models.wire import pose_as_ollama, refusal, says
 
 from weebill import Agent
 from weebill.errors import ModelUnavailable, RemoteModelRefused
 from weebill.models import Anthropic, OpenAICompatible
 from weebill.models.probe import Probe
 from weebill.tools import Policy
-
-
-def pose_as_ollama(wire, **shown):
-    wire.pages = {
-        "/v1/models": {"data": [{"id": "small:latest", "owned_by": "library"}]},
-        "/api/version": {"version": "0.12.0"},
-        "/api/show": shown,
-        "/api/ps": {"models": []},
-    }
-    return OpenAICompatible(wire.url, "small")
 
 
 @pytest.mark.parametrize("host", ["openrouter.ai", "api.openai.com", "x.googleapis.com"])

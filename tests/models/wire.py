@@ -9,6 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 from urllib.parse import urlsplit
 
+from weebill.models import OpenAICompatible
+
 
 @dataclass
 class Answer:
@@ -42,6 +44,16 @@ def refusal(message, status=400, **headers):
     return Answer({"error": {"message": message}}, status, headers)
 
 
+def pose_as_ollama(wire, **shown):
+    wire.pages = {
+        "/v1/models": {"data": [{"id": "small:latest", "owned_by": "library"}]},
+        "/api/version": {"version": "0.12.0"},
+        "/api/show": shown,
+        "/api/ps": {"models": []},
+    }
+    return OpenAICompatible(wire.url, "small")
+
+
 class _Handler(BaseHTTPRequestHandler):
     protocol_version = "HTTP/1.1"
     disable_nagle_algorithm = True
@@ -54,7 +66,7 @@ class _Handler(BaseHTTPRequestHandler):
                 path=self.path, headers=self.headers, body=body, port=self.client_address[1]
             )
         )
-        if path.endswith(("/chat/completions", "/messages")):
+        if path.endswith(("/chat/completions", "/responses", "/messages", "/api/chat")):
             wire.chats.append(body)
             answer = wire.replies.pop(0)
         else:

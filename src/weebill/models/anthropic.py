@@ -10,15 +10,25 @@ from typing import Any
 from weebill.core.bridge import IN_BROWSER
 from weebill.core.errors import UsageError
 from weebill.core.locality import LOCAL_ONLY
-from weebill.models.anthropic_wire import EventReader, encode
+from weebill.models.anthropic_wire import (
+    ALWAYS_THINKS,
+    DISABLED,
+    STALE_THINKING,
+    EventReader,
+    encode,
+    thinking_off,
+)
 from weebill.models.contract import Capabilities, ModelEvent, Notify, Request, ignore
 from weebill.models.portable import Portable
 from weebill.models.probe import Probe
-from weebill.models.served import ServedModel, key_header, refused_field
+from weebill.models.served import EARLIER_THINKING, ServedModel, key_header, refused_field
 from weebill.models.transport import read_reply
 
 _VERSION = "2023-06-01"
-_OPTIONAL = ("top_p", "top_k", "temperature", "adaptive", "effort")
+_OPTIONAL = ("top_p", "top_k", "temperature", "adaptive", "effort", "thinking")
+_ABOUT_A_BLOCK = re.compile(
+    r"bound to a different conversation|invalid .?(signature|data).? in", re.I
+)
 
 
 class Anthropic(ServedModel):
@@ -66,11 +76,16 @@ class Anthropic(ServedModel):
         if "schema" in refused:
             request = dataclasses.replace(request, schema=None)
         portable = Portable(request, object_root=True, ids=r"[A-Za-z0-9_-]+")
-        body = self._body(encode(portable.request, self.name, refused), refused)
-        events = self._connect(self._url).stream("/messages", body)
-        return portable.restore(read_reply(events, EventReader(self.name), self.name))
+        body, prefix = encode(portable.request, self.name, refused)
+        events = self._connect(self._url).stream("/messages", self._body(body, refused))
+        return portable.restore(read_reply(events, EventReader(self.name, prefix), self.name))
 
     def _blame(self, request: Request, complaint: str, refused: set[str]) -> str | None:
+        if _ABOUT_A_BLOCK.search(complaint):
+            return EARLIER_THINKING if STALE_THINKING in refused else STALE_THINKING
+        off = None if request.sampling.thinking else thinking_off(refused)
+        if off and off in complaint:
+            return DISABLED if off == DISABLED and "between_tools" in complaint else ALWAYS_THINKS
         if request.schema is not None and re.search(r"output.*format|schema", complaint, re.I):
             return "schema"
         return refused_field(complaint, [field for field in _OPTIONAL if field not in refused])

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
+from weebill.core.digests import digest
 from weebill.core.errors import ModelError, UnsupportedInput
 from weebill.core.events import Usage
 from weebill.core.jsonable import Json, jsonable
@@ -19,41 +21,60 @@ from weebill.models.contract import (
     TextDelta,
     ThinkingDelta,
 )
+from weebill.models.served import EARLIER_THINKING, LEAST_THINKING_TOKENS
 
 _MAX_TOKENS = 8192  # the API has no default
 _BUDGETS = {"low": 1024, "medium": 4096, "high": 16384}
 _THOUGHTS = ("thinking", "redacted_thinking")
 _GROWING = ("text", "thinking", "signature", "partial_json")
 
+# What a model has been found to refuse.
+DISABLED = "disabled"
+ALWAYS_THINKS = "thinking off"
+STALE_THINKING = "stale thinking"
 
-def encode(request: Request, model: str, refused: Collection[str]) -> Json:
+
+def encode(request: Request, model: str, refused: Collection[str]) -> tuple[Json, str]:
+    """The body, and a digest of all that the reply's thinking will be bound to."""
     sampling = request.sampling
-    system, turns = _conversation(request.messages, model)
+    opening = list(itertools.takewhile(lambda each: each.role == "system", request.messages))
+    head = {"system": "\n\n".join(each.content for each in opening) or None, **_tools(request)}
+    turns, prefix = _turns(request.messages[len(opening) :], digest(head), model, refused)
     body: Json = {
         "model": model,
-        "system": system or None,
+        **head,
         "messages": turns,
         "stream": True,
         "stop_sequences": [each for each in sampling.stop if each.strip()] or None,
-        **_tools(request),
         **_sampling(sampling, refused),
     }
     output: Json = {}
-    if isinstance(sampling.thinking, str) and not {"adaptive", "effort"} & set(refused):
-        output["effort"] = sampling.thinking
+    effort = sampling.thinking or (ALWAYS_THINKS in refused and "low")
+    if isinstance(effort, str) and not {"adaptive", "effort"} & set(refused):
+        output["effort"] = effort
     try:
         if request.schema is not None:
             output["format"] = {"type": "json_schema", "schema": _closed(request.schema)}
     except _OpenSchema:
         pass  # the prompt describes the form too, and the reply is validated
-    return body | {"output_config": output or None}
+    return body | {"output_config": output or None}, prefix
+
+
+def thinking_off(refused: Collection[str]) -> str | None:
+    """The type of thinking that turns it off, if this model has one."""
+    if ALWAYS_THINKS in refused:
+        return None
+    return "between_tools" if DISABLED in refused else DISABLED
 
 
 def _sampling(sampling: Sampling, refused: Collection[str]) -> Json:
     answer = sampling.max_tokens or _MAX_TOKENS
     if not sampling.thinking:
+        if (off := thinking_off(refused)) is None:
+            return {"max_tokens": answer + LEAST_THINKING_TOKENS}
         names = ("temperature", "top_p", "top_k")  # none of which may be set beside thinking
-        return {"max_tokens": answer, **{name: getattr(sampling, name) for name in names}}
+        options = {name: getattr(sampling, name) for name in names}
+        return {"thinking": {"type": off}, "max_tokens": answer, **options}
     budget = _BUDGETS["medium" if sampling.thinking is True else sampling.thinking]
     if "adaptive" in refused:  # an older model, whose budget must be less than max_tokens
         thinking = {"type": "enabled", "budget_tokens": budget}
@@ -80,23 +101,30 @@ def _tools(request: Request) -> Json:
     return {"tools": declared, "tool_choice": {"type": "none"}} if used else {}
 
 
-def _conversation(messages: Sequence[Message], model: str) -> tuple[str, list[Json]]:
-    system: list[str] = []
+def _turns(
+    messages: Sequence[Message], prefix: str, model: str, refused: Collection[str]
+) -> tuple[list[Json], str]:
     turns: list[Json] = []
     for message in messages:
         role = "assistant" if message.role == "assistant" else "user"
-        if message.role == "system" and not turns:
-            system.append(message.content)
-        elif blocks := list(_blocks(message, model)):
+        if blocks := [*_thoughts(message, prefix, model, refused), *_blocks(message, model)]:
             if not turns or turns[-1]["role"] != role:
                 turns.append({"role": role, "content": []})
             turns[-1]["content"] += blocks
-    return "\n\n".join(system), turns
+            prefix = digest([prefix, role, blocks])
+    return turns, prefix
+
+
+def _thoughts(message: Message, prefix: str, model: str, refused: Collection[str]) -> list[Json]:
+    """Older models want every block back. Newer ones refuse it once anything before it changes."""
+    kept = message.provider_data or {}
+    stale = STALE_THINKING in refused and kept.get("prefix") != prefix
+    if stale or EARLIER_THINKING in refused or kept.get("model") != model:
+        return []
+    return list(kept.get("thinking", ()))
 
 
 def _blocks(message: Message, model: str) -> Iterator[Json]:
-    kept = message.provider_data or {}
-    yield from kept.get("thinking", ()) if kept.get("model") == model else ()
     content = [_image(media, model) for media in message.media]
     if message.content.strip():  # an empty block is refused
         content.append({"type": "text", "text": message.content})
@@ -147,8 +175,9 @@ def _closed(schema: Any) -> Json:
 
 
 class EventReader:
-    def __init__(self, model: str) -> None:
+    def __init__(self, model: str, prefix: str) -> None:
         self.ended = False
+        self._prefix = prefix
         self._model = model
         self._blocks: dict[int, Json] = {}
         self._reason: str | None = None
@@ -187,8 +216,8 @@ class EventReader:
             if block["type"] in _THOUGHTS and (block.get("signature") or block.get("data"))
         ]
         cut_off = self._reason in ("max_tokens", "model_context_window_exceeded")
-        data = {"model": self._model, "thinking": signed} if signed else None
-        yield Finish("length" if cut_off else "stop", self._usage(), data)
+        kept = {"model": self._model, "thinking": signed, "prefix": self._prefix}
+        yield Finish("length" if cut_off else "stop", self._usage(), kept if signed else None)
 
     def _grow(self, index: int, piece: Json, opening: bool = False) -> Iterator[ModelEvent]:
         if opening:

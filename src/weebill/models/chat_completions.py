@@ -9,6 +9,9 @@ from weebill.models.contract import Request
 # Gemini 3 refuses an unsigned call, such as one that another model made, without this mark.
 _UNSIGNED = "skip_thought_signature_validator"
 
+REASONING_FIELDS = ("reasoning_content", "reasoning", "reasoning_details")
+"""Where servers put a message's reasoning. It goes back in the field that it came in."""
+
 
 def encode(request: Request, model: str = "", *, gemini: bool = False) -> Json:
     """The body of a streamed request. Thinking goes back only to the `model` that it came from."""
@@ -41,7 +44,7 @@ def _encode_message(message: Message, model: str, gemini: bool) -> Json:
     kept = message.provider_data or {}
     kept = kept if kept.get("model") == model else {}
     encoded: Json = {"role": message.role, "content": message.content}
-    encoded |= {key: kept[key] for key in ("reasoning_content", "reasoning_details") if key in kept}
+    encoded |= {key: kept[key] for key in REASONING_FIELDS if key in kept}
     if message.media:
         parts = [_encode_media(media) for media in message.media]
         words = [{"type": "text", "text": message.content}] if message.content else []
@@ -62,8 +65,12 @@ def _encode_message(message: Message, model: str, gemini: bool) -> Json:
 
 
 def _encode_media(media: Media) -> Json:
-    data = media.to_dict()["data"]
     if media.kind == "audio":
+        data = media.to_dict()["data"]
         form = "mp3" if media.mime_type.endswith(("mpeg", "mp3")) else "wav"
         return {"type": "input_audio", "input_audio": {"data": data, "format": form}}
-    return {"type": "image_url", "image_url": {"url": f"data:{media.mime_type};base64,{data}"}}
+    return {"type": "image_url", "image_url": {"url": data_url(media)}}
+
+
+def data_url(media: Media) -> str:
+    return f"data:{media.mime_type};base64,{media.to_dict()['data']}"

@@ -27,7 +27,13 @@ _FAILURES = {"error": "failed in the middle of", "content_filter": "had its filt
 
 
 def stream_reply(transport: Transport, body: Json, source: str) -> AsyncGenerator[ModelEvent, None]:
-    return read_reply(transport.stream("/chat/completions", body), _ChunkReader(source), source)
+    return read_chunks(transport.stream("/chat/completions", body), source)
+
+
+def read_chunks(
+    chunks: AsyncGenerator[Json, None], source: str
+) -> AsyncGenerator[ModelEvent, None]:
+    return read_reply(chunks, _ChunkReader(source), source)
 
 
 @dataclass
@@ -54,6 +60,7 @@ class _ChunkReader:
         self._reason: str | None = None
         self._usage = Usage()
         self._reasoning: list[str] = []
+        self._reasoning_field = "reasoning_content"
         self._details: list[Json] = []
         self._signer: str | None = None
         self._half_character = ""
@@ -75,10 +82,12 @@ class _ChunkReader:
         yield from self._deliver(self._calls, ended=True)
         unfinished = any(call.arguments and not call.whole for call in self._calls)
         cut_off = self._reason in ("length", "model_length") or (not self._reason and unfinished)
+        # OpenRouter's `reasoning` only repeats its details.
+        repeated = self._details and self._reasoning_field == "reasoning"
         kept = {
             "signed_by": self._signer,
             "reasoning_details": self._details,
-            "reasoning_content": "".join(self._reasoning) if self._calls else None,
+            self._reasoning_field: self._calls and not repeated and "".join(self._reasoning),
         }
         kept = {key: value for key, value in kept.items() if value}
         data = {"model": self._source, **kept} if kept else None
@@ -93,8 +102,10 @@ class _ChunkReader:
             yield ProposedCall(call.name, call.arguments, call.id or new_id(), call.signature)
 
     def _read_delta(self, delta: Json, choice: Json) -> Iterator[ModelEvent]:
-        self._reasoning.append(delta.get("reasoning_content") or "")
-        thinking, text = self._reasoning[-1] or delta.get("reasoning"), delta.get("content")
+        thinking, text = "", delta.get("content")
+        if field := next(filter(delta.get, ("reasoning_content", "reasoning")), None):
+            self._reasoning_field, thinking = field, delta[field]
+            self._reasoning.append(thinking)
         if isinstance(text, list):  # Mistral's
             thinking = "".join(_text_of(part.get("thinking") or ()) for part in text)
             text = _text_of(text)

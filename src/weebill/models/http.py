@@ -52,7 +52,7 @@ class HttpTransport:
     async def stream(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
         async with self._open(path, body) as response:
             kind = response.headers.get("content-type", "")
-            if "json" in kind or "html" in kind:  # it ignored "stream", or is no model
+            if re.search(r"\bjson|html", kind):  # it ignored "stream", or is no model
                 yield self._safe(self._decode(await response.aread()))
                 return
             async with (
@@ -78,8 +78,10 @@ class HttpTransport:
             raise self._refusal(json.dumps(event))
         if event.get("error"):
             return {**event, "error": self._read_error(json.dumps(event["error"]))}
-        if event.get("object") == "error":  # vLLM's
+        if "error" in (event.get("object"), event.get("type")):  # vLLM's and the Responses API's
             return {"error": self._read_error(json.dumps(event))}
+        if event.get("type") == "response.failed":
+            return {**event, "response": self._read_error(json.dumps(event.get("response")))}
         return event
 
     @contextlib.asynccontextmanager

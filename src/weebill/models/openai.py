@@ -1,4 +1,4 @@
-"""Any server that speaks OpenAI's chat completions."""
+"""Any server that speaks OpenAI's chat completions or, where it insists, the Responses API."""
 
 from __future__ import annotations
 
@@ -12,22 +12,33 @@ from typing import Any
 
 from weebill.core.errors import ModelError, ModelUnavailable
 from weebill.core.jsonable import Json
-from weebill.models import chat_completions
-from weebill.models.chat_stream import stream_reply
+from weebill.models import chat_completions, effort, ollama, responses
+from weebill.models.chat_stream import read_chunks, stream_reply
 from weebill.models.contract import Capabilities, ModelEvent, Notify, Request, ignore
 from weebill.models.llamacpp import LlamaCpp
 from weebill.models.markers import Markers
 from weebill.models.portable import NINE_CHARACTERS, Portable, needs_wrapping, with_plain_tools
 from weebill.models.probe import Probe, Server, root_of
-from weebill.models.served import ServedModel, key_header, names_a_cloud_model, refused_field
+from weebill.models.served import (
+    EARLIER_THINKING,
+    ServedModel,
+    key_header,
+    names_a_cloud_model,
+    refused_field,
+)
 from weebill.models.templates import Template, arranged, only_alternating
+from weebill.models.transport import read_reply
 
 _OPTIONAL = (
     *("stream_options", "top_k", "top_p", "seed", "temperature", "stop", "reasoning_effort"),
-    *("top_logprobs", "logprobs", "chat_template_kwargs", "max_tokens", "reasoning_content"),
-    *("min_p", "presence_penalty"),
+    *("top_logprobs", "logprobs", "chat_template_kwargs", "max_tokens", "min_p"),
+    *("presence_penalty", *chat_completions.REASONING_FIELDS),
 )
-_ABOUT_THE_SCHEMA = re.compile(r"response.?(format|schema)|json.schema|structured output", re.I)
+_CHAT = "chat completions"
+_ABOUT_THE_API = re.compile(r"v1/responses|responses api|not a chat model", re.I)
+_ABOUT_THE_SCHEMA = re.compile(
+    r"(response|text).?(format|schema)|json.schema|structured output", re.I
+)
 _ABOUT_ROLES = re.compile(
     r"roles must alternate|(system|tool) role not supported|only user and assistant roles", re.I
 )
@@ -69,7 +80,10 @@ class OpenAICompatible(ServedModel):
             timeout=timeout,
             retries=retries,
         )
-        self._url = re.sub(r"/chat/completions/?(?=$|\?)", "", url)  # as copied from a curl line
+        # As copied from a curl line.
+        self._url = re.sub(r"/(chat/completions|responses)/?(?=$|\?)", "", url)
+        if re.search(r"/responses/?($|\?)", url):
+            self._refused.add(_CHAT)
         self._model = model
         self._server: Server | None = None
         self._llamacpp: LlamaCpp | None = None
@@ -160,38 +174,64 @@ class OpenAICompatible(ServedModel):
         if server.kind == "ollama":  # its templates are not given these keywords
             request = with_plain_tools(request)
         ids = NINE_CHARACTERS if server.kind == "mistral" else ".{1,40}" if server.hosted else ".+"
+        level = effort.choose(server, request.sampling, refused)
+        request = dataclasses.replace(request, sampling=effort.with_room(request.sampling, level))
         portable = Portable(request, object_root=server.hosted or "any root" in refused, ids=ids)
-        body = chat_completions.encode(portable.request, self.name, gemini=server.kind == "gemini")
-        body |= {"model": self._model, **_thinking(server, request)}
-        if not server.hosted:  # a chat template will render it
-            body["messages"] = _MARKERS.defuse(arranged(body["messages"], Template()))
-            body["tools"] = _MARKERS.defuse(body.get("tools"))
+        transport = self._connect(self._url)
+        if _CHAT in refused:
+            body = responses.encode(portable.request, self.name, level, refused)
+            body = self._body(_for_a_template(server, body, "input"), refused - {"reasoning"})
+            events = transport.stream("/responses", {"model": self._model} | body)
+            reader = responses.ResponseReader(self.name)
+            return portable.restore(read_reply(events, reader, self.name))
+        body = self._chat_body(server, portable.request, level, refused)
+        if server.kind == "ollama" and ollama.needs_own_api(body):
+            chunks = ollama.chunks(self._connect(root_of(self._url)), body)
+            return portable.restore(read_chunks(chunks, self.name))
+        return portable.restore(stream_reply(transport, body, self.name))
+
+    def _chat_body(
+        self, server: Server, request: Request, level: str | None, refused: set[str]
+    ) -> Json:
+        body = chat_completions.encode(request, self.name, gemini=server.kind == "gemini")
+        body = server.sampling | body | {"model": self._model, "reasoning_effort": level}
+        if server.kind == "vllm":
+            body["chat_template_kwargs"] = {"enable_thinking": bool(request.sampling.thinking)}
+        if not server.hosted:
+            body["messages"] = arranged(body["messages"], Template())
+        body = _for_a_template(server, body, "messages")
         if "roles" in refused:
             body["messages"] = only_alternating(body["messages"])
         if "max_tokens" in refused:
             body["max_completion_tokens"] = request.sampling.max_tokens
-        if "reasoning_content" in refused:
+        for field in refused.intersection(chat_completions.REASONING_FIELDS):
             for message in body["messages"]:
-                message.pop("reasoning_content", None)
-        transport = self._connect(self._url)
-        return portable.restore(stream_reply(transport, self._body(body, refused), self.name))
+                message.pop(field, None)
+        return self._body(body, refused)
 
     def _blame(self, request: Request, complaint: str, refused: set[str]) -> str | None:
-        if self._llamacpp:
+        if self._llamacpp or not self._server:
             return None
+        level = effort.choose(self._server, request.sampling, refused)
+        if _CHAT not in refused and _ABOUT_THE_API.search(complaint):
+            # Staying is better where it is offered, since a gateway may lack the other API.
+            may_stay = level is None and "'none'" in complaint and effort.UNSAID not in refused
+            return effort.UNSAID if may_stay else _CHAT
+        if feature := effort.blame(level, request.sampling, complaint):
+            return feature
         if _ABOUT_ROLES.search(complaint):
             return "roles"
         if request.schema is not None and _ABOUT_THE_SCHEMA.search(complaint):
             about_root = needs_wrapping(request.schema) and "object" in complaint.lower()
             return "any root" if about_root and "any root" not in refused else "schema"
-        complaint = complaint.replace("thinking", "reasoning_effort")  # Ollama's word for it
+        if _CHAT in refused and re.search(r"encrypted.content|reasoning.summar", complaint, re.I):
+            return "summary" if "summar" in complaint.lower() else EARLIER_THINKING
+        # Ollama's and the Responses API's words for it.
+        complaint = re.sub(r"thinking|reasoning\.effort", "reasoning_effort", complaint)
         return refused_field(complaint, [field for field in _OPTIONAL if field not in refused])
 
 
-def _thinking(server: Server, request: Request) -> Json:
-    wanted = request.sampling.thinking
-    if server.kind == "vllm":
-        return {"chat_template_kwargs": {"enable_thinking": bool(wanted)}}
-    if wanted is True:
-        return {"reasoning_effort": "medium"}
-    return {"reasoning_effort": "none"} if server.thinks and not wanted else {}
+def _for_a_template(server: Server, body: Json, conversation: str) -> Json:
+    """Unless the server is a known cloud, a chat template will render the request."""
+    keys = () if server.hosted else (conversation, "tools")
+    return body | {key: _MARKERS.defuse(body.get(key)) for key in keys}

@@ -18,13 +18,14 @@ from weebill.models.llamacpp import capabilities_from
 from weebill.models.served import PASSING
 from weebill.models.traits import with_traits
 
-Kind = Literal["unknown", "llama.cpp", "ollama", "vllm", "cloud", "gemini", "mistral"]
+Kind = Literal["unknown", "llama.cpp", "ollama", "vllm", "cloud", "openai", "gemini", "mistral"]
 Ask = Callable[[str, str, Json | None], Awaitable[Any]]
 
 _HOSTED: dict[str, Kind] = {
     "googleapis.com": "gemini",
     "mistral.ai": "mistral",
-    **dict.fromkeys(("openai.com", "openai.azure.com", "openrouter.ai", "anthropic.com"), "cloud"),
+    **dict.fromkeys(("openai.com", "openai.azure.com"), "openai"),
+    **dict.fromkeys(("openrouter.ai", "anthropic.com"), "cloud"),
     **dict.fromkeys(("groq.com", "together.xyz", "together.ai", "fireworks.ai", "x.ai"), "cloud"),
     **dict.fromkeys(
         ("deepseek.com", "cerebras.ai", "ollama.com", "router.huggingface.co"), "cloud"
@@ -32,6 +33,7 @@ _HOSTED: dict[str, Kind] = {
 }
 _TELL_OF_RELAYING = ("/api/version", "/api/show")
 _OLLAMA_SMALLEST_WINDOW = 4096
+_OLLAMA_SAMPLING = {"temperature": 0.8, "top_p": 0.9}
 _LOADING_POLL_SECONDS = 0.25
 
 
@@ -41,7 +43,9 @@ class Server:
     capabilities: Capabilities = field(default_factory=Capabilities)
     props: Json = field(default_factory=dict)
     thinks: bool = False
-    """The model reasons unless it is told not to."""
+    """The model may reason unless it is told not to."""
+    sampling: Json = field(default_factory=dict)
+    """The model's own settings, where the server would not apply them to a request without any."""
     relays: bool = False
     """The server passes prompts on to another machine."""
     settled: bool = True
@@ -75,7 +79,7 @@ class Probe:
     async def server(self, model: str) -> Server:
         host = f".{host_of(self._url)}"
         if kind := next((kind for end, kind in _HOSTED.items() if host.endswith(f".{end}")), None):
-            return Server(kind)
+            return Server(kind, thinks=kind == "openai")
         props = await self._try(self._root, "/props")
         if props.get("role") == "router":  # llama.cpp with several models
             props = await self._try(self._root, f"/props?model={quote(model, safe='')}")
@@ -106,9 +110,9 @@ class Probe:
         """Ollama cuts a long prompt without a word, so its window has to be known beforehand."""
         shown = await self._try(self._root, "/api/show", {"model": model})
         running = _entries(await self._try(self._root, "/api/ps"), "models")
-        stated = re.search(r"^num_ctx\s+(\d+)", str(shown.get("parameters")), re.M)
+        stated = dict(re.findall(r"^(\w+)\s+(\d+\.?\d*)\s*$", str(shown.get("parameters")), re.M))
         window = _count(_named(running, "name", model), "context_length")
-        window = window or (int(stated[1]) if stated else None)
+        window = window or round(float(stated.get("num_ctx", 0))) or None
         can, relays = shown.get("capabilities"), bool(shown.get("remote_host"))
         capabilities = Capabilities(
             native_tools=not can or "tools" in can,
@@ -121,6 +125,7 @@ class Probe:
             "ollama",
             capabilities,
             thinks="thinking" in (can or ()),
+            sampling={k: float(stated.get(k, usual)) for k, usual in _OLLAMA_SAMPLING.items()},
             relays=relays,
             settled=self._settled and (relays or window is not None),
         )

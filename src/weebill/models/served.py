@@ -23,6 +23,11 @@ log = logging.getLogger("weebill")
 PASSING = frozenset({408, 429, 502, 503, 504, 529})
 """Statuses which say that the same request may work a little later."""
 
+EARLIER_THINKING = "earlier thinking"
+LEAST_THINKING_TOKENS = 1024
+"""Added to `max_tokens` for a model that cannot stop thinking, so that the answer has its room."""
+
+_FINE_NEXT_TIME = ("schema", EARLIER_THINKING)
 _PROBE_SECONDS = 10
 _FIRST_WAIT = 0.5
 _LONGEST_WAIT = 60
@@ -114,13 +119,13 @@ class ServedModel(Model):
     def _give_way(self, request: Request, error: ModelError, refused: set[str]) -> bool:
         complaint = str(error).partition(": ")[2]
         # A local server answers 500 when its template or its grammar fails.
-        about_request = error.status in (400, 422) or (error.status == 500 and not self.remote)
+        about_request = error.status in (400, 404, 422) or (error.status == 500 and not self.remote)
         feature = about_request and self._blame(request, complaint, refused)
         if not feature or feature in refused:
             return False
         log.info("%s Going on without %s.", error, feature)
         refused.add(feature)
-        if feature != "schema":  # the next one may be fine
+        if feature not in _FINE_NEXT_TIME:
             self._refused.add(feature)
         return True
 

@@ -117,6 +117,8 @@ async def server_sent_events(chunks: AsyncIterator[bytes]) -> AsyncGenerator[Jso
     async with contextlib.aclosing(_lines(chunks)) as lines:
         async for line in lines:
             field, _, value = line.removeprefix(codecs.BOM_UTF8).partition(b":")
+            if line.startswith(b"{"):  # Ollama's own API sends bare lines of JSON
+                field, value = b"data", line
             if field not in (b"data", b"error"):
                 continue
             if value.strip() == b"[DONE]":
