@@ -10,7 +10,7 @@ from weebill.core.messages import Call, Message
 from weebill.tools.outcomes import lost
 
 
-def paired(messages: Iterable[Message]) -> list[Message]:
+def paired(messages: Iterable[Message], where: str = "history") -> list[Message]:
     """A call without a result may have run. Results at the start, cut from their calls, go."""
     history: list[Message] = []
     waiting: list[Call] = []
@@ -21,10 +21,11 @@ def paired(messages: Iterable[Message]) -> list[Message]:
             waiting, begun = list(message.calls), begun or message.role != "system"
         elif call := next((each for each in waiting if message.call_id in (each.id, None)), None):
             waiting.remove(call)
-            history.append(dataclasses.replace(message, call_id=call.id))
+            name = message.name or call.name
+            history.append(dataclasses.replace(message, call_id=call.id, name=name))
         elif begun:
             raise UsageError(
-                f"history[{at}] is the result of {message.name or 'a call'} "
+                f"{where}[{at}] is the result of {message.name or 'a call'} "
                 f"(call_id {message.call_id!r}), but no call just before it waits for one. "
                 "Keep each call and its result together."
             )

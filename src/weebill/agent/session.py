@@ -19,6 +19,7 @@ from weebill.agent.saving import encode
 from weebill.core import bridge
 from weebill.core.errors import SessionBusy, SessionConflict, UsageError, WeebillError
 from weebill.core.events import ModelCall, Result, Usage
+from weebill.core.histories import read_history
 from weebill.core.jsonable import Json
 from weebill.core.messages import Approval, Message, Resume, Retry, exchanges
 from weebill.core.run import Outcome, Run
@@ -71,7 +72,7 @@ class Session(Runnable):
         self.id, self.namespace = id or os.urandom(8).hex(), namespace
         self.usage, self.window = Usage(), Window(0, agent.window)
         self._initial_state = dict(state or {})
-        self._conversation = self._blank(paired(map(Message.from_dict, history or ())))
+        self._conversation = self._blank(paired(read_history(history or ())))
         self._log = None if store is None else Log(store, self.id, namespace)
         self._replaces_saved = False
         self._last_options: Json = {"output": None, "deps": None}
