@@ -65,6 +65,37 @@ def test_in_a_single_column_a_comma_is_text(table):
     assert [row.get("prompt") for row in rows] == ["Hello, you; all", 'Say "hi", please']
 
 
+@pytest.mark.parametrize("require", [("prompt",), ()])
+@pytest.mark.parametrize(
+    "rows",
+    [
+        ["Be polite, prompt, and brief"],
+        ["Hello", "Be polite, prompt, and brief", "Thanks"],
+        ["Be polite, prompt, and brief", "One, two, three", "Red, green, blue"],
+        ["fast;prompt;kind", "Hello", "Thanks"],
+    ],
+)
+def test_a_row_that_holds_the_column_s_name_is_no_header(table, rows, require):
+    found = table("\n".join(["prompt", *rows]), require=require)
+    assert [row.cells for row in found] == [{"prompt": row} for row in rows]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("Proszę", "cp1250"),
+        ("Dvořák z Čech", "cp1250"),
+        ("Привет", "cp1251"),
+        ("こんにちは", "shift_jis"),
+        ("Müller aus Köln", "cp1252"),
+        ("Don’t – it’s “fine”", "cp1252"),
+    ],
+)
+def test_an_old_encoding_is_recognised_however_late_it_shows(table, text, encoding):
+    *_, last = table(("prompt\n" + "a plain line of English\n" * 10_000 + text).encode(encoding))
+    assert last.get("prompt") == text
+
+
 def test_without_required_columns_titles_are_still_skipped(table):
     assert table("Report\n\na;b\n1;2\n3;4\n", require=()).columns == ["a", "b"]
 
@@ -86,11 +117,11 @@ def test_sound_rows_come_first_and_then_every_fault(table):
         ("", "is empty"),
         ("question,answer\n1,2\n", "no header with 'prompt'. It starts with 'question,answer'"),
         ("prompt,Prompt\n", "line 1: two columns are named 'prompt'"),
-        (b"PK\x03\x04...", "workbook"),
-        ("prompt\nПривет\n".encode("cp1251"), "line 2: the encoding is unknown"),
-        ("prompt\nこんにちは\n".encode("shift_jis"), "line 2: the encoding is unknown"),
-        ("prompt\né\n".encode() + "é\n".encode("cp1252"), "line 3: not UTF-8"),
-        (b"\xef\xbb\xbfprompt\ncaf\xe9\n", "line 2: this is not utf-8 text"),
+        (b"PK\x03\x04...", "not an xlsx workbook"),
+        (b"%PDF-1.4\n\0\1\2\3\xff", "binary"),
+        ("prompt\né\n".encode() + "é\n".encode("cp1252"), "line 3: .* not valid utf-8"),
+        ("prompt\n20°C, ½ cup\n".encode("cp1252"), "may be .*--encoding"),
+        (b"\xef\xbb\xbfprompt\ncaf\xe9\n", "line 2: this is not valid utf-8 text"),
         (CLEAN.encode("utf-16")[:-1], "not valid utf-16"),
     ],
 )
@@ -109,7 +140,7 @@ def test_paths_that_are_no_file_are_refused(tmp_path):
 def test_an_encoding_can_be_named(table):
     (row,) = table("prompt\nПривет\n".encode("cp1251"), encoding="cp1251")
     assert row.get("prompt") == "Привет"
-    with pytest.raises(TableError, match="no text encoding 'latin-99'"):
+    with pytest.raises(TableError, match="'latin-99' is not an encoding"):
         table(CLEAN, encoding="latin-99")
 
 
@@ -145,7 +176,7 @@ CELL = st.text("ab \"',;|\t\né€#=", max_size=8).map(str.strip)
     rows=st.lists(st.tuples(CELL.filter(bool), CELL, CELL), max_size=6),
     delimiter=st.sampled_from(",;\t|"),
     ending=st.sampled_from(["\n", "\r\n", "\r"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "cp1252"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16"]),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
     titles=st.lists(st.sampled_from([[], ["Cases, May; v2"], ["", "", ""]]), max_size=3),
 )
@@ -155,11 +186,7 @@ def test_whatever_a_csv_writer_saves_is_read_back(
     text = io.StringIO()
     writer = csv.writer(text, delimiter=delimiter, quoting=quoting, lineterminator="\n")
     writer.writerows([*titles, ["Prompt", "b; c", "d, e"], *rows])
-    try:
-        found = table(text.getvalue().replace("\n", ending).encode(encoding))
-    except TableError as error:  # such a run of accents is refused, but never misread
-        assert encoding == "cp1252" and "UTF-8" in str(error)
-        return
+    found = table(text.getvalue().replace("\n", ending).encode(encoding))
     assert [tuple(row.cells.values()) for row in found] == rows
 
 

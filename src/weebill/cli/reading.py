@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import json
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from weebill.core.decoding import NotText, UnsureEncoding, decode
 from weebill.core.errors import UsageError
 
 MOST_BYTES = 10_000_000
@@ -56,13 +56,10 @@ def input_is_waiting() -> bool:
 def _decode(data: bytes, source: str) -> str:
     if len(data) > MOST_BYTES:
         raise UsageError(f"{source} is larger than the limit of {MOST_BYTES // 10**6} MB.")
-    if b"\0" not in data:
-        with contextlib.suppress(UnicodeDecodeError):
-            return data.decode("utf-8-sig").replace("\r\n", "\n")
-    from weebill.storage.decoding import NotText, decode  # Only now, to keep the start quick.
-
     try:
         text = decode(data).readable
+    except UnsureEncoding as error:
+        raise UsageError(f"{source} {error.with_remedy(None)}.") from None
     except NotText as error:
         raise UsageError(f"{source} {error}.") from None
     if "\0" in text:

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from weebill.tables import TableError
-from weebill.tables.decoding import encoding_of, lines_of
 from weebill.tables.json_text import parse_json
+from weebill.tables.lines import encoding_of, lines_of
 
 _LARGEST = 64 << 20
 

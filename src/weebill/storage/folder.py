@@ -9,6 +9,7 @@ from typing import Any
 
 from weebill.core import paths
 from weebill.core.arguments import check_count
+from weebill.core.decoding import check_encoding
 from weebill.core.errors import UsageError
 from weebill.core.passages import Passage
 from weebill.core.privacy import is_private
@@ -110,7 +111,4 @@ def documents(
 def _check(root: Path, encoding: str | None) -> None:
     if not root.is_dir():
         raise UsageError(f"There is no folder {root}. Name the folder that holds the documents.")
-    try:
-        "a".encode(encoding or "utf-8")
-    except LookupError:
-        raise UsageError(f"{encoding!r} is not an encoding. Try one like 'cp1250'.") from None
+    check_encoding(encoding)

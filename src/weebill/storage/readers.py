@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import codecs
 import importlib
 import io
 import re
@@ -12,7 +11,7 @@ from html.parser import HTMLParser
 from pathlib import Path
 from typing import Any
 
-from weebill.storage.decoding import NotText, decode
+from weebill.core.decoding import NotText, UnsureEncoding, decode
 
 MOST_BYTES = 50_000_000
 MOST_CHARACTERS = 10_000_000
@@ -46,6 +45,8 @@ def read(path: Path, encoding: str | None) -> list[Section]:
             if characters > MOST_CHARACTERS:
                 raise Unreadable(f"holds more than {MOST_CHARACTERS:,} characters")
             sections.append(section)
+    except UnsureEncoding as error:
+        raise Unreadable(error.with_remedy("--encoding or encoding=")) from None
     except NotText as error:
         raise Unreadable(str(error)) from None
     except Unreadable:
@@ -125,20 +126,10 @@ class _Page(HTMLParser):
 
 def _html(data: bytes, encoding: str | None) -> Iterator[Section]:
     page = _Page()
-    page.feed(decode(data, _declared(data) or encoding).readable)
+    page.feed(decode(data, encoding).readable)
     page.close()
     lines = ((level, " ".join("".join(parts).split())) for level, parts in page.lines)
     return _under_headings((level, line) for level, line in lines if line)
-
-
-def _declared(data: bytes) -> str | None:
-    found = re.search(rb"<meta[^<>]*charset\s*=\s*[\"']?([\w-]+)", data[:2048], re.IGNORECASE)
-    try:
-        name = codecs.lookup(found[1].decode()).name if found else "utf-8"
-    except LookupError:
-        return None
-    # This is asked only of what is not Unicode. Browsers read Latin-1 as Windows does.
-    return None if name.startswith("utf") else "cp1252" if name in ("iso8859-1", "ascii") else name
 
 
 def _pdf(data: bytes, _encoding: str | None) -> list[Section]:

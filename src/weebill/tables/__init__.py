@@ -1,4 +1,4 @@
-"""Reads CSV and JSON Lines files as people really save them, a row at a time."""
+"""Reads CSV, JSON Lines and xlsx files as people really save them, a row at a time."""
 
 from weebill.tables.rows import Row, TableError
 from weebill.tables.rows import as_written as as_written

@@ -6,69 +6,52 @@ import csv
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
-from weebill.tables.decoding import LONGEST_LINE
-from weebill.tables.rows import Row, column_key
+from weebill.tables.header import HEADER_WITHIN, Header, Required, choose_header
+from weebill.tables.lines import LONGEST_LINE
+from weebill.tables.rows import Row
 
 _DELIMITERS = ",;\t|"
 _WHOLE_LINE = "\x1f"
-HEADER_WITHIN = 50
+_FIGURE = re.compile(r"[\W\d]*\d[\W\d]*")
 
 
-@dataclass(frozen=True)
-class Header:
-    line: int
-    delimiter: str
-    cells: tuple[str, ...]
-
-    @property
-    def width(self) -> int:
-        return sum(map(bool, self.cells))
-
-    @property
-    def columns(self) -> list[str]:
-        return [cell or f"column {number}" for number, cell in enumerate(self.cells, 1)]
-
-    def has(self, required: Sequence[Sequence[str]]) -> bool:
-        keys = set(map(column_key, self.cells))
-        return all(any(column_key(name) in keys for name in names) for names in required)
-
-
-def find_header(lines: Iterable[str], required: Sequence[Sequence[str]]) -> Header | None:
-    """The first line with the required columns; without any, the first that is not a title."""
+def find_header(lines: Iterable[str], required: Required) -> Header | None:
     top = list(itertools.islice(lines, HEADER_WITHIN))
     stated = re.fullmatch(r'"?sep=([^\s"]|\t)"?\s*', top[0], re.IGNORECASE) if top else None
     candidates = []
     for number, line in list(enumerate(top, 1))[bool(stated) :]:
         readings = [
-            _as_header(number, line, each) for each in (stated[1] if stated else _DELIMITERS)
+            Header.of(number, next(_reader([line], each, strict=False), []), each)
+            for each in (stated[1] if stated else _DELIMITERS)
         ]
-        if fitting := [each for each in readings if each.width and each.has(required)]:
+        if fitting := [each for each in readings if each.has(required)]:
             candidates.append(max(fitting, key=lambda each: (each.width, _splits(line, each))))
-    if not candidates:
-        return None
-    if required:
-        # A title can be the very name of a column, but then it stands alone.
-        wide = next((each for each in candidates if each.width > 1), None)
-        header = wide or candidates[0]
-    else:
-        usual = sorted(each.width for each in candidates)[len(candidates) // 2]
-        header = next(each for each in candidates if each.width >= usual)
-    if not _splits(top[header.line - 1], header) and not stated:
-        return Header(header.line, _WHOLE_LINE, header.cells)  # one column: a comma is text
+    header = choose_header(candidates, required)
+    if header is None or stated:
+        return header
+    first = candidates[0]
+    if header != first and not _splits(top[first.line - 1], first) and _is_prose(header, top):
+        header = first
+    if not _splits(top[header.line - 1], header):
+        return replace(header, delimiter=_WHOLE_LINE)  # one column: a comma is text
     return header
+
+
+def _is_prose(header: Header, top: Sequence[str]) -> bool:
+    """Whether a line below a lone name is a row with commas in it, and no header under a title."""
+    read = _reader(top[header.line :], header.delimiter, strict=False)
+    below = [cells for cells in read if any(map(str.strip, cells))]
+    alike = [cells for cells in below if len(cells) >= len(header.cells)]
+    if len(alike) * 2 < max(len(below), 1):
+        return True
+    has_figures = any(all(map(_FIGURE.fullmatch, column)) for column in zip(*alike, strict=False))
+    return f"{header.delimiter} " in top[header.line - 1] and not has_figures
 
 
 def _splits(line: str, header: Header) -> bool:
     return header.delimiter in re.sub(r'"[^"]*"', "", line)
-
-
-def _as_header(number: int, line: str, delimiter: str) -> Header:
-    cells = [cell.strip() for cell in next(_reader([line], delimiter, strict=False), [])]
-    while cells and not cells[-1]:
-        cells.pop()
-    return Header(number, delimiter, tuple(cells))
 
 
 def _reader(lines: Iterable[str], delimiter: str, *, strict: bool) -> Iterator[list[str]]:
@@ -104,13 +87,8 @@ def rows_under(header: Header, lines: Iterable[str]) -> Iterator[Row | tuple[int
                 f"it has {len(cells)} cells, and the header has {len(columns)}. "
                 f'Put a cell that holds {header.delimiter!r} in "quotes".'
             )  # fmt: skip
-        elif any(map(str.strip, cells)) and not _repeats(header, cells):
+        elif any(map(str.strip, cells)) and not header.is_repeated_by(cells):
             yield Row(start, dict(itertools.zip_longest(columns, cells, fillvalue="")))
-
-
-def _repeats(header: Header, cells: list[str]) -> bool:
-    """Files that were joined repeat their header."""
-    return header.width > 1 and tuple(cell.strip() for cell in cells) == header.cells
 
 
 def _explained(error: str) -> str:

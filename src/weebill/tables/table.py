@@ -7,9 +7,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from weebill.tables import delimited
-from weebill.tables.decoding import encoding_of, lines_of
+from weebill.tables import delimited, workbook
+from weebill.tables.header import HEADER_WITHIN, Header
 from weebill.tables.json_text import json_rows
+from weebill.tables.lines import encoding_of, lines_of, start_of
 from weebill.tables.rows import Row, TableError, column_key
 
 _JSON_LINES = (".jsonl", ".ndjson")
@@ -18,7 +19,9 @@ _ABSENT = object()
 
 
 class Table:
-    """The rows of a CSV, TSV or JSON Lines file. Blank rows and titles are skipped.
+    """The rows of a CSV, TSV, JSON Lines or xlsx file. Blank rows and titles are skipped.
+
+    A workbook's numbers stay numbers. Its dates are ISO text, and its percentages text too.
 
     A pass yields every sound row, and then raises `TableError` with all of the faults.
     So call `count()` first to check a file before acting on it.
@@ -26,7 +29,8 @@ class Table:
     Args:
         require: Columns that must be there, whatever their case and spacing. They also tell
             the header from the titles above it. A tuple among them means any one of its names.
-        encoding: For a file that is none of UTF-8, UTF-16, UTF-32 and Windows-1252.
+        encoding: For a file that is not Unicode, if its encoding cannot be told for sure.
+        sheet: Which sheet of a workbook, if several have the required columns.
     """
 
     def __init__(
@@ -35,16 +39,28 @@ class Table:
         *,
         require: Sequence[str | tuple[str, ...]] = (),
         encoding: str | None = None,
+        sheet: str | None = None,
     ) -> None:
         self.path = Path(path).expanduser()
-        self.encoding = encoding_of(self.path, encoding)
         listed = [require] if isinstance(require, str) else require
         self._required = [(names,) if isinstance(names, str) else names for names in listed]
-        first = next((line.strip() for line in self._lines() if line.strip()), None)
-        if first is None:
-            raise TableError([f"{self.path} is empty."])
-        is_json = self.path.suffix.lower() in _JSON_LINES or first.startswith('{"')
-        self._header = None if is_json else self._find_header(first)
+        self.encoding, self.sheet = "utf-8", None
+        self._header: Header | None
+        if names := self.sheets(self.path):
+            self.sheet, self._header = self._find_sheet(names, sheet)
+        elif sheet is not None:
+            raise TableError([f"{self.path} is not a workbook, so it has no sheet {sheet!r}."])
+        else:
+            self.encoding = encoding_of(self.path, encoding)
+            self._header = self._find_header()
+        if self._header:
+            self._check_names(self._header)
+
+    @staticmethod
+    def sheets(path: str | os.PathLike[str]) -> list[str]:
+        """The names of a workbook's visible sheets. Any other file has none."""
+        path = Path(path).expanduser()
+        return workbook.sheet_names(path) if start_of(path).startswith(workbook.ZIP) else []
 
     @functools.cached_property
     def columns(self) -> list[str]:
@@ -58,13 +74,13 @@ class Table:
 
     def place(self, line: int) -> str:
         """Where a row is, for a message."""
-        return f"{self.path}, line {line}"
+        within = "line" if self.sheet is None else f"sheet {self.sheet}, row"
+        return f"{self.path}, {within} {line}"
 
     def __iter__(self) -> Iterator[Row]:
         header, faults = self._header, []
-        rows = delimited.rows_under(header, self._lines()) if header else json_rows(self._lines())
         try:
-            for row in rows:
+            for row in self._rows():
                 if not isinstance(row, Row):
                     faults.append(f"{self.place(row[0])}: {row[1]}")
                 elif not header and (lacking := self._lacking(row)):
@@ -78,6 +94,13 @@ class Table:
         if faults:
             raise TableError(faults)
 
+    def _rows(self) -> Iterator[Row | tuple[int, str]]:
+        if self._header is None:
+            return json_rows(self._lines())
+        if self.sheet is None:
+            return delimited.rows_under(self._header, self._lines())
+        return workbook.rows_under(self._header, self.path, self.sheet)
+
     def _lines(self) -> Iterator[str]:
         return lines_of(self.path, self.encoding)
 
@@ -90,21 +113,42 @@ class Table:
             ]
         )
 
-    def _find_header(self, first: str) -> delimited.Header:
-        header = delimited.find_header(self._lines(), self._required)
-        if header is None:
-            wanted = f" with {_worded(self._required)}" if self._required else ""
+    def _find_header(self) -> Header | None:
+        """None for JSON Lines."""
+        first = next((line.strip() for line in self._lines() if line.strip()), None)
+        if first is None:
+            raise TableError([f"{self.path} is empty."])
+        if self.path.suffix.lower() in _JSON_LINES or first.startswith('{"'):
+            return None
+        if header := delimited.find_header(self._lines(), self._required):
+            return header
+        lacking = self._no_header(f"its first {HEADER_WITHIN} lines")
+        raise TableError([f"{lacking} It starts with {first[:120]!r}."])
+
+    def _find_sheet(self, names: list[str], wanted: str | None) -> tuple[str, Header]:
+        chosen = [name for name in names if wanted is None or name.casefold() == wanted.casefold()]
+        if not chosen:
+            raise TableError([f"{self.path} has no sheet {wanted!r}. It has {_worded([names])}."])
+        headers = {name: workbook.find_header(self.path, name, self._required) for name in chosen}
+        found = [(name, header) for name, header in headers.items() if header]
+        if not found:
+            raise TableError([self._no_header("its sheets" if chosen[1:] else "its rows")])
+        if found[1:]:
+            choices = _worded([[name for name, _ in found]])
             raise TableError(
-                [
-                    f"{self.path}: its first {delimited.HEADER_WITHIN} lines have no header"
-                    f"{wanted}. It starts with {first[:120]!r}."
-                ]
+                [f"{self.path} has several sheets. Name {choices} with --sheet or sheet=."]
             )
+        return found[0]
+
+    def _no_header(self, where: str) -> str:
+        wanted = f" with {_worded(self._required)}" if self._required else ""
+        return f"{self.path}: {where} have no header{wanted}."
+
+    def _check_names(self, header: Header) -> None:
         keys = [column_key(name) for name in header.columns]
         if twice := dict.fromkeys(key for key in keys if keys.count(key) > 1):
             place = self.place(header.line)
             raise TableError(f"{place}: two columns are named {key!r}." for key in twice)
-        return header
 
 
 def _worded(required: Sequence[Sequence[str]]) -> str:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import codecs
+import io
 import json
 import os
 import threading
@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from weebill.core.decoding import NotText, encoding_of
 from weebill.core.errors import FormatError, UsageError
 from weebill.core.events import Event
 from weebill.core.files import privately, save
@@ -66,10 +67,13 @@ def read(path: str | os.PathLike[str]) -> list[Json]:
     path = Path(path).expanduser()
     try:
         data = path.read_bytes()
+        # PowerShell's `>` writes UTF-16. A line that a crash has torn spoils no other.
+        text = data.decode(encoding_of(io.BytesIO(data), "utf-8"), "replace").removeprefix("\ufeff")
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
-    wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))  # PowerShell's `>`
-    events = list(_parse(data.decode("utf-16" if wide else "utf-8-sig", "replace"), path))
+    except NotText as error:
+        raise FormatError(f"{path} holds no run: it {error}.") from None
+    events = list(_parse(text, path))
     if not any(event["type"] == "run_start" for event in events):
         raise FormatError(
             f"{path} holds no run. A trace comes from `weebill run --output ndjson`, "

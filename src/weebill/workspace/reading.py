@@ -10,7 +10,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
-from weebill.storage.decoding import Decoded, NotText, decode
+from weebill.core.decoding import Decoded, NotText, decode
 from weebill.tools import ToolError
 from weebill.workspace.bounds import Bounds
 

@@ -12,8 +12,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from weebill.core.decoding import Decoded
 from weebill.core.files import replacing
-from weebill.storage.decoding import Decoded
 from weebill.tools import ToolError
 from weebill.workspace.bounds import Bounds
 from weebill.workspace.reading import read_text
