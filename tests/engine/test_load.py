@@ -50,7 +50,10 @@ async def test_32_runs_on_four_threads_each_get_their_own_answer(toy):
     assert the_engine().slots > 1
 
 
-async def test_a_hybrid_model_reads_only_what_is_new_and_an_edit_equals_a_cold_run(toy):
+async def test_a_hybrid_model_reads_only_what_is_new_and_an_edit_equals_a_cold_run(
+    toy, monkeypatch
+):
+    monkeypatch.setenv("WEEBILL_PROMPT_CACHE", "0")
     toys.write_hybrid(hybrid := toy.with_name("hybrid.gguf"), toy)
     instruction = " ".join(f"Berth {n} is free." for n in range(8))
     agent = Agent(instruction, model=EmbeddedModel(hybrid), max_tokens=12)

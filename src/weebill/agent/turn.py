@@ -108,6 +108,7 @@ class Turn:
             tuple(each for each in self.tools if aim.tools is None or each.name in aim.tools),
             self._output if aim.whole else None,
             examples=tuple(self.agent.examples),
+            fixed=not callable(self.agent.instruction),
         )
 
     @contextlib.contextmanager

@@ -157,7 +157,9 @@ class Caller:
         if language and language != "en":
             hint = f"{request.content}\n(Reply in {NAMES[language]}, unless told otherwise.)"
             request = dataclasses.replace(request, content=hint)
-        return dataclasses.replace(view, turn=(request, *work), tools=await self.shortlist(view))
+        tools = await self.shortlist(view)
+        fixed = view.fixed and len(tools) == len(view.tools)  # a shortlist tells of the request
+        return dataclasses.replace(view, turn=(request, *work), tools=tools, fixed=fixed)
 
     async def _settle(self, case: Case, say: Say, proposal: Proposal, gate: ReplyGate) -> Decision:
         """The model has made no call. What it said is the answer, if it can be."""

@@ -11,7 +11,7 @@ from weebill.calling.checks.account import ReplyGate
 from weebill.calling.checks.case import Case
 from weebill.calling.proposers.base import Proposer
 from weebill.calling.reading.parsing import Unreadable, find_value
-from weebill.calling.request import descriptions
+from weebill.calling.request import descriptions, prompts
 from weebill.calling.request.grammar import Grammar
 from weebill.calling.view import Decision, Say, View
 from weebill.core import schemas
@@ -34,7 +34,8 @@ async def ask_for_output(case: Case, proposer: Proposer, say: Say) -> Decision:
     constraint = _constraint(link.capabilities, written)
 
     def render(fit: View) -> Request:
-        return proposer.request(proposer.answer_prompt(fit, "", form), **constraint)
+        messages = proposer.answer_prompt(fit, "", form)
+        return proposer.request(messages, opening=prompts.opening(fit, form), **constraint)
 
     asked = dataclasses.replace(view, tools=())
     for _ in range(2):

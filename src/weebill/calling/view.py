@@ -33,6 +33,8 @@ class View:
     must_call: bool = False
     """One of the tools has to be called before an answer is given."""
     examples: tuple[Example, ...] = ()
+    fixed: bool = False
+    """The instruction and the tools are the same for every user, so they may be kept on disk."""
 
     @property
     def request(self) -> str:

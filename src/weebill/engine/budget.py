@@ -1,16 +1,13 @@
 """Shares the memory among all loaded models."""
 
-import os
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from weebill.core.errors import UsageError
 from weebill.engine import machine, records
 from weebill.engine.errors import DoesNotFit, size_text
 from weebill.engine.header import Header
 from weebill.engine.records import Engine
-from weebill.engine.settings import Settings, identity
+from weebill.engine.settings import Settings, identity, size_from_environment
 
 _SHARE_OF_MEMORY = 0.8
 _WORKSPACE = 100_000_000  # The two processes, the vocabulary and the compute buffers.
@@ -33,12 +30,8 @@ class Plan:
 
 
 def budget() -> int:
-    text = os.environ.get("WEEBILL_MEMORY", "").strip()
-    if not text:
-        return int(machine.total_memory() * _SHARE_OF_MEMORY)
-    if size := re.fullmatch(r"(\d+(?:\.\d+)?) *([MG])(i?)B?", text, re.I):
-        return int(float(size[1]) * (1024 if size[3] else 1000) ** (2 if size[2] in "Mm" else 3))
-    raise UsageError(f"WEEBILL_MEMORY must be a size such as 4GB or 800MB, not {text!r}.")
+    named = size_from_environment("WEEBILL_MEMORY")
+    return int(machine.total_memory() * _SHARE_OF_MEMORY) if named is None else named
 
 
 def could_load(file_size: int) -> bool:

@@ -26,6 +26,7 @@ def serve(options: dict[str, Any]) -> None:
     params.n_ctx = options["slots"] * options["window"]
     params.kv_unified = False
     params.cache_ram_mib = options["cache_mib"]
+    params.slot_save_path = options["slot_folder"]
 
     cpu = xllamacpp.ggml_backend_dev_type
     on_cpu = (cpu.GGML_BACKEND_DEVICE_TYPE_CPU, cpu.GGML_BACKEND_DEVICE_TYPE_ACCEL)

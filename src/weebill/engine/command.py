@@ -30,6 +30,8 @@ def environment(engine: Engine) -> dict[str, str]:
 def command(engine: Engine, settings: Settings, header: Header, plan: Plan) -> list[str]:
     """Writes what does not fit a command line into the engine's private folder."""
     batch = _cpu_batch(settings, header, engine.threads)
+    if settings.saves_slots:
+        engine._slot_folder.mkdir()
     if settings.server:
         on_gpu = settings.gpu_layers != 0 and _has_gpu(settings.server)
         return [settings.server, *_flags(engine, settings, plan, _GPU_BATCH if on_gpu else batch)]
@@ -45,6 +47,7 @@ def command(engine: Engine, settings: Settings, header: Header, plan: Plan) -> l
         "slots": plan.slots,
         "window": settings.window,
         "cache_mib": plan.prompt_cache >> 20,
+        "slot_folder": _slot_folder(engine, settings) or "",
         "gpu_layers": settings.gpu_layers,
         "gpu_batch": _GPU_BATCH,
         "cpu_batch": batch,
@@ -77,6 +80,7 @@ def _flags(engine: Engine, settings: Settings, plan: Plan, batch: int) -> list[s
         "--parallel": plan.slots,
         "--ctx-size": plan.slots * settings.window,
         "--cache-ram": plan.prompt_cache >> 20,
+        "--slot-save-path": _slot_folder(engine, settings),
         "--batch-size": batch,
         "--ubatch-size": batch,
         "--threads": engine.threads,
@@ -85,6 +89,10 @@ def _flags(engine: Engine, settings: Settings, plan: Plan, batch: int) -> list[s
     Path(engine.scratch, "empty").mkdir()
     words = [str(word) for pair in valued.items() if pair[1] is not None for word in pair]
     return ["--jinja", "--offline", *words, *(["--embeddings"] if settings.embedding else [])]
+
+
+def _slot_folder(engine: Engine, settings: Settings) -> str | None:
+    return f"{engine._slot_folder}{os.sep}" if settings.saves_slots else None
 
 
 def _has_gpu(server: str) -> bool:

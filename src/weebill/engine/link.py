@@ -14,6 +14,7 @@ from weebill.core.jsonable import Json
 from weebill.core.paths import data_dir, runtime_dir
 from weebill.engine import launch, records
 from weebill.engine.gate import Gate
+from weebill.engine.openings import Opening, Openings
 from weebill.engine.records import Engine
 from weebill.engine.settings import Settings, identity
 from weebill.models.http import HttpTransport
@@ -36,6 +37,7 @@ class Link:
     def __init__(self, name: str, settings: Settings, folder: Path) -> None:
         self.name = name
         self.settings = settings
+        self.openings = Openings(name, settings.window)
         self._folder = folder
         self._pid = os.getpid()
         self._engine: Engine | None = None
@@ -69,10 +71,12 @@ class Link:
                     await self._recover(engine, give_up=last_try)
                     last_try = True
 
-    async def stream(self, path: str, body: Json, queue: int) -> AsyncGenerator[Json, None]:
+    async def stream(
+        self, path: str, body: Json, queue: int, opening: Opening | None
+    ) -> AsyncGenerator[Json, None]:
         """The reply's chunks, with an empty one now and then while it waits on a live engine."""
         chunks: asyncio.Queue[Json | None] = asyncio.Queue()
-        reply = _Reply(chunks.put_nowait)
+        reply = _Reply(chunks.put_nowait, opening)
         fetching = asyncio.create_task(self._fetch(path, body, queue, reply))
         fetching.add_done_callback(lambda _: chunks.put_nowait(None))
         beating = asyncio.create_task(self._beat(reply))
@@ -92,8 +96,11 @@ class Link:
             for last_try in (False, True):
                 engine = reply.engine = await self.engine()
                 try:
-                    stream = _http(engine).stream(path, body)
-                    async with contextlib.aclosing(stream):
+                    http = _http(engine)
+                    async with (
+                        self.openings.loaded(reply.opening, engine, http),
+                        contextlib.aclosing(http.stream(path, body)) as stream,
+                    ):
                         async for chunk in stream:
                             reply.add(chunk)
                     return
@@ -142,17 +149,19 @@ class EngineTransport:
 
     link: Link
     queue: int
+    opening: Opening | None = None
 
     async def request(self, path: str, body: Json | None = None) -> Any:
         return await self.link.request(path, body)
 
     def stream(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
-        return self.link.stream(path, body, self.queue)
+        return self.link.stream(path, body, self.queue, self.opening)
 
 
 @dataclass
 class _Reply:
     deliver: Callable[[Json], None]
+    opening: Opening | None
     engine: Engine | None = None
     """Where the request has been sent; None while it waits for a place or a start."""
     heard: bool = False

@@ -10,7 +10,7 @@ from pathlib import Path
 from weebill.core.arguments import check_count
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelUnavailable, UsageError, WeebillError
-from weebill.engine import budget, library, names
+from weebill.engine import budget, library, names, prompt_store
 from weebill.engine.embedder import start_embedder
 from weebill.engine.header import Header, read_header, read_whole_header
 from weebill.engine.link import EngineTransport, Link, link_to
@@ -106,10 +106,14 @@ class EmbeddedModel(Model):
         return (await self._load(notify)).capabilities
 
     async def generate(self, request: Request) -> AsyncGenerator[ModelEvent, None]:
-        adapter = (await self._load()).adapter
-        async with contextlib.aclosing(adapter.generate(request)) as events:
+        loaded = await self._load()
+        link, adapter = loaded.link, loaded.adapter
+        keeps = link.settings.saves_slots and prompt_store.limit()
+        opening = await link.openings.of(request, adapter) if keeps else None
+        transport = EngineTransport(link, self._queue, opening)
+        async with contextlib.aclosing(adapter.generate(request, transport)) as events:
             async for event in events:
-                yield event
+                yield opening.accounted(event) if opening else event
 
     async def count_tokens(self, request: Request) -> int | None:
         return await (await self._load()).adapter.count_tokens(request)
@@ -190,6 +194,8 @@ class EmbeddedModel(Model):
             server=find_server(self._server),
             chat_template=_template_source(self._chat_template),
             projector=projector and projector.expanduser().resolve(),
+            # So a private program has an engine that cannot write a slot, whoever asks it to.
+            saves_slots=bool(prompt_store.limit()) and not projector,
         )
 
 

@@ -40,6 +40,16 @@ class Engine:
     api_key: str = field(repr=False)
 
     @property
+    def _key(self) -> str:
+        """Of its settings, which cover the weights and llama.cpp's version."""
+        return Path(self.log).stem
+
+    @property
+    def _slot_folder(self) -> Path:
+        """Where the server saves the state of a slot, and restores it from."""
+        return Path(self.scratch, "slots")
+
+    @property
     def idle_seconds(self) -> float:
         try:
             return max(0.0, time.time() - os.stat(self.record).st_mtime)

@@ -4,12 +4,13 @@ import dataclasses
 import functools
 import hashlib
 import os
+import re
 import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
 from weebill.core.arguments import check_count
-from weebill.core.errors import ModelUnavailable
+from weebill.core.errors import ModelUnavailable, UsageError
 
 DEFAULT_WINDOW = 4096
 SMALLEST_WINDOW = 64
@@ -26,6 +27,7 @@ class Settings:
     chat_template: str | None = None
     projector: Path | None = None
     embedding: bool = False
+    saves_slots: bool = False
 
     def key(self) -> str:
         """Changes with any setting, with the content of any file, and with llama.cpp's version."""
@@ -76,3 +78,12 @@ def number_from_environment(name: str, least: int) -> int | None:
         return None
     check_count(name, int(text) if text.isdecimal() else text, least)
     return int(text)
+
+
+def size_from_environment(name: str) -> int | None:
+    text = os.environ.get(name, "").strip()
+    if text in ("", "0"):
+        return 0 if text else None
+    if size := re.fullmatch(r"(\d+(?:\.\d+)?) *([MG])(i?)B?", text, re.I):
+        return int(float(size[1]) * (1024 if size[3] else 1000) ** (2 if size[2] in "Mm" else 3))
+    raise UsageError(f"{name} must be a size such as 4GB or 800MB, not {text!r}.")

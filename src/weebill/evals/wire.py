@@ -37,7 +37,7 @@ def _stated(value: Any) -> Json:
     return {
         field.name: _stated(each) if dataclasses.is_dataclass(each) else jsonable(each)
         for field, each in found
-        if each != field.default
+        if field.compare and each != field.default
     }
 
 

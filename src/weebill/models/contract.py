@@ -124,6 +124,12 @@ class Request:
     sampling: Sampling = Sampling()
     alternatives: int = 0
     """How many of each token's likeliest alternatives to report."""
+    opening: tuple[Message, ...] | None = field(default=None, compare=False)
+    """The leading messages that are the application's own, and hold nothing of a user's.
+
+    An engine may keep them on disk, with `tools`. The last may have been merged with the user's
+    first message. With None, nothing is kept.
+    """
 
 
 @dataclass(frozen=True)

@@ -67,11 +67,13 @@ class LlamaCpp(Model):
             self._template = await probed(self._transport, self.name, stated)
         return self._template
 
-    async def generate(self, request: Request) -> AsyncGenerator[ModelEvent, None]:
+    async def generate(
+        self, request: Request, transport: Transport | None = None
+    ) -> AsyncGenerator[ModelEvent, None]:
         body = await self._encode(request)
         last = body["messages"][-1] if body["messages"] else {}
         prefill = last["content"] if last.get("role") == "assistant" else ""
-        replies = stream_reply(self._transport, body, self.name)
+        replies = stream_reply(transport or self._transport, body, self.name)
         async with contextlib.aclosing(replies):
             async for event in replies:
                 if prefill and isinstance(event, TextDelta):  # some builds repeat it
@@ -82,9 +84,12 @@ class LlamaCpp(Model):
     async def count_tokens(self, request: Request) -> int | None:
         if any(message.media for message in request.messages):
             return None
+        return len(await self.tokens(request))
+
+    async def tokens(self, request: Request) -> list[int]:
         rendered = await self._transport.request("/apply-template", await self._encode(request))
         body = {"content": rendered["prompt"], "add_special": True}
-        return len((await self._transport.request("/tokenize", body))["tokens"])
+        return list((await self._transport.request("/tokenize", body))["tokens"])
 
     async def _encode(self, request: Request) -> Json:
         messages = with_valid_ids(request.messages, NINE_CHARACTERS)

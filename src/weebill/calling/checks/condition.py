@@ -156,6 +156,7 @@ async def _stated(case: Case, facts: Json) -> str:
     asked = Message("user", f"{conversation_text(case.view)}\nFields: {', '.join(facts)}")
     request = Request(
         (*_PREFIX, asked),
+        opening=_PREFIX,
         grammar=_grammar(facts) if case.link.capabilities.grammar else None,
         sampling=Sampling(max_tokens=_MOST_TOKENS),
     )

@@ -125,7 +125,7 @@ class _Checker:
             return None
         messages = (*_PREFIX, Message("user", question))
         try:
-            answer = await weigh(self.case.link, "extraction", messages, ("yes", "no"))
+            answer = await weigh(self.case.link, "extraction", messages, ("yes", "no"), _PREFIX)
         except ContextOverflow:
             return None
         return log_odds(answer["yes"]) > self.case.calibration.yes

@@ -179,6 +179,7 @@ class Judge:
         able = self._link.capabilities
         request = Request(
             (*_PREFIX, said),
+            opening=_PREFIX,
             grammar=_SUMMARY_GRAMMAR if able.grammar else None,
             sampling=Sampling(max_tokens=_SUMMARY_TOKENS),
             alternatives=ALTERNATIVES if able.probabilities else 0,
@@ -200,6 +201,8 @@ class Judge:
             # A part of a message that is too long could mislead, so none of it is judged.
             with contextlib.suppress(ContextOverflow):
                 if self._may_ask:
-                    found = await weigh(self._link, purpose, (*_PREFIX, *messages), choices)
+                    found = await weigh(
+                        self._link, purpose, (*_PREFIX, *messages), choices, _PREFIX
+                    )
             self._answers[key] = found
         return self._answers[key]

@@ -72,9 +72,11 @@ class Proposer(ABC):
 
     async def answer(self, view: View, note: str, voice: Voice) -> Proposal:
         """Words, and no calls."""
-        return await self.speak(
-            "answer", view, lambda fit: self.request(self.answer_prompt(fit, note, "")), voice
-        )
+
+        def render(fit: View) -> Request:
+            return self.request(self.answer_prompt(fit, note, ""), opening=prompts.opening(fit))
+
+        return await self.speak("answer", view, render, voice)
 
     def answer_prompt(self, view: View, note: str, system: str) -> tuple[Message, ...]:
         """The conversation for a request that offers no tools."""

@@ -52,6 +52,7 @@ class Guided(Proposer):
         limit = self.link.sampling.max_tokens or MOST_CALL_TOKENS
         return Request(
             prompts.conversation(system, _as_called(view.messages)),
+            opening=prompts.opening(view, f"{_TASK}\n{shown}"),
             sampling=dataclasses.replace(
                 self.link.sampling, max_tokens=limit, stop=(), thinking=False
             ),

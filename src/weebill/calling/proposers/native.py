@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
 from weebill.calling.request import descriptions
-from weebill.calling.request.prompts import briefing, conversation, paragraphs
+from weebill.calling.request.prompts import briefing, conversation, opening, paragraphs
 from weebill.calling.view import View
 from weebill.core.messages import Message
 from weebill.models.contract import Request, ToolSpec
@@ -25,4 +25,5 @@ class Native(Proposer):
             ToolSpec(tool.name, descriptions.description(tool), tool.parameters)
             for tool in in_stable_order(view.tools)
         )
-        return self.request(self.answer_prompt(view, "", system), tools=tools)
+        messages = self.answer_prompt(view, "", system)
+        return self.request(messages, tools=tools, opening=opening(view, system))

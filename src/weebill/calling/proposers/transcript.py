@@ -115,15 +115,13 @@ class Transcript(Proposer):
         opening = prompts.paragraphs(
             _ANEW, prompts.briefing(view), _calendar(view), f"Functions:\n{listed}"
         )
-        messages = [
-            *_EXAMPLES,
-            Message("user", opening),
-            *_as_transcript(view.messages, self._plans),
-        ]
+        own = [*_EXAMPLES, Message("user", opening)]
+        messages = [*own, *_as_transcript(view.messages, self._plans)]
         sampling = self.link.sampling
         limit = sampling.max_tokens + _PLAN_TOKENS if sampling.max_tokens else _MOST_TOKENS
         return Request(
             prompts.conversation(_RULES, messages),
+            opening=prompts.conversation(_RULES, own if view.fixed else _EXAMPLES),
             grammar=_grammar(moves),
             sampling=dataclasses.replace(sampling, max_tokens=limit, thinking=False),
             alternatives=ALTERNATIVES if self.link.capabilities.probabilities else 0,

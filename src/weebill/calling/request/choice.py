@@ -19,7 +19,11 @@ _SPOKEN_TOKENS = 12
 
 
 async def weigh(
-    link: Link, purpose: str, messages: Sequence[Message], choices: Sequence[str]
+    link: Link,
+    purpose: str,
+    messages: Sequence[Message],
+    choices: Sequence[str],
+    opening: tuple[Message, ...] | None = None,
 ) -> dict[str, float]:
     """The probability of each choice as the next reply. They are equal if it cannot be read.
 
@@ -28,6 +32,7 @@ async def weigh(
     able = link.capabilities
     request = Request(
         tuple(messages),
+        opening=opening,
         grammar=f"root ::= {' | '.join(map(literal, choices))}" if able.grammar else None,
         sampling=Sampling(max_tokens=1 if able.probabilities else _SPOKEN_TOKENS),
         alternatives=ALTERNATIVES if able.probabilities else 0,

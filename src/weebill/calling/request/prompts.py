@@ -21,6 +21,11 @@ def briefing(view: View) -> str:
     return paragraphs(view.instruction, *map(example_text, view.examples))
 
 
+def opening(view: View, system: str = "") -> tuple[Message, ...] | None:
+    """The `Request.opening` of a prompt that starts with the briefing and `system`."""
+    return conversation(paragraphs(briefing(view), system), ()) if view.fixed else None
+
+
 def example_text(example: Example) -> str:
     lines = ["Example, not part of this conversation:", f"User: {example.request}"]
     for name, arguments, *result in example.calls:

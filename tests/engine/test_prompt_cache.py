@@ -1,0 +1,186 @@
+"""The prompt cache on disk: what it spares, and what it never holds."""
+
+import asyncio
+import contextlib
+import dataclasses
+import stat
+
+import pytest
+from engine import toy as toys
+from engine.helpers import ask_engine, request, the_engine
+
+from weebill import Agent, engine, tool
+from weebill.core.errors import ModelError
+from weebill.core.messages import Message
+from weebill.engine import EmbeddedModel, prompt_store
+from weebill.models.http import HttpTransport
+
+RULES = " ".join(f"Quay {n} is free." for n in range(20))  # A token a letter, to the toy.
+SECRET = "My PIN is 4921."
+
+
+def asking(text=SECRET, system=RULES):
+    asked = request(text, system=system, grammar="root ::= [a-z]+", max_tokens=6)
+    return dataclasses.replace(asked, opening=asked.messages[:1], alternatives=3)
+
+
+async def anew(model, asked):
+    """The reply of an engine that has only just started."""
+    await asyncio.to_thread(engine.stop)
+    return await model.complete(asked)
+
+
+def states():
+    return sorted(prompt_store.folder().glob("*.state"))
+
+
+async def kept_texts(model):
+    await model.prepare()
+    lists = map(prompt_store.tokens_in, states())
+    answers = [await ask_engine(the_engine(), "/detokenize", {"tokens": each}) for each in lists]
+    return [answer["content"] for answer in answers]
+
+
+@pytest.mark.parametrize("kind", ["bundled", "llama-server", "hybrid"])
+async def test_a_new_engine_reads_only_the_message_and_says_the_same(toy, kind):
+    if kind == "hybrid":
+        toys.write_hybrid(hybrid := toy.with_name("hybrid.gguf"), toy)
+        toy = hybrid
+    model = EmbeddedModel(toy, server=kind if kind == "llama-server" else None)
+    first = await model.complete(asking())
+    plain = await anew(model, dataclasses.replace(asking("Next?"), opening=None))
+    restored = await anew(model, asking("Next?"))
+    assert first.usage.cached_tokens == plain.usage.cached_tokens == 0
+    assert restored.usage.cached_tokens > len(RULES)
+    assert restored.text == plain.text
+    assert restored.pieces[0].probabilities == pytest.approx(
+        plain.pieces[0].probabilities, abs=0.01
+    )
+
+
+async def test_it_is_private_and_ends_before_a_message_that_is_merged_with_it(toy):
+    model = EmbeddedModel(toy)
+    merged = request(f"{RULES}\n\n{SECRET}")
+    await model.complete(dataclasses.replace(merged, opening=(Message("user", RULES),)))
+    assert await kept_texts(model) == [f"<|open|>user\n{RULES}\n"]
+    for path in (prompt_store.folder(), *prompt_store.folder().iterdir()):
+        assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
+    assert all(each.stat().st_size == 0 for each in the_engine()._slot_folder.iterdir())
+
+
+async def test_a_slot_that_another_request_took_first_is_not_kept(toy, monkeypatch):
+    real = HttpTransport.request
+
+    async def cutting_in(self, path, body=None):
+        if "action=save" in path:
+            slot = int(path.removeprefix("/slots/").partition("?")[0])
+            await real(self, "/completion", {"prompt": SECRET, "n_predict": 0, "id_slot": slot})
+        return await real(self, path, body)
+
+    monkeypatch.setattr(HttpTransport, "request", cutting_in)
+    assert (await EmbeddedModel(toy).complete(asking())).usage.output_tokens
+    assert not states()
+
+
+async def test_an_instruction_whose_end_has_changed_is_read_from_there(toy):
+    model = EmbeddedModel(toy)
+    await model.complete(asking(system=f"{RULES} It is Monday."))
+    tuesday = asking(system=f"{RULES} It is Tuesday.")
+    changed, again = await anew(model, tuesday), await anew(model, tuesday)
+    assert len(RULES) < changed.usage.cached_tokens < again.usage.cached_tokens
+
+
+async def test_other_weights_at_the_same_path_do_not_use_it(toy):
+    await EmbeddedModel(toy).complete(asking())
+    toy.write_bytes(toy.read_bytes()[:-64] + bytes(64))
+    assert (await anew(EmbeddedModel(toy), asking())).usage.cached_tokens == 0
+
+
+@pytest.mark.parametrize("damage", ["cut short", "altered"])
+async def test_a_damaged_file_is_made_again(toy, damage):
+    model = EmbeddedModel(toy)
+    first = await model.complete(asking())
+    (state,) = states()
+    data = state.read_bytes()
+    state.write_bytes(data[:9000] + (b"?" * 64 + data[9064:] if damage == "altered" else b""))
+    damaged, mended = await anew(model, asking()), await anew(model, asking())
+    assert first.text == damaged.text == mended.text
+    assert damaged.usage.cached_tokens == 0 < mended.usage.cached_tokens
+
+
+async def test_the_least_recently_used_go_to_keep_it_within_its_limit(toy, monkeypatch):
+    model, (a, b, c) = EmbeddedModel(toy), (asking(system=n * 300) for n in "123")
+    await model.complete(a)
+    monkeypatch.setenv("WEEBILL_PROMPT_CACHE", f"{prompt_store.size() * 2.5 / 1e6}MB")
+    await model.complete(b)
+    await anew(model, a)
+    await model.complete(c)
+    assert sorted(text[20] for text in await kept_texts(model)) == ["1", "3"]
+    await model.complete(asking(system="4" * 900))  # Too large by itself, so it displaces none.
+    assert len(states()) == 2
+
+
+@pytest.mark.parametrize("setting", ["WEEBILL_PRIVATE=1", "WEEBILL_PROMPT_CACHE=0"])
+async def test_switched_off_it_writes_nothing_and_its_engine_cannot(toy, monkeypatch, setting):
+    monkeypatch.setenv(*setting.split("="))
+    await EmbeddedModel(toy).complete(asking())
+    assert not prompt_store.folder().exists()
+    with pytest.raises(ModelError, match="slot-save-path"):
+        await ask_engine(the_engine(), "/slots/0?action=save", {"filename": "state"})
+
+
+async def test_a_cache_that_cannot_be_written_costs_only_time(toy):
+    prompt_store.folder().parent.mkdir(parents=True)
+    prompt_store.folder().touch()
+    assert (await EmbeddedModel(toy).complete(asking())).usage.output_tokens
+
+
+async def test_requests_side_by_side_read_their_opening_once(toy):
+    model = EmbeddedModel(toy)
+    replies = await asyncio.gather(*(model.complete(asking(f"Row {n}")) for n in range(12)))
+    assert the_engine().slots > 1
+    assert sum(reply.usage.cached_tokens < len(RULES) for reply in replies) == 1
+
+
+async def test_restoring_loses_no_conversation_that_had_the_slot(toy):
+    model = EmbeddedModel(toy)
+    await model.complete(asking())
+    talks = [request(str(n) * 200) for n in range(the_engine().slots)]
+    await anew(model, request())
+    for talk in talks:
+        await model.complete(talk)
+    assert (await model.complete(asking())).usage.cached_tokens > len(RULES)
+    for talk in talks:
+        assert (await model.complete(talk)).usage.cached_tokens > 200
+
+
+async def test_an_agent_keeps_its_instruction_unless_that_is_made_for_each_user(toy):
+    model = EmbeddedModel(toy)
+    await Agent(lambda state: f"{RULES} {SECRET}", model=model, max_tokens=1).run("Hello")
+    assert not states()
+    await Agent(RULES, model=model, max_tokens=1).run(SECRET)
+    assert await kept_texts(model) == [f"<|open|>system\n{RULES}<|close|><|open|>user"]
+
+
+@tool(read_only=True)
+def berth(number: int) -> str:
+    """Who has a berth."""
+    return "nobody"
+
+
+@pytest.mark.real_model
+@pytest.mark.parametrize("calling", ["native", "guided"])
+async def test_a_known_agent_with_tools_reads_little_after_a_stop(granite, calling):
+    agent = Agent("You run a marina.", tools=[berth], model=granite, calling=calling, max_steps=1)
+
+    async def first_step(text):
+        async with contextlib.aclosing(aiter(agent.stream(text))) as events:
+            return await anext(e async for e in events if getattr(e, "purpose", "") == "decide")
+
+    cold = await first_step("Who has berth 4921?")
+    await asyncio.to_thread(engine.stop)
+    warm = await first_step("Who has berth 7?")
+    assert cold.usage.cached_tokens < 20 > warm.usage.prompt_tokens - warm.usage.cached_tokens
+    texts = await kept_texts(EmbeddedModel(granite))
+    assert any("Who has a berth" in text for text in texts)
+    assert not any("4921" in text for text in texts)
