@@ -196,10 +196,11 @@ class Session(Runnable):
         self.agent = self.agent.replace(model=model)
         self._conversation.notes = Notes()  # they were cut to the other model's window
 
-    def fork(self, *, id: str | None = None) -> Session:
-        """A separate conversation that goes on from here. With an `id`, it is in the same store."""
+    def fork(self, *, id: str | None = None, store: Store | None = None) -> Session:
+        """A separate conversation that goes on from here, in `store` or, with an `id`, in ours."""
         self._require_ready()
-        store = self._log.store if self._log and id else None
+        if store is None and self._log and id:
+            store = self._log.store
         fork = Session(
             self.agent, state=self._initial_state, id=id, store=store, namespace=self.namespace
         )
