@@ -37,6 +37,8 @@ def play(request):
     verb, _, rest = last.content.partition(" ")
     if verb in ("find_order", "refund", "nap"):
         return call(verb, id=rest)
+    if verb == "recite":
+        return list(pathlib.Path(rest).read_text())
     if verb == "stall":
         return ["Let me see. ", Delayed(600)]
     return "Heard: " + " | ".join(asked)

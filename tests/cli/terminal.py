@@ -15,6 +15,7 @@ class Terminal:
     def __init__(self, *words, columns=80, rows=60, **environment):
         self.raw = ""
         self.screen = pyte.Screen(columns, rows)
+        self.screen.write_process_input = self.type  # it answers when asked where its cursor is
         self._parser = pyte.Stream(self.screen)
         inherited = {k: v for k, v in os.environ.items() if k not in ("NO_COLOR", "COLUMNS")}
         self._child = pexpect.spawn(

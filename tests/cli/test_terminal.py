@@ -51,7 +51,7 @@ def test_chat_asks_for_approval_and_outlives_mistakes_and_ctrl_c():
             terminal.wait_for("\n›", last=True)
         assert Path("refunds").read_text() == "A-2"
 
-        for message, sign in (("stall", "Let me"), ("refund A-3", "[y/N]")):
+        for message, sign in (("stall", "Let me see."), ("refund A-3", "[y/N]")):
             terminal.type(f"{message}\r")
             terminal.wait_for(sign, last=True)
             terminal.type(CTRL_C)

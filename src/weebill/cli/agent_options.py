@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,7 +10,8 @@ import click
 
 from weebill.cli.apps import model_option, open_app
 from weebill.cli.output import F, Output
-from weebill.cli.params import FOLDER, ID, LINE, NEW_FILE
+from weebill.cli.params import FILE, FOLDER, ID, LINE, NEW_FILE
+from weebill.cli.servers import ModelServer, address_in, api_key, mcp_tools
 from weebill.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -27,14 +28,28 @@ _OPTIONS = (
         help="Your agent or workflow. NAME defaults to `agent`.",
     ),
     model_option,
+    click.option("--model-name", type=LINE, metavar="NAME", help="Which of a server's models."),
+    click.option("--api-key", metavar="KEY", help="The key for that server."),
+    click.option("--api-key-env", metavar="VARIABLE", help="The variable that holds the key."),
+    click.option("--temperature", "-t", type=click.FloatRange(0, 2), help="0 is the most exact."),
+    click.option("--window", type=click.IntRange(1), metavar="N", help="The context, in tokens."),
     click.option("--instruction", "-i", help="The agent's role, in place of its own."),
     click.option("--docs", type=FOLDER, metavar="FOLDER", help="Answer from these documents."),
+    click.option("--attach", type=FILE, multiple=True, help="A document, an image or a sound."),
+    click.option(
+        "--mcp",
+        type=LINE,
+        multiple=True,
+        metavar="COMMAND|ADDRESS",
+        help="Use the tools of this MCP server.",
+    ),
     click.option("--session", "-s", type=ID, help="Start or continue a saved conversation."),
     click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Rounds of tool calls."),
     click.option("--yes", "-y", is_flag=True, help="Approve every call that asks for approval."),
     click.option("--log", type=NEW_FILE, help="Append the events here, not to the usual log."),
     click.option("--no-log", is_flag=True, help="Log no events. So does WEEBILL_NO_LOG=1."),
 )
+_SETTINGS = ("instruction", "max_steps", "temperature", "window")
 
 
 def agent_options(command: F) -> F:
@@ -47,13 +62,28 @@ def agent_options(command: F) -> F:
 class AgentOptions:
     agent: str | None = None
     model: str | None = None
+    model_name: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    api_key_env: str | None = field(default=None, repr=False)
+    temperature: float | None = None
+    window: int | None = None
     instruction: str | None = None
     docs: Path | None = None
+    attach: tuple[Path, ...] = ()
+    mcp: tuple[str, ...] = ()
     session: str | None = None
     max_steps: int | None = None
     yes: bool = False
     log: Path | None = None
     no_log: bool = False
+
+    def server(self) -> ModelServer | None:
+        """The server that the command line names, if any."""
+        address = address_in(self.model) if self.model or not self.agent else None
+        key = api_key(self.api_key, self.api_key_env)
+        if address is None and (self.model_name or key):
+            raise UsageError("--model-name and a key go with a server's address as --model.")
+        return ModelServer(address, key) if address else None
 
 
 def build(options: AgentOptions, docs: Documents | None) -> Runnable:
@@ -68,8 +98,8 @@ def build(options: AgentOptions, docs: Documents | None) -> Runnable:
         return app
     if isinstance(app, Agent):
         return _adjusted(app, options, docs)
-    for name in ("instruction", "docs", "session", "max_steps"):
-        if getattr(options, name) is not None:
+    for name in (*_SETTINGS, "model_name", "api_key", "api_key_env", "docs", "mcp", "session"):
+        if getattr(options, name) not in (None, ()):
             flag = name.replace("_", "-")
             raise UsageError(f"--{flag} is for an Agent, and {options.agent} is a workflow.")
     return app
@@ -78,11 +108,15 @@ def build(options: AgentOptions, docs: Documents | None) -> Runnable:
 def _adjusted(agent: Agent, options: AgentOptions, docs: Documents | None) -> Agent:
     from weebill.tools import ask_in_terminal
 
-    given = {name: getattr(options, name) for name in ("model", "instruction", "max_steps")}
+    given = {name: getattr(options, name) for name in ("model", *_SETTINGS)}
     changes: dict[str, Any] = {name: value for name, value in given.items() if value is not None}
+    if (server := options.server()) and (options.model_name or server.key):
+        changes["model"] = server.model(options.model_name, options.window or agent.window)
+    if options.mcp:
+        agent = agent.replace(tools=[*agent.tools, *mcp_tools(options.mcp)])
     if options.yes and agent.approve is ask_in_terminal:
         changes["approve"] = None
-    if docs and options.agent:
+    if docs and (options.agent or options.mcp):
         changes["tools"] = [*agent.tools, docs]
     elif docs:
         from weebill.strategies import Retrieve

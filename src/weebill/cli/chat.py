@@ -15,6 +15,7 @@ from weebill.cli.agent_options import (
 )
 from weebill.cli.output import Output
 from weebill.cli.reading import at_a_terminal
+from weebill.cli.servers import connect_tools
 
 
 @click.command()
@@ -26,18 +27,25 @@ def chat(**flags: Any) -> int:
     weebill chat
     weebill chat --agent app.py --session support
     weebill chat --docs ~/notes
+    weebill chat -m http://127.0.0.1:11434/v1 --model-name qwen3:1.7b
     """
+    from weebill.cli.attachments import read_attachment
+    from weebill.cli.chat_commands import ChatCommands
     from weebill.cli.dialogue import Dialogue
     from weebill.cli.repl import Repl
 
     out, options = Output(), AgentOptions(**flags)
+    attached = [read_attachment(out, path) for path in options.attach]
     docs = open_documents(options)
     live = at_a_terminal() and out.console.is_terminal
     workings = out.console if live else out.status if out.status.is_terminal else None
     app = build(options, docs)
     dialogue = Dialogue(out, app, options, workings=workings, indent="  " if live else "")
-    facts = []
+    if options.mcp and dialogue.session:
+        connect_tools(out, dialogue.session.agent)
+    facts = [f"{path.name} attached" for path in options.attach]
     if docs:
         files = index_documents(out, docs)
         facts.append(f"{files:,} document{'' if files == 1 else 's'}")
-    return Repl(out, dialogue, options.session).run(facts)
+    commands = ChatCommands(out, dialogue, options.server(), attached)
+    return Repl(out, dialogue, commands).run(facts)

@@ -26,7 +26,17 @@ class RunLog:
         self.path = path
         self._out = out
         self._recorder = Recorder(path) if named else None
+        self._named = named
         self._broken = False
+
+    def for_session(self, session: str, *, with_the_past: bool) -> RunLog:
+        """The log goes where deleting the session will find it."""
+        if self._named:
+            return self
+        if with_the_past:
+            with contextlib.suppress(OSError):  # nothing has been logged
+                self.path.replace(session_log(session))
+        return RunLog(self._out, session_log(session), named=False)
 
     def __call__(self, event: Event) -> None:
         if self._broken:

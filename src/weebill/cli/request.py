@@ -9,15 +9,25 @@ import click
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 
-# Approval is left out: it has to come from whoever types the command.
-_FLAGS = ("agent", "model", "instruction", "docs", "session", "max_steps", "log", "no_log")
+# Approval, keys and commands are left out: they have to come from whoever types the command.
+_FLAGS = (
+    *("agent", "model", "model_name", "instruction", "temperature", "window"),
+    *("docs", "session", "max_steps", "log", "no_log"),
+)
 _OWN: Json = {
     "prompt": {"type": "string", "description": "The message."},
     "input": {"description": "Any JSON value, as the input in place of a prompt."},
     "history": {"type": "array", "description": "Earlier messages, each with role and content."},
     "schema": {"type": "object", "description": "A JSON Schema that the answer has to fit."},
 }
-_PYTHON_TYPES = {"string": str, "integer": int, "boolean": bool, "array": list, "object": dict}
+_PYTHON_TYPES: dict[str, tuple[type, ...]] = {
+    "string": (str,),
+    "integer": (int,),
+    "number": (int, float),
+    "boolean": (bool,),
+    "array": (list,),
+    "object": (dict,),
+}
 
 
 def request_schema(command: click.Command) -> Json:
@@ -45,7 +55,7 @@ def read_request(data: Any, context: click.Context) -> tuple[Json, Json]:
             raise UsageError(f"A request has no field {name!r:.60}. It takes {', '.join(known)}.")
         if value is None:
             continue
-        if (kind := known[name].get("type")) and type(value) is not _PYTHON_TYPES[kind]:
+        if (kind := known[name].get("type")) and type(value) not in _PYTHON_TYPES[kind]:
             raise UsageError(f"The request's {name!r} must be a JSON {kind}, not {value!r:.60}.")
         if name in _OWN:
             own[name] = value
@@ -67,4 +77,6 @@ def _options(command: click.Command) -> dict[str, click.Option]:
 def _json_type(option: click.Option) -> str:
     if option.is_flag:
         return "boolean"
+    if isinstance(option.type, click.FloatRange):
+        return "number"
     return "integer" if isinstance(option.type, click.IntRange) else "string"

@@ -19,6 +19,7 @@ from weebill.cli.agent_options import (
 from weebill.cli.output import Output, with_output
 from weebill.cli.params import FILE
 from weebill.cli.request import read_request
+from weebill.cli.servers import connect_tools
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 
@@ -32,7 +33,6 @@ if TYPE_CHECKING:
 @click.argument("prompt", nargs=-1)
 @agent_options
 @click.option("--schema", type=FILE, help="A JSON Schema that the answer has to fit.")
-@click.option("--attach", type=FILE, multiple=True, help="An image or a sound to send along.")
 @click.option("--json", "as_json", is_flag=True, help="Read a JSON request from standard input.")
 @click.option(
     "--resume",
@@ -53,7 +53,6 @@ def run(
     out: Output,
     prompt: tuple[str, ...],
     schema: Path | None,
-    attach: tuple[Path, ...],
     as_json: bool,
     resume: str | None,
     reason: str | None,
@@ -75,10 +74,12 @@ def run(
         if "-" in prompt:
             raise UsageError("With --json, standard input is the request, so PROMPT cannot hold -.")
         request, given = read_request(reading.read_json(None), click.get_current_context())
+        if "model" in given and (flags["api_key"] or flags["api_key_env"]):
+            raise UsageError("A key goes only to an address that is typed with it. Use --model.")
         flags |= given
     options = AgentOptions(**flags)
     answer = _answer(resume, reason, arguments)
-    input = _input(out, prompt, request, attach, answer, options, as_json)
+    input = _input(out, prompt, request, answer, options, as_json)
     wanted = _schema(schema, request)
 
     from weebill.cli.dialogue import Dialogue
@@ -99,6 +100,8 @@ def run(
     _check_fields(out)
     if docs:
         index_documents(out, docs)
+    if options.mcp and dialogue.session:
+        connect_tools(out, dialogue.session.agent)
     result = dialogue.say(input, wanted)
     if not out.for_people and out.format != "ndjson":
         out.record(_report(dialogue, result, options))
@@ -130,19 +133,16 @@ def _input(
     out: Output,
     words: tuple[str, ...],
     request: Json,
-    attach: tuple[Path, ...],
     resume: Resume | None,
     options: AgentOptions,
     as_json: bool,
 ) -> Any:
-    from weebill.core.messages import Media
-
     if sum(map(bool, [words, "prompt" in request, "input" in request, resume])) > 1:
         raise UsageError("Give one of PROMPT, --resume, and a request's `prompt` or `input`.")
     if resume:
         if not options.session:
             raise UsageError("--resume needs the --session that has paused.")
-        if attach:
+        if options.attach:
             raise UsageError("--attach goes with a prompt, and --resume sends none.")
         return resume
     if as_json and not words:
@@ -151,7 +151,10 @@ def _input(
         input = _prompt(out, words)
     if isinstance(input, str) and not input.strip():
         raise UsageError('There is no prompt. Give one, as in: weebill run "Hello"')
-    return [input, *map(Media.from_file, attach)] if attach else input
+
+    from weebill.cli.attachments import read_attachment, with_attachments
+
+    return with_attachments(input, [read_attachment(out, path) for path in options.attach])
 
 
 def _prompt(out: Output, words: tuple[str, ...]) -> str:

@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import Self
 
-from rich.cells import cell_len
 from rich.console import Console
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
 
+from weebill.cli.answers import MarkdownAnswer, PlainAnswer
 from weebill.cli.downloads import Downloads
 from weebill.cli.layout import Hanging
 from weebill.cli.output import Output
@@ -21,7 +20,6 @@ from weebill.trace import Totals
 from weebill.trace.wording import call_text, notice_text, totals_parts
 
 _EXCERPT = 240
-_LONGEST_WORD = 24
 _DOWNLOAD_NOTICES = ("download", "no_embedder")
 # The user must hear of these even when the workings are hidden: input was lost, or left the device.
 _ALWAYS_SHOWN = ("window_cut", "result_trimmed", "model_fallback", "escalated")
@@ -34,14 +32,16 @@ _GIST = ("name", "arguments", "reason", "message", "route", "to", "verdict", "do
 class Transcript:
     """The answer goes to standard output, and the workings to the console `workings`, if any."""
 
-    def __init__(self, out: Output, workings: Console | None, indent: str = "") -> None:
+    def __init__(
+        self, out: Output, workings: Console | None, indent: str = "", *, markdown: bool = False
+    ) -> None:
         self._out = out
         self._workings = workings
         self._indent = indent
         self._downloads = Downloads(out)
         self._spinner: Live | None = None
-        wrap = bool(indent) and out.console.is_terminal
-        self._answer = _Flow(out, indent, out.console.width if wrap else None)
+        drawn = markdown and out.console.is_interactive
+        self._answer = MarkdownAnswer(out.console, indent) if drawn else PlainAnswer(out, indent)
 
     def show(self, event: events.Event) -> None:
         if self._out.format == "ndjson":
@@ -93,6 +93,10 @@ class Transcript:
             return
         if notice.kind in _NEVER_SHOWN:
             return
+        if notice.kind == "text_retracted" and self._answer.take_back(
+            printable(notice.data["text"])
+        ):
+            return
         vital = notice.kind in _ALWAYS_SHOWN
         data = {key: value for key, value in notice.data.items() if vital or key in _GIST}
         text, spinning = notice_text(notice.kind, data), self._spinner is not None
@@ -137,41 +141,3 @@ class Transcript:
         spinner, self._spinner = self._spinner, None
         if spinner:
             spinner.stop()
-
-
-class _Flow:
-    """Writes streamed text, indented. Given a `width`, it breaks lines between words."""
-
-    def __init__(self, out: Output, indent: str, width: int | None) -> None:
-        self._out = out
-        self._indent = indent
-        self._width = width
-        self._column = 0
-        self._pending = ""
-
-    @property
-    def in_mid_line(self) -> bool:
-        return bool(self._column or self._pending)
-
-    def add(self, text: str) -> None:
-        *words, self._pending = re.split(r"(?<=\S)(?=\s)|(?<=\n)", self._pending + text)
-        if self._width is None or cell_len(self._pending) > _LONGEST_WORD:
-            words, self._pending = [*words, self._pending], ""
-        for word in filter(None, words):
-            self._put(word)
-
-    def end_line(self) -> None:
-        last, self._pending = self._pending, ""
-        if last:
-            self._put(last)
-        if self._column:
-            self._put("\n")
-
-    def _put(self, word: str) -> None:
-        if self._width and self._column and self._column + cell_len(word.rstrip()) >= self._width:
-            self._out.write("\n")
-            self._column, word = 0, word.lstrip()
-        if word and not self._column and word != "\n":
-            word = self._indent + word
-        self._out.write(word)
-        self._column = 0 if word.endswith("\n") else self._column + cell_len(word)
