@@ -23,6 +23,7 @@ def pytest_configure(config):
     (home / "models").symlink_to(MODELS, target_is_directory=True)
     os.environ["WEEBILL_HOME"] = str(home)
     os.environ["PATH"] += os.pathsep + str(MODELS.parent / "tools" / "bin")  # See .ci/tools.
+    os.environ["WEEBILL_SERVER"] = "bundled"  # So no other build is fetched, or timed against it.
     # A Ray that starts by itself is not held to loopback, as tests/fleet/local_ray.py's is.
     os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
     # Bounds the life of an engine that a test starts in a home of its own.

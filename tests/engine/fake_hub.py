@@ -14,6 +14,8 @@ class FakeHub(ThreadingHTTPServer):
         self.repos = {}
         self.requests = []
         self.downloads = []  # Each is a file's name and the offset that was asked for.
+        self.tokens = []
+        self.refusals = []  # The status and headers for each of the next requests.
         self.corrupt = False
         self.honour_ranges = True
         self.break_after = None  # Bytes that a connection carries before it is dropped.
@@ -34,7 +36,13 @@ class _Handler(BaseHTTPRequestHandler):
         hub.requests.append(self.path)
         parts = unquote(self.path).removeprefix("/api/models").strip("/").split("/", 4)
         files = hub.repos.get("/".join(parts[:2]))
-        if files is None:
+        hub.tokens.append(self.headers["authorization"])
+        if hub.refusals:
+            status, headers = hub.refusals.pop(0)
+            self.answer(status, b"not now", headers)
+        elif hub.tokens[-1] == "Bearer expired":
+            self.answer(401, b"no")
+        elif files is None:
             self.answer(403, b"no")
         elif parts[2] == "tree":
             self.answer(200, json.dumps([self.listed(*file) for file in files.items()]).encode())
@@ -65,8 +73,10 @@ class _Handler(BaseHTTPRequestHandler):
         if hub.hold_after and hub.proceed.wait(120):
             self.wfile.write(body[len(first) :])
 
-    def answer(self, status, body):
+    def answer(self, status, body, headers=None):
         self.send_response(status)
+        for header in (headers or {}).items():
+            self.send_header(*header)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
         self.wfile.write(body)

@@ -264,3 +264,28 @@ def test_eight_processes_on_an_empty_home_share_one_download_and_one_engine(hub,
     scripts = [start_script(tmp_path, source) for _ in range(8)]
     assert {output_of(script) for script in scripts} == {str(engine.running()[0].pid)}
     assert hub.downloads.count(("model.safetensors", 0)) == 1
+
+
+async def test_a_stale_token_does_not_block_a_public_model(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "expired")
+    assert (await engine.pull(GGUF)).name == GGUF
+    assert set(hub.tokens) == {"Bearer expired", None}
+
+
+async def test_the_token_is_not_sent_where_the_hubs_own_switch_forbids_it(hub, monkeypatch):
+    monkeypatch.setenv("HF_TOKEN", "expired")
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_DISABLE_IMPLICIT_TOKEN", True)
+    await engine.pull(GGUF)
+    assert set(hub.tokens) == {None}
+
+
+async def test_a_listing_is_asked_for_again_when_the_hub_says_so(hub, monkeypatch):
+    waits, sleep = [], asyncio.sleep
+    monkeypatch.setattr(asyncio, "sleep", lambda seconds: sleep(waits.append(seconds) or 0))
+    hub.refusals = [(503, {}), (429, {"Retry-After": "7"}), (429, {"RateLimit": '"api";r=0;t=55'})]
+    assert (await engine.pull(GGUF)).name == GGUF
+    assert [each for each in waits if each >= 1] == [7, 55]
+
+    hub.refusals = [(429, {"Retry-After": "3600"})]
+    with pytest.raises(DownloadFailed, match="Try again in 3600 s"):
+        await engine.pull(SAFETENSORS)

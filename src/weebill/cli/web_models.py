@@ -11,7 +11,7 @@ from weebill.browser.build.bundle import visible_files
 from weebill.browser.build.models import Remote, SiteModel, onnx_files
 from weebill.core import bridge
 from weebill.core.errors import UsageError
-from weebill.engine import consent, hub, names, parcel
+from weebill.engine import consent, hub, names, parcel, pulling
 from weebill.engine.header import read_whole_header
 from weebill.models.catalogue import Entry
 from weebill.models.contract import ignore
@@ -48,7 +48,7 @@ async def _from_hub(entry: Entry, *, carry: bool) -> SiteModel:
     size = entry.download_bytes or (await parcel.look_up(entry)).download_bytes
     await consent.require(entry.name, size, None)
     with engine.progress_bar(ignore) as notify:
-        installed = await engine.pull(entry.name, notify=notify)
+        installed = await pulling.pull_weights(entry.name, None, notify)
     return _gguf(entry.name, installed.path)
 
 

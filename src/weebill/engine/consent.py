@@ -38,13 +38,18 @@ def given(download: bool | None) -> bool | None:
 
 
 async def require(
-    name: str, size: int, download: bool | None, fallback: str = "", since: float = math.inf
+    name: str,
+    size: int,
+    download: bool | None,
+    fallback: str = "",
+    since: float = math.inf,
+    including: str = "",
 ) -> None:
     """`since` is when the model was first wanted. An answer given after that counts."""
     agreed = given(download)
     note = f" If the hub refuses it, {fallback} is fetched instead." if fallback else ""
     command = "weebill pull" if fallback else f"weebill pull {name}"  # A name is never swapped.
-    fact = f"{name} is not on this device; the download is {size_text(size)}.{note}"
+    fact = f"{name} is not on this device; the download is {size_text(size)}{including}.{note}"
     if agreed is None and _at_a_terminal():
         agreed = await _ask(f"{fact} Download it? [y/N] ".replace(". ", ".\n"), since)
     if not agreed:

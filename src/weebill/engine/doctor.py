@@ -4,8 +4,6 @@ import asyncio
 import os
 import platform
 import shutil
-import subprocess
-import sys
 import urllib.request
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +12,21 @@ from functools import partial
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelUnavailable, WeebillError
 from weebill.core.paths import runtime_dir
-from weebill.engine import budget, consent, hub, library, machine, records, settings
+from weebill.engine import (
+    budget,
+    builds,
+    consent,
+    hub,
+    library,
+    machine,
+    prompt_store,
+    records,
+    releases,
+    trials,
+)
 from weebill.engine.errors import size_text
 from weebill.engine.header import read_whole_header
+from weebill.engine.settings import DEFAULT_WINDOW, Settings
 from weebill.models.addresses import without_secrets
 from weebill.models.catalogue import EMBEDDER, EMBEDDERS
 
@@ -38,6 +48,7 @@ async def diagnose(*, network: bool = True) -> list[Finding]:
         "memory": _memory,
         "models folder": _models_folder,
         "runtime folder": lambda: f"{runtime_dir()}, {len(records.running())} engines running",
+        "prompt cache": _prompt_cache,
         "embedder": _embedder,
         "downloads": _downloads,
     }
@@ -52,19 +63,23 @@ async def diagnose(*, network: bool = True) -> list[Finding]:
 
 
 def _engine() -> str:
-    server = settings.find_server(None)
-    devices = "import xllamacpp; print(*(d['description'] for d in xllamacpp.get_device_info()))"
-    command = [server, "--version"] if server else [sys.executable, "-P", "-c", devices]
-    name = server or f"xllamacpp {settings.bundled_version()}"
-    # In a process of its own: a build for another processor crashes on loading.
-    trial = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, check=False)
-    said = (trial.stdout.strip() or trial.stderr).decode(errors="replace").strip().splitlines()
-    if trial.returncode:
-        raise ModelUnavailable(
-            f"{name} does not run here (status {trial.returncode}): {' '.join(said[-1:])} "
-            "Name a llama-server built for this machine in WEEBILL_SERVER."
-        )
-    return f"{name}: {' '.join(said[-2:])}"
+    working, faults = [], []
+    for build in builds.at_hand():
+        try:
+            working.append(builds.describe(build))
+        except ModelUnavailable as error:
+            faults.append(str(error))
+    if not working:
+        raise ModelUnavailable(faults[0])
+    release = None if consent.offline_because() else builds.release_to_fetch()
+    offer = f"`weebill pull` fetches {releases.NAME}, which may be faster here"
+    return "; ".join([*working, *faults, *[offer] * bool(release)])
+
+
+def _prompt_cache() -> str:
+    if not (limit := prompt_store.limit()):
+        return "off"
+    return f"{prompt_store.folder()}, {size_text(prompt_store.size())} of {size_text(limit)}"
 
 
 def _memory() -> str:
@@ -90,7 +105,17 @@ def _embedder() -> str:
 
 
 def _model(model: library.Installed) -> str:
-    return f"{model.path}, {size_text(read_whole_header(model.path).size)}"
+    facts = [f"{model.path}, {size_text(read_whole_header(model.path).size)}"]
+    usual = Settings(model=model.path.resolve(), window=DEFAULT_WINDOW)
+    tried = trials.remembered(usual, builds.at_hand()) or []
+    for place, trial in enumerate(trials.best_first(tried)):
+        speeds = f"reads {trial.reads:.0f} and writes {trial.writes:.0f} tokens a second"
+        name = builds.Build(trial.server).name
+        facts.append(f"{name} {speeds}" if place else f"runs on {name}, which {speeds}")
+    facts += [
+        f"{builds.Build(t.server).name} failed its trial: {t.fault}" for t in tried if t.fault
+    ]
+    return "; ".join(facts)
 
 
 def _downloads() -> str:

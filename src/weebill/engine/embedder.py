@@ -6,10 +6,11 @@ import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 
+from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelError
-from weebill.engine import library
+from weebill.engine import builds, library
 from weebill.engine.link import Link, link_to
-from weebill.engine.settings import Settings, find_server, number_from_environment
+from weebill.engine.settings import Settings, number_from_environment
 from weebill.models.catalogue import EMBEDDERS, Entry
 from weebill.models.contract import Embedder
 from weebill.models.markers import Markers
@@ -64,12 +65,13 @@ async def start_embedder(
     if path is None:
         return None
     try:
+        build, *_ = await call_blocking(lambda: builds.at_hand(server), own_thread=True)
         settings = Settings(
             model=path.resolve(),
             window=_WINDOW,
             threads=number_from_environment("WEEBILL_THREADS", 1),
             gpu_layers=0,
-            server=find_server(server),
+            server=build.server,
             embedding=True,
         )
         await link_to(path.stem, settings).engine()

@@ -12,10 +12,11 @@ from pathlib import Path
 
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelUnavailable
-from weebill.engine import hub, library, locks
+from weebill.engine import hub, library, locks, releases
 from weebill.engine.errors import DoesNotFit, size_text
 from weebill.engine.header import read_whole_header
 from weebill.engine.parcel import Parcel
+from weebill.engine.releases import Release
 from weebill.models.contract import Notify
 
 _REPORT_SECONDS = 0.25
@@ -79,6 +80,19 @@ async def install(parcel: Parcel, folder: Path, reporter: Reporter) -> Path:
             await reporter.fetch(name, parcel.projector, library.projector_path(model))
         await call_blocking(lambda: _put_in_place(model, target), own_thread=True)
     return target
+
+
+async def install_release(release: Release, folder: Path, reporter: Reporter) -> None:
+    """Fetch llama.cpp's archive, or copy the one that is on this device."""
+    target, workshop = folder / release.file_name, library.workshop(folder, releases.NAME)
+    async with _sole_writer(releases.NAME, folder, reporter):
+        if not target.is_file():
+            workshop.mkdir(exist_ok=True)
+            if here := release.on_disk():
+                shutil.copyfile(here, workshop / target.name)
+            await reporter.fetch(releases.NAME, release.remote, workshop / target.name)
+            (workshop / target.name).replace(target)
+            shutil.rmtree(workshop, ignore_errors=True)
 
 
 async def copy(name: str, source: Path, folder: Path) -> Path:

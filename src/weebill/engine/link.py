@@ -66,7 +66,7 @@ class Link:
             while True:
                 engine = await self.engine()
                 try:
-                    return await _http(engine).request(path, body)
+                    return await http_to(engine).request(path, body)
                 except _GONE:
                     await self._recover(engine, give_up=last_try)
                     last_try = True
@@ -96,7 +96,7 @@ class Link:
             for last_try in (False, True):
                 engine = reply.engine = await self.engine()
                 try:
-                    http = _http(engine)
+                    http = http_to(engine)
                     async with (
                         self.openings.loaded(reply.opening, engine, http),
                         contextlib.aclosing(http.stream(path, body)) as stream,
@@ -122,7 +122,7 @@ class Link:
 
     async def _answers(self, engine: Engine, path: str = "/slots") -> bool:
         try:
-            await _http(engine).request(path)
+            await http_to(engine).request(path)
         except ModelError:
             return False
         return True
@@ -185,7 +185,7 @@ def _cancel_after_reads(task: asyncio.Task[None]) -> None:
         task.get_loop().call_later(0, task.cancel)
 
 
-def _http(engine: Engine) -> HttpTransport:
+def http_to(engine: Engine) -> HttpTransport:
     url = "http://engine" if engine.socket else f"http://127.0.0.1:{engine.port}"
     headers = {"authorization": f"Bearer {engine.api_key}"}
     return HttpTransport(url, headers=headers, socket=engine.socket)

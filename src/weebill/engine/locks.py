@@ -15,10 +15,16 @@ def download_lock(folder: Path, name: str) -> BaseFileLock:
     return FileLock(f"{library.workshop(folder, name)}.lock", blocking=False, thread_local=False)
 
 
-@contextlib.asynccontextmanager
-async def downloading(folder: Path, name: str, waiting: Callable[[], None]) -> AsyncIterator[None]:
+def downloading(
+    folder: Path, name: str, waiting: Callable[[], None]
+) -> contextlib.AbstractAsyncContextManager[None]:
     library.workshop(folder, name).parent.mkdir(parents=True, exist_ok=True)
-    lock = download_lock(folder, name)
+    return holding(Path(download_lock(folder, name).lock_file), waiting)
+
+
+@contextlib.asynccontextmanager
+async def holding(file: Path, waiting: Callable[[], None] = lambda: None) -> AsyncIterator[None]:
+    lock = FileLock(file, blocking=False, thread_local=False)
     while not _take(lock):
         waiting()
         await asyncio.sleep(0.1)

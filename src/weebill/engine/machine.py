@@ -9,12 +9,14 @@ from pathlib import Path
 
 import psutil
 
+from weebill.engine.cores import performance_cores
+
 _MOST_THREADS = 16  # A small model is bound by memory well before this.
 
 
 def threads(root: Path = Path("/")) -> int:
-    """Physical cores, cut down to the process's affinity and its container's quota."""
-    limits = [_MOST_THREADS, psutil.cpu_count(logical=False) or os.cpu_count() or 1]
+    """Performance cores, cut down to the process's affinity and its container's quota."""
+    limits = [_MOST_THREADS, performance_cores(root)]
     if hasattr(os, "sched_getaffinity"):
         limits.append(len(os.sched_getaffinity(0)))
     for group in _control_groups("cpu", root):

@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import logging
 import os
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
@@ -9,8 +10,8 @@ from pathlib import Path
 
 from weebill.core.arguments import check_count
 from weebill.core.bridge import call_blocking
-from weebill.core.errors import ModelUnavailable, UsageError, WeebillError
-from weebill.engine import budget, library, names, prompt_store
+from weebill.core.errors import EngineError, ModelUnavailable, UsageError, WeebillError
+from weebill.engine import budget, builds, library, names, prompt_store, trials
 from weebill.engine.embedder import start_embedder
 from weebill.engine.header import Header, read_header, read_whole_header
 from weebill.engine.link import EngineTransport, Link, link_to
@@ -19,7 +20,6 @@ from weebill.engine.settings import (
     DEFAULT_WINDOW,
     SMALLEST_WINDOW,
     Settings,
-    find_server,
     identity,
     number_from_environment,
 )
@@ -57,10 +57,10 @@ class EmbeddedModel(Model):
 
     Args:
         window: Tokens for each request; at most what the model was trained on.
-        threads: By default, the physical cores that this process may use.
+        threads: By default, the performance cores that this process may use.
         gpu_layers: By default, as many as fit. 0 keeps the model off the GPU.
         download: True consents to a download, False forbids one, None asks.
-        server: A `llama-server` to run in place of the bundled one.
+        server: A `llama-server` to run, or "bundled". By default, the fastest build at hand.
         chat_template: Jinja source, or the `Path` of a file, to replace the model's own.
         projector: The multimodal projector (mmproj) file of a model that takes media.
         queue: How many of this process's requests may wait; one more is a `QueueFull`.
@@ -126,10 +126,13 @@ class EmbeddedModel(Model):
             path = names.on_disk(source)
             if path is None:
                 assert isinstance(source, Entry)
-                return await availability_of(source, is_default=self._spec is None)
+                return await availability_of(
+                    source, is_default=self._spec is None, server=self._server
+                )
             header = await _header(path, whole=True)
             name, settings = names.name_of(source), self._settings(path, header)
-            settings.key()  # Checks that the engine, and every file, is there.
+            settings.key()  # Checks that every file is there.
+            await self._builds()
             budget.plans(name, settings, header)
         except WeebillError as error:
             return Availability("unavailable", str(error))
@@ -159,7 +162,13 @@ class EmbeddedModel(Model):
             return source, path
         assert isinstance(source, Entry)
         is_default = self._spec is None
-        return await obtain(source, is_default=is_default, download=self._download, notify=notify)
+        return await obtain(
+            source,
+            is_default=is_default,
+            download=self._download,
+            server=self._server,
+            notify=notify,
+        )
 
     async def _load(self, notify: Notify = ignore) -> _Loaded:
         if self._loaded and self._loaded.link.is_up():
@@ -167,8 +176,7 @@ class EmbeddedModel(Model):
         source, path = await self._file(notify)
         header = await _header(path)
         name = self.name = names.name_of(source)
-        link = link_to(name, self._settings(path, header))
-        await link.engine()
+        link = await self._started(name, self._settings(path, header))
         key = (link, name, self._queue)
         if key not in _loaded:
             transport = EngineTransport(link, self._queue)
@@ -178,6 +186,24 @@ class EmbeddedModel(Model):
         self._loaded = _loaded[key]
         self.weights = ascii((str(link.settings.model), identity(path)))
         return self._loaded
+
+    async def _builds(self) -> list[builds.Build]:
+        found = await call_blocking(lambda: builds.at_hand(self._server), own_thread=True)
+        builds.check_installed(found[0])
+        return found
+
+    async def _started(self, name: str, settings: Settings) -> Link:
+        """A build that passed its trial may fail later, as after a change of drivers."""
+        for build in await trials.ranked(name, settings, await self._builds()):
+            link = link_to(name, dataclasses.replace(settings, server=build.server))
+            try:
+                await link.engine()
+                return link
+            except EngineError as error:
+                logging.getLogger("weebill").info("%s did not start: %s", build.name, error)
+                failure = error
+        await call_blocking(lambda: builds.check_libraries(build), own_thread=True)
+        raise failure
 
     def _settings(self, path: Path, header: Header) -> Settings:
         if header.architecture in _NOT_FOR_CHAT:
@@ -191,7 +217,6 @@ class EmbeddedModel(Model):
             window=min(window, header.trained_window or window),
             threads=self._threads or number_from_environment("WEEBILL_THREADS", 1),
             gpu_layers=self._gpu_layers,
-            server=find_server(self._server),
             chat_template=_template_source(self._chat_template),
             projector=projector and projector.expanduser().resolve(),
             # So a private program has an engine that cannot write a slot, whoever asks it to.

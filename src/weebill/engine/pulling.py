@@ -1,4 +1,4 @@
-"""Brings a model, and the embedder that goes with it, onto this device; and removes one."""
+"""Brings a model, with the embedder and a faster engine, onto this device; and removes one."""
 
 import asyncio
 import contextlib
@@ -11,12 +11,25 @@ from filelock import Timeout
 
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelError, ModelUnavailable, UsageError
-from weebill.engine import budget, consent, install, library, locks, names, parcel, records
+from weebill.engine import (
+    budget,
+    builds,
+    consent,
+    install,
+    library,
+    locks,
+    names,
+    parcel,
+    records,
+    releases,
+)
+from weebill.engine.builds import Server
 from weebill.engine.embedder import locate_embedder
 from weebill.engine.errors import DownloadFailed, size_text
 from weebill.engine.header import read_whole_header
 from weebill.engine.library import Installed
 from weebill.engine.parcel import Parcel
+from weebill.engine.releases import Release
 from weebill.models.catalogue import EMBEDDER, EMBEDDERS, FALLBACK, Entry
 from weebill.models.contract import Availability, Notify, ignore
 from weebill.models.registry import named_default
@@ -28,14 +41,23 @@ _LOOK_UP_SECONDS = 15
 async def pull(
     model: str | None = None, *, to: str | os.PathLike[str] | None = None, notify: Notify = ignore
 ) -> Installed:
-    """Fetch a model and the embedder, unless they are here. Calling this is the consent.
+    """Fetch a model, the embedder and any faster engine, unless they are here.
 
-    None is `WEEBILL_MODEL`, else the default. With `to`, they are gathered in that folder, which
-    can be moved.
+    Calling this is the consent. None is `WEEBILL_MODEL`, else the default. With `to`, they are
+    gathered in that folder, which can be moved.
     """
     model = named_default() if model is None else model
-    source = names.interpret(model)
-    folder = library.own_folder() if to is None else Path(to).expanduser().absolute() / "models"
+    if to is None and not names.on_disk(names.interpret(model)):
+        await call_blocking(builds.check_one_will_run, own_thread=True)
+    installed = await pull_weights(model, to, notify)
+    await _add_release(_folder(to), None, notify)
+    return installed
+
+
+async def pull_weights(
+    model: str | None, to: str | os.PathLike[str] | None, notify: Notify
+) -> Installed:
+    source, folder = names.interpret(model), _folder(to)
     name = names.name_of(source)
     path = folder / library.file_name(name)
     if isinstance(source, Entry) and not path.is_file() and not names.on_disk(source):
@@ -56,7 +78,7 @@ async def pull(
 
 
 async def obtain(
-    entry: Entry, *, is_default: bool, download: bool | None, notify: Notify
+    entry: Entry, *, is_default: bool, download: bool | None, server: Server, notify: Notify
 ) -> tuple[Entry, Path]:
     """Download a model that a run needs, if somebody agrees."""
     folder, since = library.own_folder(), time.monotonic()
@@ -67,25 +89,28 @@ async def obtain(
     if path := names.on_disk(entry):
         return entry, path
 
-    size = await _download_bytes(entry)
+    size, release = await _download_bytes(entry, server)
     fallback = ""
     if is_default and _may_fall_back(entry):
         fallback = f"{FALLBACK.name} ({size_text(FALLBACK.download_bytes)})"
-    await consent.require(entry.name, size, download, fallback, since)
+    await consent.require(entry.name, size, download, fallback, since, _including(release))
     with contextlib.ExitStack() as stack:
         if consent.given(download) is None:  # Whoever answered the prompt is watching.
             notify = stack.enter_context(consent.progress_bar(notify))
-        return await _download(entry, is_default, folder, notify)
+        found = await _download(entry, is_default, folder, notify)
+        await _add_release(folder, server, notify)
+        return found
 
 
-async def availability_of(entry: Entry, *, is_default: bool) -> Availability:
+async def availability_of(entry: Entry, *, is_default: bool, server: Server) -> Availability:
     """For a model that is not on disk."""
     for each in (entry, FALLBACK) if is_default else (entry,):
         if locks.is_downloading(library.own_folder(), each.name):
             left = max(0, each.download_bytes - _arrived(each)) if each.download_bytes else None
             return Availability("downloading", f"{each.name} is being downloaded.", left)
-    size = await _download_bytes(entry)
-    how = f"{entry.name} is a download of {size_text(size)}: `weebill pull {entry.name}`."
+    size, release = await _download_bytes(entry, server)
+    amount = size_text(size) + _including(release)
+    how = f"{entry.name} is a download of {amount}: `weebill pull {entry.name}`."
     return Availability("downloadable", how, size)
 
 
@@ -110,9 +135,19 @@ def remove(model: str) -> int:
         raise UsageError(f"Cannot delete {path}: {error.strerror}.") from None
 
 
-async def _download_bytes(entry: Entry) -> int:
-    """What is left to fetch, the embedder included. Raises if it could not be used anyway."""
+def _folder(to: str | os.PathLike[str] | None) -> Path:
+    return library.own_folder() if to is None else Path(to).expanduser().absolute() / "models"
+
+
+def _including(release: Release | None) -> str:
+    return f", with {size_text(release.size)} for the engine {releases.NAME}" if release else ""
+
+
+async def _download_bytes(entry: Entry, server: Server) -> tuple[int, Release | None]:
+    """All that is left to fetch, and the engine among it. Raises if it could not be used anyway."""
     consent.check_online(entry.name)
+    await call_blocking(lambda: builds.check_one_will_run(server), own_thread=True)
+    release = await call_blocking(lambda: builds.release_to_fetch(server), own_thread=True)
     sized: Entry | Parcel = entry
     if not entry.download_bytes:  # Only the hub knows the size of an hf: name.
         try:
@@ -121,7 +156,8 @@ async def _download_bytes(entry: Entry) -> int:
             raise DownloadFailed(f"The hub did not list {entry.repo} in time.") from None
     budget.check_could_load(entry.name, sized.disk_bytes)
     embedder = 0 if library.locate(EMBEDDER.name) else EMBEDDER.download_bytes
-    return max(0, sized.download_bytes - _arrived(entry)) + embedder
+    engine = release.size if release else 0
+    return max(0, sized.download_bytes - _arrived(entry)) + embedder + engine, release
 
 
 def _arrived(entry: Entry) -> int:
@@ -157,6 +193,17 @@ async def _download(
     if entry.name not in EMBEDDERS:
         await _add_embedder(embedder, folder, reporter, notify)
     return entry, path
+
+
+async def _add_release(folder: Path, server: Server, notify: Notify) -> None:
+    release = await call_blocking(lambda: builds.promising_release(server), own_thread=True)
+    if release is None or (release.on_disk() and folder == library.own_folder()):
+        return
+    if release.on_disk() or (releases.may_be_fetched() and not consent.offline_because()):
+        try:
+            await install.install_release(release, folder, install.Reporter(notify, release.size))
+        except ModelError as error:
+            _log.warning("%s was not fetched: %s `weebill pull` tries again.", releases.NAME, error)
 
 
 async def _embedder_parcel(folder: Path) -> Parcel | None:

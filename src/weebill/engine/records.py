@@ -75,6 +75,7 @@ def load(record: str | Path) -> Engine | None:
     try:
         stored = json.loads(Path(record).read_bytes())
         stored["record"] = str(record)
+        stored["ready"] = os.path.exists(os.path.join(stored["scratch"], "ready"))
         engine = Engine(**{each.name: stored[each.name] for each in dataclasses.fields(Engine)})
     except OSError:
         return None
@@ -108,7 +109,10 @@ def stop(model: str | None = None) -> list[Engine]:
 
 def end(engine: Engine) -> None:
     """Return once its processes have gone and its memory is free."""
-    Path(engine.record).unlink(missing_ok=True)
+    with contextlib.suppress(
+        FileNotFoundError, PermissionError
+    ):  # Windows, while it is being read.
+        os.unlink(engine.record)
     if supervisor := _process(engine, engine.pid):
         with contextlib.suppress(psutil.Error):
             supervisor.terminate()

@@ -5,7 +5,6 @@ import functools
 import hashlib
 import os
 import re
-import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,29 +46,14 @@ def identity(file: str | Path) -> tuple[int, int]:
 
 
 @functools.cache
-def bundled_version() -> str:
+def bundled_version() -> str | None:
+    """None where the wheel is not installed."""
     from importlib import metadata
 
     try:
         return metadata.version("xllamacpp")
     except metadata.PackageNotFoundError:
-        raise ModelUnavailable(
-            "The engine is not installed. Run `pip install xllamacpp`, "
-            "or name a llama-server in WEEBILL_SERVER."
-        ) from None
-
-
-def find_server(named: str | os.PathLike[str] | None) -> str | None:
-    """The llama-server that the user named, if any: a path, or a command on PATH."""
-    named = named or os.environ.get("WEEBILL_SERVER")
-    if not named:
         return None
-    if found := shutil.which(os.path.expanduser(named)):
-        return os.path.abspath(found)
-    raise ModelUnavailable(
-        f"There is no program {os.fspath(named)!r} to use as the engine. "
-        "Give the path of a llama-server, or name none to use the bundled one."
-    )
 
 
 def number_from_environment(name: str, least: int) -> int | None:

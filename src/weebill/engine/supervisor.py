@@ -37,7 +37,7 @@ class Supervisor:
         signal.signal(signal.SIGTERM, lambda *_: sys.exit())
         with contextlib.ExitStack() as on_exit:
             on_exit.callback(shutil.rmtree, self.record["scratch"], ignore_errors=True)
-            on_exit.callback(self.record_file.unlink, missing_ok=True)
+            on_exit.callback(self.withdraw)
             server = subprocess.Popen(
                 self.orders["command"],
                 env=os.environ | self.orders["environment"],
@@ -49,7 +49,7 @@ class Supervisor:
             on_exit.callback(server.kill)  # It holds nothing that needs saving.
             logger = threading.Thread(target=self.copy_log, args=(server,), daemon=True)
             logger.start()
-            self.publish(pid=os.getpid(), server_pid=server.pid)
+            self.publish(server.pid)
             while server.poll() is None and self.wanted():
                 logger.join(0.5 if self.ready else 0.02)  # Its output ends when it does.
                 if not logger.is_alive():
@@ -67,7 +67,8 @@ class Supervisor:
         if not self.ready:
             if self.get("/health") is not None:
                 self.ready = True
-                self.publish(ready=True)
+                os.utime(self.record_file)
+                Path(self.record["scratch"], "ready").touch()
             return True
         if self.record["socket"] and not os.path.exists(self.record["socket"]):
             return False
@@ -84,11 +85,16 @@ class Supervisor:
             return True
         return not idle
 
-    def publish(self, **changes: object) -> None:
-        self.record |= changes
+    def publish(self, server_pid: int) -> None:
+        """Only once: Windows refuses to replace a file that another process is reading."""
+        self.record |= {"pid": os.getpid(), "server_pid": server_pid}
         draft = self.record_file.with_suffix(".new")
         draft.write_text(json.dumps(self.record), encoding="utf-8")
         draft.replace(self.record_file)
+
+    def withdraw(self) -> None:
+        with contextlib.suppress(OSError):  # Whoever is reading it on Windows will clear it away.
+            self.record_file.unlink()
 
     def get(self, path: str) -> Any:
         """The server's answer, or None if it gives none."""

@@ -176,7 +176,7 @@ def server_error(
             needed=fields.get("n_prompt_tokens"),
             window=fields.get("n_ctx"),
         )
-    wait = _seconds(retry_after) if retry_after else None
+    wait = seconds_until(retry_after) if retry_after else None
     advice = f" Try again in {wait:.0f} s." if wait else ""
     advice = " Check the api_key=." if status == 401 else advice
     answered = f"answered {status}" if status else "failed"
@@ -188,7 +188,7 @@ def is_unparsed_call(error: BaseException) -> bool:
     return isinstance(error, ModelError) and bool(_UNPARSED.search(str(error)))
 
 
-def _seconds(retry_after: str) -> float | None:
+def seconds_until(retry_after: str) -> float | None:
     """The header holds a number of seconds, or a date."""
     if re.fullmatch(r"\d{1,9}(\.\d+)?", retry_after):
         return float(retry_after)
