@@ -72,7 +72,7 @@ class Conversations:
         async with self._loading:
             if key not in self._open:
                 sessions, records = (
-                    await _stores_of(which) if which["persist"] else (None, _ForTheVisit())
+                    await _stores_of(which) if which["persist"] else (None, ForTheVisit())
                 )
                 session = None
                 if isinstance(runnable, Agent):
@@ -98,7 +98,7 @@ async def _stores_of(which: Json) -> tuple[Store, Store]:
     return local_store(sessions), local_store(f"weebill-shown {site} {id}")
 
 
-class _ForTheVisit:
+class ForTheVisit:
     def __init__(self) -> None:
         self._entries: dict[str, str] = {}
 

@@ -28,7 +28,7 @@ log = logging.getLogger("weebill")
 
 _FORMAT_VERSION = 1
 _LONGEST_TEXT = 4001  # one more than the chat shows, so that it marks the cut
-_UNSHOWN = ("draft", "thinking", "step_end")
+UNSHOWN = ("draft", "thinking", "step_end")
 
 
 @dataclass
@@ -50,8 +50,8 @@ class Record:
     def add(self, event: Event) -> None:
         if isinstance(event, Text) and self.events and self.events[-1]["type"] == "text":
             self.events[-1]["text"] += event.text
-        elif event.type not in _UNSHOWN:
-            self.events.append(_kept_of(event))
+        elif event.type not in UNSHOWN:
+            self.events.append(kept_of(event))
 
 
 @dataclass
@@ -209,7 +209,7 @@ def _result_events(message: Message) -> Iterator[Json]:
         yield {"type": "tool_result", "id": message.call_id, "ok": message.ok, "result": result}
 
 
-def _kept_of(event: Event) -> Json:
+def kept_of(event: Event) -> Json:
     """What the chat draws of an event. Prompts are left out, since each repeats the history."""
     fields = dict(vars(event))
     if isinstance(event, ModelCall):

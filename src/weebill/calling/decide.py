@@ -58,7 +58,8 @@ class Caller:
         self._judge = Judge(link, may_ask=self._calibration.judges)
         self._effects = Effects(link, self._calibration, may_ask=self.profile.check_intent)
         self._ranker: Ranker | None = None
-        self._withheld: list[Call] = []
+        self.withheld: list[Call] = []
+        """The writes that were held back so far, of which the answer tells."""
 
     async def decide(self, view: View, say: Say) -> Decision:
         """The next calls, or the answer."""
@@ -76,7 +77,7 @@ class Caller:
             self._proposer,
             self._second,
             spoken,
-            self._withheld,
+            self.withheld,
             functools.partial(self._settle, case, spoken),
             functools.partial(self.give_up, view, spoken),
         ).take()
@@ -86,7 +87,7 @@ class Caller:
         """The answer, with no more calls. `limit` is what ended the calling, if anything did."""
         case = self._case(view)
         if view.output:
-            told = [Message("user", line) for line in account.withheld_lines(case, self._withheld)]
+            told = [Message("user", line) for line in account.withheld_lines(case, self.withheld)]
             case.view = dataclasses.replace(view, turn=(*view.turn, *told))
             typed = await typed_output.ask_for_output(case, self._proposer, say)
             return dataclasses.replace(typed, stop_reason=limit)
@@ -103,7 +104,7 @@ class Caller:
     async def give_up(self, view: View, say: Say, reason: StopReason) -> Decision:
         """Why the run ended, and what had really happened by then."""
         case = self._case(view, may_ask=False)
-        lines = [*await account.what_ran(case), *account.withheld_lines(case, self._withheld)]
+        lines = [*await account.what_ran(case), *account.withheld_lines(case, self.withheld)]
         text = "\n".join([case.phrases(reason), *lines])
         say(text)
         return Decision(text=text, stop_reason=reason)
@@ -111,6 +112,10 @@ class Caller:
     async def shortlist(self, view: View) -> tuple[Tool, ...]:
         """The tools to show, the best match first."""
         return await shortlist(view, await self._ranker_for(view.tools), self._max_tools)
+
+    async def reads(self, view: View) -> tuple[Tool, ...]:
+        """The tools that are declared, or judged, to change nothing."""
+        return await self._case(view).reads_among(view.tools)
 
     def phrases(self, view: View) -> Phrases:
         return Phrases(self._wording, view)
@@ -181,7 +186,7 @@ class Caller:
             if untold := await account.untold_failures(case, gate.text):
                 self.link.run.notice("reply_corrected", {"reason": "a write failed", "text": ""})
             gate.add(untold)
-        gate.add(withheld := account.withheld_lines(case, self._withheld))
+        gate.add(withheld := account.withheld_lines(case, self.withheld))
         if self.profile.check_replies and self.profile.check_intent and not proposal.asks:
             idle = not (withheld or await case.made_writes())
             if idle and await completion.orders_a_write(case):

@@ -19,7 +19,10 @@ DEFAULT_NAME = "agent"
 def load_app(target: str | os.PathLike[str]) -> Runnable:
     """The Runnable called `name` (by default `agent`) in `app.py[:name]`."""
     path, name = split_target(target)
-    module = load_module(path)
+    return runnable_in(load_module(path), path, name)
+
+
+def runnable_in(module: ModuleType, path: Path, name: str) -> Runnable:
     found = getattr(module, name, None)
     if isinstance(found, Runnable):
         return found

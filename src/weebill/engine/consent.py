@@ -11,6 +11,7 @@ from weebill.core.arguments import switch
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import DownloadRequired, ModelUnavailable
 from weebill.core.jsonable import Json
+from weebill.core.locality import MAY_DOWNLOAD
 from weebill.engine.errors import size_text
 from weebill.engine.gate import Gate
 from weebill.models.contract import Notify
@@ -25,6 +26,11 @@ def offline_because() -> str | None:
 
 
 def check_online(name: str) -> None:
+    if not MAY_DOWNLOAD.get():
+        raise DownloadRequired(
+            f"{name} is not on the server, and a request never starts a download. "
+            f"Run `weebill pull {name}` there."
+        )
     if variable := offline_because():
         raise ModelUnavailable(
             f"{name} is not on this device, and {variable} forbids downloads. Elsewhere, run "

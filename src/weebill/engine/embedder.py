@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from weebill.core.bridge import call_blocking
-from weebill.core.errors import ModelError
+from weebill.core.errors import DownloadRequired, ModelError
 from weebill.engine import builds, library
 from weebill.engine.link import Link, link_to
 from weebill.engine.settings import Settings, number_from_environment
@@ -29,13 +29,18 @@ class EmbeddedEmbedder:
         self._settings = settings
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        link = link_to(self._entry.name, self._settings)
+        return (await self.embed_and_count(texts))[0]
+
+    async def embed_and_count(self, texts: Sequence[str]) -> tuple[list[list[float]], int]:
+        """The vectors, and how many tokens were read."""
+        link, tokens = link_to(self._entry.name, self._settings), 0
         vectors: list[list[float]] = []
         for start in range(0, len(texts), _TEXTS_A_REQUEST):
             inputs = [await _fitted(link, text) for text in texts[start : start + _TEXTS_A_REQUEST]]
             answer = await link.request("/v1/embeddings", {"input": inputs})
             vectors += [item["embedding"] for item in answer["data"]]
-        return vectors
+            tokens += answer["usage"]["prompt_tokens"]
+        return vectors, tokens
 
 
 async def _fitted(link: Link, text: str) -> str | list[int]:
@@ -65,17 +70,28 @@ async def start_embedder(
     if path is None:
         return None
     try:
-        build, *_ = await call_blocking(lambda: builds.at_hand(server), own_thread=True)
-        settings = Settings(
-            model=path.resolve(),
-            window=_WINDOW,
-            threads=number_from_environment("WEEBILL_THREADS", 1),
-            gpu_layers=0,
-            server=build.server,
-            embedding=True,
-        )
-        await link_to(path.stem, settings).engine()
+        return await _started(path, server)
     except ModelError as error:
         logging.getLogger("weebill").info("Going on without the embedder: %s", error)
         return None
+
+
+async def open_embedder(name: str) -> EmbeddedEmbedder:
+    """That very embedder, since another's vectors could not be compared with its own."""
+    if (path := library.locate(name)) is None:
+        raise DownloadRequired(f"{name} is not on this device. Run `weebill pull {name}`.")
+    return await _started(path, None)
+
+
+async def _started(path: Path, server: str | os.PathLike[str] | None) -> EmbeddedEmbedder:
+    build, *_ = await call_blocking(lambda: builds.at_hand(server), own_thread=True)
+    settings = Settings(
+        model=path.resolve(),
+        window=_WINDOW,
+        threads=number_from_environment("WEEBILL_THREADS", 1),
+        gpu_layers=0,
+        server=build.server,
+        embedding=True,
+    )
+    await link_to(path.stem, settings).engine()
     return EmbeddedEmbedder(EMBEDDERS[path.stem], settings)

@@ -60,19 +60,21 @@ class _Offer:
         self._host = Host()
         self._own_state: dict[str, Any] = {}
 
-    @property
-    def _state(self) -> dict[str, Any]:
-        return self._session.state if self._session else self._own_state
+    def _state(self, context: Context) -> dict[str, Any]:
+        """Over HTTP there are many clients, so each call starts blank."""
+        if self._session:
+            return self._session.state
+        return self._own_state if context.request is None else {}
 
     async def list_tools(self, context: Context, _: object) -> types.ListToolsResult:
         return types.ListToolsResult(
-            tools=[_listed(each) for each in (await self._tools()).values()]
+            tools=[_listed(each) for each in (await self._tools(context)).values()]
         )
 
     async def call_tool(
         self, context: Context, request: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
-        tools, agent, arguments = await self._tools(), self._agent, request.arguments or {}
+        tools, agent, arguments = await self._tools(context), self._agent, request.arguments or {}
         chosen = tools.get(request.name)
         if chosen is None:
             return _answer(
@@ -88,27 +90,29 @@ class _Offer:
             return _answer(str(error), False)
 
     async def _call(
-        self, agent: Agent, chosen: Tool, arguments: Json, _: Visit
+        self, agent: Agent, chosen: Tool, arguments: Json, visit: Visit
     ) -> types.CallToolResult:
+        state = self._state(visit.context)
         record = await call_tool(
             chosen,
             arguments,
             policy=agent.policy,
             approve=agent.approve,
             deps=self._deps,
-            state=self._state,
+            state=state,
             namespace=self._session.namespace if self._session else None,
-            capabilities=agent._capabilities_for(self._state),
+            capabilities=agent._capabilities_for(state),
             timeout=agent.step_timeout,
             on_event=agent.on_event,
         )
         return _answer(record.text, record.ok, record.result)
 
-    async def _tools(self) -> dict[str, Tool]:
+    async def _tools(self, context: Context) -> dict[str, Tool]:
         own: dict[str, Tool] = {}
         if agent := self._agent:
             try:
-                listed, able = await agent.list_tools(), agent._capabilities_for(self._state)
+                listed = await agent.list_tools()
+                able = agent._capabilities_for(self._state(context))
             except WeebillError as error:
                 raise MCPError(types.INTERNAL_ERROR, str(error)) from None
             own = {each.name: each for each in listed if able.issuperset(each.needs)}

@@ -62,6 +62,7 @@ export async function* streamPython(name, argument, { signal } = {}) {
 export const callPython = (name, argument, options) => last(streamPython(name, argument, options));
 
 function connected() {
+  if (settings.link) return Promise.resolve(settings.link);
   running ??= connect(() => (running = null));
   return running;
 }

@@ -2,7 +2,9 @@
 
 const here = import.meta.url; // in a variable, so that a bundler leaves it alone
 
-/** @type {{base: string | URL, worker?: string | URL | (() => Worker), site?: string}} */
+/** @typedef {Pick<import("./channel.js").Channel, "stream">} Link Stands in for the page's Python. */
+
+/** @type {{base: string | URL, worker?: string | URL | (() => Worker), site?: string, link?: Link}} */
 export const settings = { base: new URL(".", here) };
 
 /**

@@ -108,7 +108,7 @@ export class Chooser {
     this.ready = state.status === "available";
     this.remote = this.ready && state.remote;
     this.failure = failure;
-    const place = this.remote ? "cloud" : this.ready ? "on this device" : "not downloaded";
+    const place = this.remote ? "cloud" : this.ready ? whereItIs(state) : "not downloaded";
     const none = state.status === "unavailable";
     this.#name.textContent = none ? "No model" : `${state.label} · ${place}`;
     this.toggle.dataset.state = this.remote ? "remote" : state.status;
@@ -246,9 +246,13 @@ export class Chooser {
   }
 }
 
+/** @param {object} described A server states its own `place`. */
+const whereItIs = (described) => Reflect.get(described, "place") ?? "on this device";
+
 /** @param {api.ModelChoice} model */
-function whereabouts({ remote, status, bytes }) {
+function whereabouts(model) {
+  const { remote, status, bytes } = model;
   if (remote) return "Cloud";
-  const parts = [bytes && sizeText(bytes), status === "available" && "on this device"];
+  const parts = [bytes && sizeText(bytes), status === "available" && whereItIs(model)];
   return parts.filter(Boolean).join(", ");
 }
