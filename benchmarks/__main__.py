@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from benchmarks import tables
-from benchmarks.contenders import ABLATIONS, PEERS, can_run
+from benchmarks.contenders import ABLATIONS, PEERS, SERVED, can_run
 from benchmarks.outside.folder import VARIABLE
 from benchmarks.running import Entry
 from benchmarks.selection import Selection, select
@@ -48,7 +48,7 @@ def _selection(command: Callable[..., None]) -> Callable[..., None]:
             "--contender",
             multiple=True,
             default=["weebill"],
-            help=f"weebill, weebill:KEY=VALUE, {', '.join(PEERS)}, peers or ablations.",
+            help=f"weebill, weebill:KEY=VALUE, {', '.join(PEERS)}, {SERVED}, peers or ablations.",
         ),
         click.option("-m", "--model", multiple=True, default=["granite-3.3-2b"]),
         click.option("--split", type=click.Choice(SPLITS), default="dev"),

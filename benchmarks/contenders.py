@@ -16,6 +16,8 @@ from weebill.engine import EmbeddedModel
 from weebill.events import StepEnd, ToolCall
 
 PEERS = {"card": "card", "pydantic-ai": "pydantic_agent", "smolagents": "smol"}
+SERVED = "pydantic-ai-served"
+_FRAMEWORKS = PEERS | {SERVED: "served"}
 _STRICT = dataclasses.asdict(Profile.named("strict"))
 _SWITCHES = [name for name in _STRICT if name != "name"]
 ABLATIONS = [f"weebill:{name}=false" for name, value in _STRICT.items() if value is True]
@@ -26,15 +28,17 @@ def contender(name: str, model: str, replies: Path | None = None) -> Runnable:
 
     weebill's model keeps its replies in the folder `replies`, if one is given.
     """
-    if name in PEERS:
+    if name in _FRAMEWORKS:
         try:
-            module = importlib.import_module(f"benchmarks.peers.{PEERS[name]}")
+            module = importlib.import_module(f"benchmarks.peers.{_FRAMEWORKS[name]}")
         except ModuleNotFoundError as error:
             raise UsageError(f"{name} needs {error.name}: pip install -e '.[bench]'") from None
         return module.make(model)
     kind, _, written = name.partition(":")
     if kind != "weebill":
-        raise UsageError(f"There is no contender {name!r}. Use weebill or: {', '.join(PEERS)}.")
+        raise UsageError(
+            f"There is no contender {name!r}. Use weebill or: {', '.join(_FRAMEWORKS)}."
+        )
     pairs = (pair.partition("=") for pair in written.split(",") if pair)
     options = {key: _value(value) for key, _, value in pairs}
     if switches := {key: options.pop(key) for key in _SWITCHES if key in options}:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import weebill
-from benchmarks.contenders import PEERS, contender, for_suite
+from benchmarks.contenders import PEERS, SERVED, contender, for_suite
 from weebill.evals import Case, Record, Report, Suite, evaluate, results
 
 REPLAYED = "replayed"
@@ -81,9 +81,11 @@ class Entry:
         """A run resumes only while the code that answers, and that scores, is the same."""
         patterns = _SCORING.get(self.suite, _SCORING["tasks"])
         files = [file for pattern in patterns for file in _HERE.glob(pattern)]
-        if self.contender in PEERS:
+        if self.contender in (*PEERS, SERVED):
             files += (_HERE / "peers").glob("*.*")
-        else:
+        if self.contender == SERVED:
+            files += (_LIBRARY / "server").glob("*.py")
+        if self.contender not in PEERS:
             files += [file for name in _DECIDING for file in (_LIBRARY / name).rglob("*.py")]
         return _digest(files)
 

@@ -1,8 +1,10 @@
 """pydantic-ai. Typed output takes its native mode, in which the engine enforces the schema."""
 
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Any
 
+import openai
 import pydantic_ai
 from pydantic_ai.exceptions import ModelHTTPError, UnexpectedModelBehavior, UsageLimitExceeded
 from pydantic_ai.models.openai import OpenAIChatModel
@@ -28,9 +30,16 @@ class PydanticAI(Peer):
             return pydantic_ai.ModelRequest([result])
         return pydantic_ai.ModelRequest([pydantic_ai.UserPromptPart(message.content)])
 
+    @property
+    def model_name(self) -> str:
+        return self.model.name
+
+    def client(self, log: Log) -> AbstractAsyncContextManager[openai.AsyncOpenAI]:
+        return client_for(self.model, log)
+
     async def answer(self, prompt: str, tools: list[Tool], log: Log) -> Outcome:
         wanted = log.run.output
-        async with client_for(self.model, log) as client:
+        async with self.client(log) as client:
             profile = OpenAIModelProfile(
                 supports_json_schema_output=True,
                 native_output_requires_schema_in_instructions=True,
@@ -38,7 +47,7 @@ class PydanticAI(Peer):
             )
             provider = OpenAIProvider(openai_client=client)
             agent = pydantic_ai.Agent(
-                OpenAIChatModel(self.model.name, provider=provider, profile=profile),
+                OpenAIChatModel(self.model_name, provider=provider, profile=profile),
                 instructions=self.instruction,
                 tools=[_adapted(each, log) for each in tools],
                 output_type=pydantic_ai.NativeOutput(wanted) if wanted else str,

@@ -34,6 +34,17 @@ def with_tools(model: str) -> EmbeddedModel:
 async def client_for(model: EmbeddedModel, log: Log) -> AsyncIterator[openai.AsyncOpenAI]:
     loaded = await model._load()
     engine = await loaded.link.engine()
+    # Without `verify`, loading certificates would add to every case's time.
+    transport = httpx2.AsyncHTTPTransport(uds=engine.socket, verify=False)
+    reading = TextCalls(transport, loaded.adapter._props)
+    async with logged_client(reading, engine.port or 80, engine.api_key, log) as client:
+        yield client
+
+
+@contextlib.asynccontextmanager
+async def logged_client(
+    transport: httpx2.AsyncBaseTransport, port: int, api_key: str, log: Log
+) -> AsyncIterator[openai.AsyncOpenAI]:
     started = 0.0
 
     async def sending(_: httpx2.Request) -> None:
@@ -50,16 +61,14 @@ async def client_for(model: EmbeddedModel, log: Log) -> AsyncIterator[openai.Asy
             request, seconds = json.loads(response.request.content), time.perf_counter() - started
             log.asked(request, body["choices"][0]["message"], usage, seconds)
 
-    # Without `verify`, loading certificates would add to every case's time.
-    transport = httpx2.AsyncHTTPTransport(uds=engine.socket, verify=False)
     async with httpx2.AsyncClient(
-        transport=TextCalls(transport, loaded.adapter._props),
+        transport=transport,
         event_hooks={"request": [sending], "response": [received]},
         trust_env=False,
     ) as http:
         yield openai.AsyncOpenAI(
-            base_url=f"http://127.0.0.1:{engine.port or 80}/v1",
-            api_key=engine.api_key,
+            base_url=f"http://127.0.0.1:{port}/v1",
+            api_key=api_key,
             http_client=http,
             timeout=None,
             max_retries=0,

@@ -16,6 +16,7 @@ EXTRAS = {
         "Cluster('auto', Agent())",
     ),
     "research": ("ddgs", "from weebill.research import researcher\nresearcher()"),
+    "serve": ("cachetools", "from weebill.server import asgi_app\nasgi_app()"),
 }
 
 

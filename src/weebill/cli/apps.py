@@ -44,10 +44,17 @@ def open_app(target: str, model: str | None = None) -> Runnable:
     """
     from weebill.core.apps import load_app, with_model
 
+    with loading_with(model):
+        return with_model(load_app(target), model)
+
+
+@contextlib.contextmanager
+def loading_with(model: str | None) -> Iterator[None]:
+    """`model` stays the default until the command ends."""
     if model:
         click.get_current_context().with_resource(_default_model(model))
     with contextlib.redirect_stdout(sys.stderr):
-        return with_model(load_app(target), model)
+        yield
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ SECTIONS = {
         "run": ("run", "Answer one prompt."),
         "chat": ("chat", "Talk with an agent."),
         "fleet": ("fleet", "Run an agent over every row of a table."),
-        "serve": ("serve", "Offer an agent and its tools over MCP."),
+        "serve": ("serve", "Offer agents and models over OpenAI's API or MCP."),
         "web": ("web", "Build a web page or a browser extension."),
     },
     "Measure and improve": {

@@ -1,0 +1,113 @@
+"""A strategy that stops at the first calls that pass the checks. The client runs them."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+
+from weebill.agent.guards import RepeatGuard
+from weebill.agent.turn import Turn
+from weebill.calling.phrases import built_in
+from weebill.calling.view import Decision, View
+from weebill.core.messages import Call, Message, exchanges
+from weebill.server.asking import Ask
+
+# pydantic-ai asks for typed output as a call of a tool by this name, which runs nothing.
+_OUTPUT_TOOL = "final_result"
+
+
+@dataclass
+class HandBack:
+    ask: Ask
+    withheld: list[Call] = field(default_factory=list)
+    """The writes that this turn has held back, of which its answer is to tell."""
+    decision: Decision = field(default_factory=Decision)
+
+    async def __call__(self, turn: Turn) -> Decision:
+        decide = _call if self.ask.must_call else _decide
+        with turn.step():
+            view = dataclasses.replace(turn.view(), output=self.ask.output)
+            view = await _with_its_question(turn, view, decide)
+            turn.caller.withheld[:] = self.withheld
+            decision = await decide(turn, view)
+        if not (decision.calls or turn.run.text):  # words in place of JSON or a call were a draft
+            turn.accept(decision)
+        most = 1 if self.ask.one_call else len(decision.calls)
+        self.withheld = [*turn.caller.withheld, *decision.calls[most:]]
+        self.decision = dataclasses.replace(decision, calls=decision.calls[:most])
+        return decision
+
+
+async def _decide(turn: Turn, view: View) -> Decision:
+    decision = await turn.caller.decide(view, turn.voice())
+    if not decision.calls:
+        return decision
+    if fresh := _without_repeats(decision, view):
+        return dataclasses.replace(decision, calls=fresh)
+    turn.notice("limit", {"reason": "repeated"})
+    return await turn.caller.answer(view, turn.voice(), "repeated")
+
+
+def _without_repeats(decision: Decision, view: View) -> tuple[Call, ...]:
+    guard, tools = RepeatGuard(), {tool.name: tool for tool in view.tools}
+    for call, result in exchanges(view.turn):
+        if call.name in tools:
+            guard.note(tools[call.name], call)
+        if result.outcome == "unknown":
+            guard.bar(call)
+    step = [(tools[call.name], call) for call in decision.calls]
+    repeats = guard.repeats(step, decision.meant_again)
+    return tuple(call for call in decision.calls if call.id not in repeats)
+
+
+async def _call(turn: Turn, view: View) -> Decision:
+    """The client requires a call. If it leaves the choice of tool, the checks still have theirs."""
+    final = next((tool for tool in view.tools if tool.name == _OUTPUT_TOOL), None)
+    with turn.drafting():
+        if final is None:
+            return await _required(turn, dataclasses.replace(view, output=None))
+        others = tuple(tool for tool in view.tools if tool is not final)
+        decision = await _decide(turn, dataclasses.replace(view, tools=others, output=final.shape))
+    return Decision((Call(final.name, decision.output),)) if decision.typed else decision
+
+
+async def _required(turn: Turn, view: View) -> Decision:
+    if len(view.tools) > 1:
+        free = await _decide(turn, view)
+        if free.calls or free.proposed or turn.caller.withheld:
+            return free
+        # A forced call counts as the author's order, so it is a write only if nothing else is left.
+        view = dataclasses.replace(view, tools=await turn.caller.reads(view) or view.tools)
+    return await turn.caller.decide(dataclasses.replace(view, must_call=True), turn.voice())
+
+
+async def _with_its_question(
+    turn: Turn, view: View, decide: Callable[[Turn, View], Awaitable[Decision]]
+) -> View:
+    """If the last reply asked about calls, have it hold them, so that a yes can run them.
+
+    A client's history keeps only the words. So the step that led to them is taken again, and its
+    calls count if it comes to the very same question.
+    """
+    *before, reply = view.past or [Message("assistant")]
+    asked = _last_line(reply.content)
+    starts = [at for at, message in enumerate(before) if message.role == "user"]
+    if reply.proposed or len(view.turn) > 1 or not (starts and _is_our_question(asked)):
+        return view
+    past, then = tuple(before[: starts[-1]]), tuple(before[starts[-1] :])
+    with turn.drafting():
+        again = await decide(turn, dataclasses.replace(view, past=past, turn=then))
+    if _last_line(again.text) != asked:
+        return view
+    reply = dataclasses.replace(reply, proposed=again.proposed)
+    return dataclasses.replace(view, past=(*before, reply))
+
+
+def _last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
+
+
+def _is_our_question(line: str) -> bool:
+    forms = (table["confirm"].partition("{action}") for table in built_in().values())
+    return any(line.startswith(start) and line.endswith(end) for start, _, end in forms)

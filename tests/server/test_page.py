@@ -1,0 +1,133 @@
+"""The chat at `/`, in Chromium."""
+
+import pytest
+from browser.chat import press, settled
+from browser.pages import chromium, say, visit
+from fastapi import FastAPI
+from playwright.sync_api import expect
+from server.talk import cashier, echo
+
+from weebill import Agent, chain, step
+from weebill.server import asgi_app
+from weebill.testing import Delayed, ScriptedModel, call
+
+pytestmark = pytest.mark.browser
+
+MARKDOWN = """## Paid
+It was **5 pounds**, *today*, by `card_one` to snake_case_name: <img src=x> [receipt](https://shop.example/r)
+
+1. First
+   - inside
+2. Second
+
+| Item | Price |
+|---|--:|
+| Tea | 5 |
+
+```python
+print("**not bold**")
+```"""
+
+
+# For this module only: Playwright's loop would stand in the way of async tests.
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as context:
+        yield context.browser
+
+
+@pytest.fixture
+def visitor(browser):
+    """Opens a page in a browser profile of its own."""
+    pages = []
+
+    def visitor(url):
+        pages.append(visit(browser.new_context(), url))
+        return pages[-1]
+
+    yield visitor
+    for page in pages:
+        page.context.close()
+        assert page.errors == []
+
+
+def test_an_approval_outlasts_a_reload_and_is_the_visitors_alone(serve, visitor):
+    paid = []
+    url = serve(
+        cashier(paid, [call("pay", amount=5), MARKDOWN, call("pay", amount=9)], name="till")
+    )
+    page, received = visitor(url), []
+    page.on("requestfinished", lambda request: received.append(request.response().text()))
+    expect(page.get_by_text("till · on the server")).to_be_visible()
+    say(page, "Pay 5.")
+    expect(page.get_by_text("Allow pay?")).to_be_visible()
+    assert "Pay 5." in str(received) and "secret instruction" not in str(received)
+
+    stranger = visitor(url)
+    expect(stranger.get_by_text("till · on the server")).to_be_visible()
+    tab = visit(page.context, url)
+    expect(tab.get_by_text("Allow pay?")).to_be_visible()
+    assert paid == [] and stranger.locator("article").count() == 0
+    press(tab, "Allow")
+    settled(tab)
+    assert paid == [5]
+    drawn = {
+        "h3": ["Paid"],
+        "strong": ["5 pounds"],
+        "em": ["today"],
+        "code": ["card_one", 'print("**not bold**")'],
+        "a": ["receipt"],
+        "ol > li > ul > li": ["inside"],
+        "td": ["Tea", "5"],
+        "img": [],
+    }
+    for selector, texts in drawn.items():
+        expect(page.locator(f".markdown {selector}")).to_have_text(texts)
+
+    say(page, "Pay 9.")
+    press(page, "Deny")
+    expect(page.get_by_text("not approved")).to_be_visible()
+    assert paid == [5]
+    press(page, "New chat")
+    expect(tab.locator("article")).to_have_count(0)
+
+
+def test_a_workflow_asks_while_it_runs(serve, visitor):
+    paid = []
+    page = visitor(serve(chain(cashier(paid, [call("pay", amount=5), "Paid."]), step(str.upper))))
+    say(page, "Pay 5.")
+    expect(page.get_by_text("Allow pay?")).to_be_visible()
+    assert paid == []
+    page.get_by_text("More options").click()
+    page.get_by_role("textbox", name="amount").fill("4")
+    press(page, "Allow with changes")
+    expect(page.locator(".markdown")).to_have_text("PAID.")
+    assert paid == [4]
+
+
+def test_mounted_behind_a_key_with_stop_and_another_model(host, visitor):
+    slow = Agent(model=ScriptedModel([["Let me see ", Delayed(600)], "Seen."]), name="slow")
+    service = FastAPI()
+    service.mount("/ai", asgi_app(slow, models=echo().model, api_key="sesame"))
+    page = visitor(f"{host(service)}/ai/")
+    page.get_by_label("This server needs its API key").last.fill("wrong")
+    press(page, "Continue")
+    expect(page.get_by_text("That key is not the server's.")).to_be_visible()
+    page.get_by_label("This server needs its API key").last.fill("sesame")
+    press(page, "Continue")
+
+    say(page, "Look.")
+    expect(page.locator(".markdown")).to_contain_text("Let me")
+    page.keyboard.press("Escape")
+    press(page, "Try again")
+    expect(page.locator(".markdown")).to_have_text("Seen.")
+    settled(page)
+
+    page.get_by_role("button", name="slow · on the server").click()
+    page.get_by_role("radio", name="scripted").check()
+    expect(page.get_by_text("scripted · on the server")).to_be_visible()
+    say(page, "Echo.")
+    expect(page.locator(".markdown")).to_have_text(["Echo."])
+    settled(page)
+    page.reload()
+    expect(page.locator(".markdown")).to_have_text(["Echo."])
