@@ -13,6 +13,8 @@ from server.talk import ask, cashier, echo, reply, user
 
 from weebill import Agent, ToolContext, chain, step
 from weebill.errors import ModelError, UsageError
+from weebill.events import Usage
+from weebill.models.contract import Finish
 from weebill.server import asgi_app
 from weebill.testing import Delayed, ScriptedModel, call
 from weebill.tools import ask_in_terminal
@@ -230,3 +232,19 @@ async def test_clients_at_once_each_get_their_own_answer(serve):
     async with openai.AsyncOpenAI(base_url=f"{url}/v1", api_key="unused") as client:
         answers = await asyncio.gather(*(ask(client, each, model="agent") for each in secrets))
     assert [each.choices[0].message.content for each in answers] == secrets
+
+
+@pytest.mark.parametrize(("options", "cached"), [({}, 4), ({"api_key": "sesame"}, 0)])
+def test_a_shared_server_does_not_tell_how_much_of_a_prompt_it_had_seen(connect, options, cached):
+    model = ScriptedModel([["Hi.", Finish(usage=Usage(9, 4, 1))]])
+    usage = ask(connect(models=model, **options), "Hi").usage
+    assert (usage.prompt_tokens, usage.prompt_tokens_details.cached_tokens) == (9, cached)
+
+
+def test_a_clients_system_message_is_not_offered_to_the_cache_on_disk(connect):
+    model = ScriptedModel(["Hi."] * 2)
+    client = connect(Agent("Be brief.", model=model), models=model)
+    for name in ("agent", "scripted"):
+        ask(client, {"role": "system", "content": "Ada's address"}, "Hi", model=name)
+    assert all("address" in str(each.messages) for each in model.requests)
+    assert not any("address" in str(each.opening) for each in model.requests)

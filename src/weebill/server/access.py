@@ -40,21 +40,22 @@ class Access:
         self._key, self._identify = api_key, user
         self._hosts = {host_of(f"//{host}") for host in several(hosts)}
         self.origins = [origin.rstrip("/").lower() for origin in several(origins)]
-        if self._hosts and not self._protected:
+        if self._hosts and not self.protected:
             raise UsageError("A server that answers to another host name needs an API key.")
         for origin in self.origins:
             if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*\s]+", origin):
                 raise UsageError(f"{origin!r:.80} is no origin. Write one as https://example.org.")
 
     @property
-    def _protected(self) -> bool:
+    def protected(self) -> bool:
+        """Whether it is set up for more than this machine's own user."""
         return self._key is not None or self._identify is not None
 
     def check_source(self, request: Request) -> None:
         """Refuse another machine that has no key to show, and any web page but our own."""
         server, client = request.scope.get("server"), request.scope.get("client")
         on_loopback = not server or "/" in server[0] or is_local(server[0])  # or a Unix socket
-        if not self._protected and not (on_loopback and (not client or is_local(client[0]))):
+        if not self.protected and not (on_loopback and (not client or is_local(client[0]))):
             raise Failure(403, "This server has no API key, so it answers only on loopback.")
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         # A web page can point its own name at loopback, and is then of the same origin.

@@ -18,8 +18,7 @@ from weebill.models.contract import Model
 from weebill.server.asking import Ask
 from weebill.server.failures import Failure, bad_request
 from weebill.server.handing_back import HandBack
-from weebill.server.limits import Places
-from weebill.server.offer import Offer
+from weebill.server.service import Service
 from weebill.server.unsaid import Reminders, Unsaid
 from weebill.tools.approval import ApprovalRequest
 from weebill.tools.policy import scoped
@@ -41,8 +40,8 @@ Piece = Text | Thinking | Reply
 
 
 class Answerer:
-    def __init__(self, offer: Offer, places: Places, deps: Any) -> None:
-        self._offer, self._places, self._deps = offer, places, deps
+    def __init__(self, service: Service) -> None:
+        self._service = service
         self._reminders = Reminders()
 
     async def reply(self, ask: Ask) -> tuple[Reply, str]:
@@ -52,12 +51,13 @@ class Answerer:
 
     async def pieces(self, ask: Ask, *, streamed: bool = True) -> AsyncGenerator[Piece, None]:
         """Raises `Failure` only."""
-        job = _Job(ask, self._offer.find(ask.model), self._reminders.of_last_reply(ask))
+        service = self._service
+        job = _Job(ask, service.offer.find(ask.model), self._reminders.of_last_reply(ask))
         result, sent, called = Result(), [], []
         try:
-            with self._places.one(), scoped(person=job.decline, namespace=ask.user):
+            with service.places.one(), scoped(person=job.decline, namespace=ask.user):
                 runnable, input, output = job.start()
-                events = runnable.stream(input, output=output, deps=self._deps)
+                events = runnable.stream(input, output=output, deps=service.deps)
                 async with contextlib.aclosing(events):
                     async for event in events:
                         if isinstance(event, Text) and streamed and not ask.output:
@@ -77,7 +77,7 @@ class Answerer:
         self._reminders.keep(ask, reply.message, unsaid)
         if streamed and not reply.refused and (rest := reply.message.content.removeprefix(said)):
             yield Text(rest)
-        yield reply
+        yield dataclasses.replace(reply, usage=service.told(reply.usage))
 
 
 class _Job:
@@ -90,7 +90,7 @@ class _Job:
         self._session: Session | None = None
         self.hand_back: HandBack | None = None
         goes_on = self._history[-1].role == "tool"
-        if earlier.proposed and not goes_on:
+        if earlier.proposed and not goes_on and self._history[-2].role == "assistant":
             self._history[-2] = dataclasses.replace(self._history[-2], proposed=earlier.proposed)
         if isinstance(target, Model):
             self.hand_back = HandBack(ask, list(earlier.withheld) if goes_on else [])
@@ -111,7 +111,7 @@ class _Job:
         input: Message | Retry = history.pop() if history[-1].role == "user" else Retry()
         if isinstance(target, Model):
             agent = Agent(
-                ask.instruction,
+                lambda _: ask.instruction,  # as text, it would be kept in the prompt cache on disk
                 tools=ask.tools,
                 model=target,
                 strategy=self.hand_back,

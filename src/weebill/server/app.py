@@ -26,6 +26,7 @@ from weebill.server.limits import MAX_BODY, MAX_REQUESTS, Places, while_present,
 from weebill.server.mcp_endpoint import MCPEndpoint
 from weebill.server.offer import Offer
 from weebill.server.responses import Responses
+from weebill.server.service import Service
 from weebill.server.wire import error_response
 
 
@@ -79,16 +80,16 @@ class Server:
         check_count("max_body", max_body, 1)
         check_count("max_requests", max_requests, 1)
         self._access, self._max_body = access, max_body
-        places = Places(max_requests)
-        answerer = Answerer(offer, places, deps)
-        self._mcp = MCPEndpoint(offer.main, places, deps, max_body)
+        service = Service(offer, Places(max_requests), deps, shared=access.protected)
+        answerer = Answerer(service)
+        self._mcp = MCPEndpoint(service, max_body)
         routes = [
             *offer.routes(),
             completions.route(answerer),
             Responses(answerer).route(),
-            embeddings.route(offer, places),
+            embeddings.route(service),
             Route("/mcp", self._mcp),
-            *Chats(offer, places, deps).routes(),
+            *Chats(service).routes(),
         ]
         self._router = Router(routes, lifespan=self._lifespan)
         # The page's files are the same for everybody, and it is the page that asks for the key.

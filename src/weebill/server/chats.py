@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import dataclasses
 import hashlib
 import os
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import dataclass, field
-from typing import Any
 
 from cachetools import TTLCache
 from pydantic import BaseModel, Field
@@ -24,6 +24,7 @@ from weebill.browser.conversations import ForTheVisit
 from weebill.browser.shown import UNSHOWN, Shown, kept_of
 from weebill.browser.turns import Attempt, ChatTurn, approval_of
 from weebill.core.errors import UsageError, WeebillError
+from weebill.core.events import Event, ModelCall
 from weebill.core.jsonable import Json, jsonable
 from weebill.core.messages import Approval
 from weebill.core.runnable import Runnable
@@ -31,8 +32,7 @@ from weebill.models.catalogue import CATALOGUE, DEFAULT, DEFAULT_CLASS
 from weebill.models.contract import Model
 from weebill.server import wire
 from weebill.server.failures import Failure, bad_request
-from weebill.server.limits import Places
-from weebill.server.offer import Offer
+from weebill.server.service import Service
 from weebill.tools.approval import ApprovalRequest, Approver, PauseOrAsk
 from weebill.tools.policy import scoped
 
@@ -86,8 +86,8 @@ class _Attempt(Attempt):
 
 
 class Chats:
-    def __init__(self, offer: Offer, places: Places, deps: Any) -> None:
-        self._offer, self._places, self._deps = offer, places, deps
+    def __init__(self, service: Service) -> None:
+        self._service, self._offer = service, service.offer
         self._chats: TTLCache[tuple[str, str], _Chat] = TTLCache(_MOST_CHATS, _IDLE_SECONDS)
         self._questions: dict[str, tuple[ApprovalRequest, asyncio.Future[Approval]]] = {}
 
@@ -155,7 +155,7 @@ class Chats:
     async def _lines(self, chat: _Chat, body: _Run) -> AsyncGenerator[str, None]:
         """The turn's events and its questions, which come while it waits, in one stream."""
         lines: asyncio.Queue[Json | None] = asyncio.Queue()
-        with self._places.one():
+        with self._service.places.one():
             turn = asyncio.ensure_future(self._take(chat, body, lines.put_nowait))
             turn.add_done_callback(lambda _: lines.put_nowait(None))
             try:
@@ -176,14 +176,19 @@ class Chats:
         try:
             async with chat.busy, attempt.recorded(body.input) as input:
                 with scoped(person=person, namespace=chat.namespace):
-                    events = chat.runnable.stream(input, deps=self._deps)
+                    events = chat.runnable.stream(input, deps=self._service.deps)
                     async with contextlib.aclosing(events):
                         async for event in events:
-                            await attempt.add(event)
-                            if event.type not in UNSHOWN:
-                                send({"event": kept_of(event)})
+                            await self._show(event, attempt, send)
         except Exception as error:
             send({"error": attempt.problem or _problem(error)})
+
+    async def _show(self, event: Event, attempt: Attempt, send: Send) -> None:
+        if isinstance(event, ModelCall):
+            event = dataclasses.replace(event, usage=self._service.told(event.usage))
+        await attempt.add(event)
+        if event.type not in UNSHOWN:
+            send({"event": kept_of(event)})
 
     async def _ask(self, request: ApprovalRequest, send: Send) -> Approval:
         id, answered = os.urandom(16).hex(), asyncio.Future[Approval]()

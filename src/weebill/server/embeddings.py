@@ -15,8 +15,7 @@ from weebill.engine.embedder import open_embedder
 from weebill.models.catalogue import EMBEDDERS
 from weebill.server import wire
 from weebill.server.failures import bad_request
-from weebill.server.limits import Places
-from weebill.server.offer import Offer
+from weebill.server.service import Service
 
 _MOST_TEXTS = 2048
 
@@ -28,7 +27,7 @@ class _Body(BaseModel):
     dimensions: int | None = None
 
 
-def route(offer: Offer, places: Places) -> Route:
+def route(service: Service) -> Route:
     async def embed(request: Request) -> Response:
         body = await wire.read(request, _Body)
         texts = [body.input] if isinstance(body.input, str) else body.input
@@ -38,10 +37,10 @@ def route(offer: Offer, places: Places) -> Route:
                 "In LangChain, pass check_embedding_ctx_length=False.",
                 "input",
             )
-        offer.require(body.model)
+        service.offer.require(body.model)
         if body.model not in EMBEDDERS:
             raise bad_request(f"Only {' and '.join(EMBEDDERS)} make embeddings.", "model")
-        with places.one():
+        with service.places.one():
             vectors, tokens = await (await open_embedder(body.model)).embed_and_count(texts)
         if body.dimensions not in (None, len(vectors[0])):
             raise bad_request(f"{body.model} has {len(vectors[0])} dimensions.", "dimensions")

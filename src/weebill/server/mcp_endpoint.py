@@ -15,19 +15,20 @@ from starlette.types import Receive, Scope, Send
 
 from weebill.core.errors import QueueFull
 from weebill.core.locality import MAY_DOWNLOAD
-from weebill.core.runnable import Runnable
 from weebill.mcp import make_server
 from weebill.server.failures import Failure
-from weebill.server.limits import Places, while_present
+from weebill.server.limits import while_present
+from weebill.server.service import Service
 from weebill.tools.policy import scoped
 
 
 class MCPEndpoint:
-    def __init__(self, app: Runnable | None, places: Places, deps: Any, max_body: int) -> None:
-        self._server = make_server(app, deps=deps) if app else None
+    def __init__(self, service: Service, max_body: int) -> None:
+        app = service.offer.main
+        self._server = make_server(app, deps=service.deps) if app else None
         if self._server:
             self._server.middleware.append(self._within_limits)
-        self._places, self._max_body = places, max_body
+        self._places, self._max_body = service.places, max_body
         self._manager: asyncio.Future[StreamableHTTPSessionManager] | None = None
         self._running: asyncio.Task[None] | None = None
 
