@@ -4,22 +4,30 @@ from __future__ import annotations
 
 import functools
 import re
+from collections.abc import Callable
 from typing import Any
 
-from pydantic import TypeAdapter
-from pydantic_core import PydanticCustomError, PydanticKnownError, SchemaValidator, core_schema
+from pydantic import BaseModel, TypeAdapter
+from pydantic_core import PydanticCustomError, PydanticKnownError, core_schema
 
 from weebill.core.patterns import is_found
 
 _USERS_DATA = ("default", "expected", "metadata", "serialization")
 
 
-def limited(adapter: TypeAdapter[Any]) -> TypeAdapter[Any] | SchemaValidator:
-    """What validates as the adapter does. That is the adapter, unless it would use `re`."""
+def limited(adapter: TypeAdapter[Any]) -> Callable[[str], Any]:
+    """What validates JSON as the adapter does. That is the adapter, unless it would use `re`."""
     schema = _rewritten(adapter.core_schema, uses_re=False)
     if schema is adapter.core_schema:
-        return adapter
-    return SchemaValidator(schema, _use_prebuilt=False)  # or each model would bring its own
+        return adapter.validate_json
+
+    class Limited(BaseModel, defer_build=True):
+        @classmethod
+        def __get_pydantic_core_schema__(cls, *_: Any) -> Any:
+            return schema
+
+    Limited.model_rebuild(force=True)  # or each model inside would bring its own validator
+    return Limited.model_validate_json
 
 
 def _rewritten(node: Any, uses_re: bool) -> Any:

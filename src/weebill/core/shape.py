@@ -104,7 +104,7 @@ def _from_type(wanted: Any, _spelling: str) -> Shape:
 
     try:
         adapter: pydantic.TypeAdapter[Any] = pydantic.TypeAdapter(portable(wanted))
-        schema, validator = adapter.json_schema(), limited(adapter)
+        schema, validate_json = adapter.json_schema(), limited(adapter)
     except Exception as error:
         reason = re.split(r"\. |\n", str(error))[0]
         raise DefinitionError(
@@ -116,7 +116,7 @@ def _from_type(wanted: Any, _spelling: str) -> Shape:
 
     def check(value: Any) -> Any:
         try:
-            return validator.validate_json(json.dumps(value))
+            return validate_json(json.dumps(value))
         except pydantic.ValidationError as error:
             raise _invalid((each["loc"], each["msg"]) for each in error.errors()) from None
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import re
 from collections.abc import Iterator
@@ -16,6 +17,7 @@ from weebill.core.jsonable import Json
 
 _LATEST = jsonschema.Draft202012Validator
 _RULES = {*_LATEST.VALIDATORS, *jsonschema.Draft7Validator.VALIDATORS}
+_REFERENCES = ("$ref", "$dynamicRef", "$recursiveRef")
 _REMARKS = {"title", "description", "default", "examples", "definitions", "deprecated", "nullable"}
 
 
@@ -42,7 +44,8 @@ def validator_for(original: Json) -> Any:
                 f"The JSON Schema is wrong at {where}: {error.message}."
             ) from None
     extend: Any = jsonschema.validators.extend
-    exact = extend(kind, _OWN_RULES)
+    rules = _OWN_RULES | {"unevaluatedProperties": functools.partial(_unevaluated, schema)}
+    exact = extend(kind, {name: rules[name] for name in rules if name in kind.VALIDATORS})
     return exact(schema, format_checker=jsonschema.FormatChecker(), **_offline())
 
 
@@ -130,7 +133,41 @@ def _additional_properties(validator: Any, rule: Any, value: Any, node: Json) ->
     return _LATEST.VALIDATORS["additionalProperties"](validator, rule, value, node)
 
 
-_OWN_RULES = {
+def _unevaluated(root: Json, validator: Any, rule: Any, value: Any, node: Json) -> Any:
+    """`unevaluatedProperties` is `additionalProperties` over all the schemas that apply here."""
+    if not validator.is_type(value, "object"):
+        return ()
+    applied = list(_applied(root, validator, value, node))
+    inner_rest = any("unevaluatedProperties" in each for each in applied[1:])
+    if inner_rest or any("additionalProperties" in each for each in applied):
+        return ()
+    merged = {
+        keyword: {key: True for each in applied for key in each.get(keyword, ())}
+        for keyword in ("properties", "patternProperties")
+    }
+    return _additional_properties(validator, rule, value, merged)
+
+
+def _applied(root: Json, validator: Any, value: Json, node: Any) -> Iterator[Json]:
+    """The node, and the schemas within it that describe this very value."""
+
+    def fits(schema: Any) -> bool:
+        return next(validator.descend(value, schema), None) is None
+
+    if not isinstance(node, dict):
+        return
+    yield node
+    inner = [schemas.follow(node[key], root) for key in _REFERENCES if key in node]
+    inner += node.get("allOf", ())
+    inner += filter(fits, [*node.get("anyOf", ()), *node.get("oneOf", ())])
+    inner += [each for key, each in node.get("dependentSchemas", {}).items() if key in value]
+    if "if" in node:
+        inner += [node["if"], node.get("then")] if fits(node["if"]) else [node.get("else")]
+    for each in inner:
+        yield from _applied(root, validator, value, each)
+
+
+_OWN_RULES: dict[str, Any] = {
     "multipleOf": _multiple_of,
     "pattern": _pattern,
     "patternProperties": _pattern_properties,
