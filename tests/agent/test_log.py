@@ -233,6 +233,12 @@ def test_a_history_that_was_cut_is_mended_or_refused_by_name():
         Agent().session([user, results[0]])
 
 
+async def test_sealed_parts_of_version_2_keep_opening():
+    entries = json.loads(Path(__file__).with_name("own_store_v2.json").read_text())
+    chat = await Agent().session(id="a", store=DictStore(entries)).load()
+    assert "passcodé" in chat.history[2].content and "passcod" not in entries["weebill:part:a/0"]
+
+
 @pytest.fixture
 def earlier(tmp_path):
     return MemoryStore(shutil.copy(VERSION_1, tmp_path))
