@@ -1,6 +1,7 @@
 import asyncio
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import pytest
 from agent.support import DictStore, SwappingStore
@@ -8,6 +9,7 @@ from agent.support import DictStore, SwappingStore
 from weebill import Agent, tool
 from weebill.errors import ModelUnavailable, SessionConflict, UsageError
 from weebill.testing import ScriptedModel, call
+from weebill.tools import Policy, approval
 
 
 def agent_for(tools, *turns, **options):
@@ -114,6 +116,17 @@ async def test_a_sub_agent_pauses_and_goes_on_where_it_was(pay, paid):
     result = await desk(["All done."], ["Paid 7."]).restore(chat.to_json()).resume(True)
     assert (paid, result.text) == (["opened", 7], "All done.")
     assert [(each.name, each.result) for each in result.calls] == [("clerk", "Paid 7.")]
+
+
+@pytest.mark.parametrize(("later", "reason"), [(59, "done"), (61, "denied")])
+async def test_a_yes_after_the_approval_timeout_is_a_no(pay, paid, monkeypatch, later, reason):
+    agent = agent_for([pay], call("pay", amount=1), "Paid.", policy=Policy(approval_timeout=60))
+    chat = agent.session()
+    await chat.run("Pay.")
+    now = chat.pending.expires - 60 + later
+    monkeypatch.setattr(approval, "time", SimpleNamespace(time=lambda: now))
+    result = await agent.restore(chat.to_json()).resume(True)
+    assert (result.stop_reason, paid) == (reason, [1] * (reason == "done"))
 
 
 SCRIPT = """

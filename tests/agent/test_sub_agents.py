@@ -1,7 +1,7 @@
 import pytest
-from agent.support import sent
+from agent.support import DictStore, sent
 
-from weebill import Agent, ToolContext, chain
+from weebill import Agent, ToolContext, chain, tool
 from weebill.errors import DefinitionError, ModelError, UsageError
 from weebill.testing import Delayed, ScriptedModel, call
 
@@ -81,6 +81,34 @@ async def test_a_sub_agents_payment_is_not_rewound_or_retried_unawares(pay, paid
     assert paid == [7]
 
 
+async def test_a_retry_does_not_repeat_a_sub_agents_write_that_raised(paid):
+    def pay(amount: int) -> None:
+        paid.append(amount)
+        raise ConnectionResetError("No answer.")
+
+    inner = [call("pay", amount=7), "It failed."] * 2
+    outer = [call("clerk", task="Pay 7."), "Ok.", call("clerk", task="Please pay 7."), "Ok."]
+    chat = desk(pay, inner, outer).session()
+    await chat.run("Pay 7.")
+    again = next(event for event in (await chat.retry()).events if event.type == "tool_result")
+    assert (paid, again.ok, "No answer." in again.result) == ([7], False, True)
+
+
+async def test_a_retry_does_not_repeat_the_callers_write_through_a_sub_agent(pay, paid):
+    outer = [call("pay", amount=7), "Ok.", call("clerk", task="Pay 7."), "Ok."]
+    agent = desk(pay, [call("pay", amount=7), "Paid."], outer)
+    chat = agent.replace(tools=[*agent.tools, pay]).session()
+    await chat.run("Pay 7.")
+    assert ((await chat.retry()).calls[0].ok, paid) == (True, [7])
+
+
+async def test_a_larger_model_does_not_repeat_a_sub_agents_write(pay, paid):
+    small = [call("clerk", task="Pay 7."), call("moon"), call("sun")]
+    agent = desk(pay, [call("pay", amount=7), "Paid."] * 2, small)
+    large = ScriptedModel([call("clerk", task="Please pay 7."), "Ok."])
+    assert ((await agent.replace(escalate_to=large).run("Pay 7.")).text, paid) == ("Ok.", [7])
+
+
 async def test_the_caller_learns_what_a_sub_agent_did_before_it_failed(pay, paid):
     inner = [call("pay", amount=7), ModelError("Gone."), call("pay", amount=7), "Paid."]
     outer = [call("clerk", task="Pay 7."), call("clerk", task="Try to pay 7 again."), "Ok."]
@@ -122,3 +150,24 @@ def test_the_writes_of_an_agent_that_a_tool_runs_by_hand_count_too(pay, paid):
     chat.run_sync("Settle it.")
     with pytest.raises(UsageError, match="pay has run"):
         chat.rewind()
+
+
+@pytest.mark.parametrize("blocks_the_loop", [False, True])
+async def test_a_write_under_run_sync_in_a_tool_is_stored_before_it_runs(blocks_the_loop):
+    store, at_the_write = DictStore(), {}
+
+    def pay() -> None:
+        at_the_write.update(store.data)
+
+    def settle() -> str:
+        return Agent(tools=[pay], model=ScriptedModel([call("pay"), "Paid."])).run_sync("Pay").text
+
+    async def settle_in_place() -> str:
+        return settle()
+
+    outer = tool(settle_in_place if blocks_the_loop else settle, name="settle")
+    agent = Agent(tools=[outer], model=ScriptedModel([call("settle"), "Ok."]))
+    await agent.session(id="a", store=store).run("Settle it.")
+    del at_the_write["weebill:part:a/lease"]
+    cut = (await agent.session(id="a", store=DictStore(at_the_write)).load()).history[-1]
+    assert (cut.outcome, len(cut.writes)) == ("unknown", 0 if blocks_the_loop else 1)

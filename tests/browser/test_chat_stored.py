@@ -92,6 +92,56 @@ def test_a_reload_brings_back_all_that_was_shown(a):
     expect(a.locator(".markdown").last).to_have_text("By the lighthouse.")
 
 
+def reopen(page, agent):
+    page.reload()
+    set_attributes(page, agent=agent)
+
+
+def test_a_workflows_approval_outlasts_a_reload_and_no_step_runs_twice(a):
+    new_chat(a, agent="relay")
+    script(a, [pay(12), pay(5)])
+    say(a, "Pay 12 and 5 pounds.")
+    press(a, "Allow")
+    expect(a.locator(".approval")).to_contain_text("pounds=5")
+    assert seen(a)["paid"] == ["noted", 12]
+    reopen(a, "relay")
+    expect(a.locator(".approval")).to_contain_text("pounds=5")
+    script(a, "Paid.")
+    a.get_by_text("More options").click()
+    a.get_by_label("Do not ask about pay again").check()
+    press(a, "Allow")
+    expect(a.locator(".markdown")).to_have_text("PAID.")
+    expect(button(a, "Send")).to_be_visible()
+    assert seen(a)["paid"] == [5]
+    script(a, pay(1), "Again.")
+    say(a, "Pay 1 pound.")
+    expect(a.locator(".markdown").last).to_have_text("AGAIN.")
+
+
+def test_a_workflow_pays_nothing_while_storage_is_full(a):
+    new_chat(a, agent="relay")
+    script(a, pay(12), "Paid.")
+    say(a, "Pay 12 pounds.")
+    expect(a.locator(".approval")).to_be_visible()
+    a.evaluate("() => { IDBObjectStore.prototype.put = function () { this.transaction.abort(); } }")
+    press(a, "Allow")
+    expect(a.locator("article")).to_contain_text("storage is full")
+    assert seen(a)["paid"] == ["noted"]
+    a.reload()
+
+
+def test_an_approval_with_a_time_limit_outlasts_a_reload(a):
+    new_chat(a, agent="timed")
+    script(a, pay(12))
+    say(a, "Pay 12 pounds.")
+    expect(a.locator(".approval")).to_be_visible()
+    reopen(a, "timed")
+    script(a, "Paid.")
+    press(a, "Allow")
+    settled(a)
+    assert seen(a)["paid"] == [12]
+
+
 def test_an_approval_outlasts_a_reload_and_a_payment_is_not_repeated_after_one(a):
     script(a, pay(12))
     say(a, "Pay 12 pounds.")

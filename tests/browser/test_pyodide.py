@@ -68,6 +68,30 @@ return [f for f in ("hostname", "date-time", "uri", "uri-template", "unknown") i
     assert accepted == ["unknown"]
 
 
+@pytest.mark.parametrize("kind", ["def", "async def"])
+@pytest.mark.parametrize(
+    "hang", ["while True: pass", r"re.match(r'(\w+\s?)*$', 'a' * 90 + '!')", "time.sleep(3600)"]
+)
+def test_a_tool_that_blocks_is_ended_at_its_limit(page, kind, hang):
+    source = f"""
+import re, time
+{kind} pay() -> None:
+    {hang}
+return (await weebill.tools.call_tool(pay, timeout=0.2)).text
+"""
+    assert "timed out after 0.2 s; outcome unknown" in python(page, source)
+
+
+def test_a_pattern_with_a_look_around_has_the_limit_too(page):
+    source = """
+title = {"properties": {"x": {"pattern": "^(?=a)(a|aa)+$"}}}
+tool = weebill.Tool(name="file", parameters=title, function=lambda x: x)
+return [(await weebill.tools.call_tool(tool, {"x": x})).text for x in ("aaa", "a" * 90 + "!")]
+"""
+    accepted, refused = python(page, source)
+    assert accepted == "aaa" and "took over 1 s" in refused
+
+
 def test_a_blocking_call_names_the_async_one(page):
     message = python(
         page,

@@ -1,5 +1,7 @@
 """A limit ends what it limits. Without that, each of these tests would hang."""
 
+import asyncio
+import itertools
 import os
 import re
 import signal
@@ -11,11 +13,13 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from typing import Annotated
 
+import jsonschema
 import pytest
 from pydantic import BaseModel, Field
 
 from weebill import Agent, Tool, ToolContext
 from weebill.core import patterns
+from weebill.core.validators import validator_for
 from weebill.plans import Plan, Step
 from weebill.testing import ScriptedModel, call
 from weebill.tools import Policy, ask_in_terminal, call_tool
@@ -77,6 +81,34 @@ def test_a_tool_on_the_callers_thread_is_ended_and_cleans_up(hang):
     assert signal.getsignal(signal.SIGALRM) is alarm
 
 
+def blocking_its_loop(hang):
+    async def pay() -> None:
+        await asyncio.sleep(0)
+        hang()
+
+    model = ScriptedModel([call("pay"), "Unsure."])
+    return Agent(tools=[pay], model=model, step_timeout=0.1)
+
+
+@pytest.mark.parametrize("hang", [sleeps, backtracks, retries])
+async def test_an_async_tool_that_blocks_the_main_threads_loop_is_ended(hang):
+    (paid,) = (await blocking_its_loop(hang).run("Go")).calls
+    assert "timed out after 0.1 s; outcome unknown" in paid.text
+
+
+def test_an_async_tool_that_blocks_the_background_loop_is_ended():
+    assert "timed out" in blocking_its_loop(retries).run_sync("Go").calls[0].text
+
+
+async def test_an_async_approver_that_blocks_cannot_say_yes_too_late():
+    async def approve(request):
+        time.sleep(0.1)
+        return True
+
+    pay = Tool(name="pay", function=lambda: "Paid.", confirm=True)
+    assert not (await call_tool(pay, approve=approve, policy=Policy(approval_timeout=0.01))).ok
+
+
 def test_the_caller_may_be_another_thread():
     with ThreadPoolExecutor(1) as pool:
         pool.submit(run_stuck_in, retries).result()
@@ -124,12 +156,47 @@ def test_waiting_for_the_callers_thread_does_not_count():
         ({"pattern": r"^(\w+\s?)*$"}, TITLE),
         ({"not": {"pattern": r"^(?=a)(a|aa)+$"}}, "a" * 90 + "!"),
         ({"patternProperties": {r"^(\w+\s?)*$": {}}, "additionalProperties": False}, {TITLE: 1}),
+        (
+            {
+                "allOf": [{"patternProperties": {r"^(\w+\s?)*$": {}}}],
+                "unevaluatedProperties": False,
+            },
+            {TITLE: 1},
+        ),
     ],
 )
 async def test_a_pattern_that_backtracks_refuses_the_value(schema, value, monkeypatch):
     monkeypatch.setattr(patterns, "_LONGEST_SECONDS", 0.05)
     file = Tool(name="file", function=dict, parameters={"properties": {"title": schema}})
     assert "Invalid arguments" in (await call_tool(file, {"title": value})).text
+
+
+UNEVALUATED = {
+    "$ref": "#/$defs/named",
+    "$defs": {"named": {"properties": {"name": {}}}},
+    "anyOf": [{"patternProperties": {"^x-": {"type": "integer"}}}, True],
+    "if": {"required": ["kind"], "properties": {"kind": {"const": 1}}},
+    "then": {"properties": {"one": {}}},
+    "else": {"properties": {"other": {}}},
+    "dependentSchemas": {
+        "name": {"properties": {"alias": {}}},
+        "open": {"unevaluatedProperties": True},
+    },
+    "unevaluatedProperties": {"type": "null"},
+}
+
+
+def test_unevaluated_properties_mean_what_they_do_to_jsonschema():
+    ours, stock = validator_for(UNEVALUATED), jsonschema.Draft202012Validator(UNEVALUATED)
+    keys = ["name", "x-a", "kind", "one", "other", "alias", "open", "stray"]
+    values = [
+        dict(zip(pair, filling, strict=True))
+        for pair in itertools.combinations(keys, 2)
+        for filling in itertools.product([1, "text", None], repeat=2)
+    ]
+    verdicts = [ours.is_valid(each) for each in values]
+    assert verdicts == [stock.is_valid(each) for each in values]
+    assert set(verdicts) == {True, False}
 
 
 WORDS = re.compile(r"^([a-z]+\s?)*$", re.IGNORECASE)
@@ -143,14 +210,21 @@ class OnPythonsEngine(BaseModel, regex_engine="python-re"):
     default: str = Field(pattern=r"^(\w+\s?)*$")
 
 
+class Nested(BaseModel):
+    default: str = Field(pattern=WORDS)
+    parts: list["Nested"] = []
+    twins: tuple[Compiled, Compiled] | None = None
+
+
 @pytest.mark.parametrize(
-    "kind", [Compiled, OnPythonsEngine, dict[str, Annotated[str, Field(pattern=WORDS)] | None]]
+    "kind",
+    [Compiled, OnPythonsEngine, Nested, dict[str, Annotated[str, Field(pattern=WORDS)] | None]],
 )
 async def test_a_pattern_that_pydantic_gives_to_re_has_the_limit_too(kind, monkeypatch):
     monkeypatch.setattr(patterns, "_LONGEST_SECONDS", 0.05)
 
     def file(report: kind) -> bool:
-        return isinstance(report, dict | Compiled | OnPythonsEngine)
+        return isinstance(report, dict | Compiled | OnPythonsEngine | Nested)
 
     assert (await call_tool(file, {"report": {"default": "Two Words"}})).result is True
     for title in (TITLE, "!"):
@@ -160,11 +234,6 @@ async def test_a_pattern_that_pydantic_gives_to_re_has_the_limit_too(kind, monke
 def test_braces_that_count_nothing_are_text():
     assert patterns.is_found(r"^/u{1,2}/{id}/x{e}\{$", "/uu/{id}/x{e}{")
     assert not patterns.is_found("x{e}", "x")
-
-
-def test_the_engine_of_a_browser_needs_no_limit():
-    found = patterns._without_backtracking(str(patterns.translated(r"^(\w+\s?)*\.")))
-    assert (found(TITLE), found("Two words.")) == (False, True)
 
 
 async def test_a_question_that_timed_out_does_not_take_the_next_answer(monkeypatch):

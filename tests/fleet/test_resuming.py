@@ -7,8 +7,11 @@ import os
 import sqlite3
 import subprocess
 import sys
-from types import SimpleNamespace
+from collections import deque
+from dataclasses import dataclass
+from types import MappingProxyType, SimpleNamespace
 
+import numpy as np
 import pytest
 
 from weebill import Agent, ToolContext, step, tool
@@ -63,6 +66,19 @@ def test_another_agents_replies_are_not_reused(batch, tmp_path, again, options):
     assert batch(again, **options).done == 3
     assert column(tmp_path, "reply") == ["2"] * 3
     assert batch(again, **options).kept == 3
+
+
+@dataclass(slots=True)
+class Rates:
+    tax: int
+
+
+@pytest.mark.parametrize(
+    "holding",
+    [Rates, lambda n: MappingProxyType({"tax": n}), lambda n: deque([n]), lambda n: np.array([n])],
+)
+def test_a_change_inside_deps_is_noticed(batch, holding):
+    assert [batch(saying("1"), deps=holding(tax)).kept for tax in (7, 7, 19)] == [0, 3, 0]
 
 
 def test_deps_are_not_read_and_a_tool_may_change_them(batch):
@@ -142,8 +158,10 @@ def test_what_has_acted_runs_again_only_when_asked(batch):
     assert (report.kept, report.done, paid[3:]) == (2, 1, ["b"])
 
 
-@pytest.mark.parametrize(("hints", "again"), [({}, 3), ({"read_only": False}, 0)])
-def test_a_declared_write_that_raised_may_have_acted(batch, hints, again):
+@pytest.mark.parametrize(
+    ("hints", "again"), [({}, 0), ({"read_only": False}, 0), ({"read_only": True}, 3)]
+)
+def test_a_write_that_raised_may_have_acted(batch, hints, again):
     paid = []
 
     @tool(**hints)

@@ -115,6 +115,13 @@ async def test_an_approved_call_runs_and_mistakes_are_explained(pay, paid):
     assert paid == [5]
 
 
+async def test_the_host_learns_what_had_run_before_a_failure(pay):
+    model = ScriptedModel([call("pay", amount=5), ModelError("The model is away.")])
+    async with Client(make_server(Agent(tools=[pay], model=model))) as client:
+        result = await client.call_tool("agent", {"task": "Pay 5."})
+    assert result.is_error and 'it ran pay {"amount": 5} (done: Paid.)' in text_of(result)
+
+
 async def test_a_workflow_with_typed_output():
     counter = Agent(model=ScriptedModel(["[1, 2]"]), output=list[int])
     async with Client(make_server(chain(str.upper, counter))) as client:

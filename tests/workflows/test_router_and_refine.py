@@ -6,7 +6,7 @@ import pytest
 
 from weebill import Agent, language_detector, refine, router, step
 from weebill.core.errors import ModelError, OutputError, UsageError
-from weebill.testing import ScriptedModel, cut_off
+from weebill.testing import ScriptedModel, call, cut_off
 
 ROUTES = {"refund": lambda text: f"refund: {text}", "tech": lambda text: f"tech: {text}"}
 
@@ -159,3 +159,19 @@ async def test_a_score_needs_no_feedback():
 async def test_a_typed_draft_survives_a_redraft_that_does_not_fit():
     worker = Agent(model=ScriptedModel(["[1]", "no", "no"]), output=list[int])
     assert (await refine(worker, len).run("x")).output == [1]
+
+
+async def test_a_later_round_does_not_make_a_write_again_unless_a_new_one_came_first():
+    done = []
+
+    def do(what: str) -> str:
+        done.append(what)
+        return f"Did {what}."
+
+    rounds = [("refund", "edit 1", "test"), ("refund", "edit 2", "test")]
+    model = ScriptedModel(
+        [turn for r in rounds for turn in ([call("do", what=w) for w in r], "Ok.")]
+    )
+    result = await refine(Agent(tools=[do], model=model), lambda _: 0, max_rounds=2).run("Go.")
+    assert done == ["refund", "edit 1", "test", "edit 2", "test"]
+    assert "Did refund." in result.calls[3].text and "not run again" in result.calls[3].text

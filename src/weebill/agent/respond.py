@@ -141,6 +141,7 @@ async def _escalate(turn: Turn, reason: str) -> bool:
     model = caller.link.model
     turn.notice("escalated", {"model": model.name, "remote": model.remote, "reason": reason})
     turn._use(caller)
+    turn._conversation.ledger.retried_at = len(turn._conversation.history)
     return True
 
 

@@ -120,12 +120,14 @@ class Session(Runnable):
             if overtaken and unnamed:  # it was meant for a turn that another has dealt with
                 raise self._stored().conflict()
             if isinstance(input, Resume):
-                answer = [(self._answered(input), Approval.of(input.approved))]
+                answer = [self._waiting_for(input)._answered(input.approved)]
                 conversation.pending = None
             self._last_options = {"output": run.output, "deps": run.deps}
             try:
                 with (
-                    scoped(session_id=self.id, namespace=self.namespace, answer=answer),
+                    scoped(
+                        session_id=self.id, namespace=self.namespace, answer=answer, can_pause=True
+                    ),
                     conversation.ledger.saved_by(self._save),
                 ):
                     return await respond(self.agent, input, run, conversation)
@@ -283,7 +285,7 @@ class Session(Runnable):
         given = {"output": output, "deps": deps}
         return self._last_options | {k: value for k, value in given.items() if value is not None}
 
-    def _answered(self, resume: Resume) -> ApprovalRequest:
+    def _waiting_for(self, resume: Resume) -> ApprovalRequest:
         asked = self.pending
         if resume.id is not None and resume.id != (asked and asked.id):
             raise SessionConflict("The request that this answers is no longer waiting.")

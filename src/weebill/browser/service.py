@@ -128,13 +128,14 @@ class Service:
                 attempt = Attempt(shown, session, ChatTurn(**turn) if turn else None, ticket)
                 input = Retry() if retry and shown.session else input
                 input = await stack.enter_async_context(attempt.recorded(input))
-                if shown.session:
-                    runnable = shown.session
-                    # A paused session outlasts its page, and any tab can answer it.
-                    if turn and (session["persist"] or runnable.agent.approve == "pause"):
-                        approve = PauseOrAsk(runnable.id, _page_approver(ticket))
+                chat = shown.session
+                if attempt.can_pause or (turn and chat and chat.agent.approve == "pause"):
+                    approve = PauseOrAsk(chat.id if chat else None, _page_approver(ticket))
+                runnable = chat or runnable
             if language:
                 runnable = _in_language(runnable, language)
+            if attempt and not attempt.shown.session:
+                runnable, input = stack.enter_context(attempt.hosting(runnable, input))
             stack.enter_context(scoped(approve=approve))
             events = runnable.stream(input, output=output, deps=deps)
             async for event in await stack.enter_async_context(contextlib.aclosing(events)):

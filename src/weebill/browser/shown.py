@@ -21,7 +21,7 @@ from weebill.browser.bridge import PageError
 from weebill.core.events import Event, ModelCall, RunEnd, RunStart, Text
 from weebill.core.jsonable import Json, as_text, jsonable
 from weebill.core.messages import Message
-from weebill.core.store import Store
+from weebill.core.store import OwnStore, Store
 from weebill.tools import ApprovalRequest
 
 log = logging.getLogger("weebill")
@@ -46,6 +46,11 @@ class Record:
     ending: str | None = None
     problem: Json | None = None
     version: int = _FORMAT_VERSION
+    # The rest is for a workflow, which has no session.
+    frame: Json | None = None
+    """Where it waits for an approval."""
+    wrote: bool = False
+    allowed: Sequence[Sequence[str]] = ()
 
     def add(self, event: Event) -> None:
         if isinstance(event, Text) and self.events and self.events[-1]["type"] == "text":
@@ -67,7 +72,7 @@ class ShownTurn:
     def can_retry(self) -> bool:
         """Only a session knows not to make its calls again."""
         called = any(event["type"] == "tool_call" for event in self.record.events)
-        return not self.pending and bool(self.messages or not called)
+        return not self.pending and bool(self.messages or not (called or self.record.wrote))
 
     def events(self) -> list[Json]:
         """The recorded events, and those that only the session knows of."""
@@ -162,6 +167,11 @@ class Shown:
                 turn.key = f"{place:08}:{turn.record.id}"
             await self._store.set(turn.key, json.dumps(vars(turn.record)))
 
+    async def secure(self, turn: ShownTurn) -> None:
+        """Raises unless a reload would find the record as it was saved."""
+        if isinstance(self._store, OwnStore) and turn.key:
+            await self._store._secure(turn.key)
+
     async def delete(self) -> None:
         await asyncio.gather(*map(self._store.delete, await self._keys()))
 
@@ -196,6 +206,8 @@ class Shown:
         turns += unrecorded(number, len(logged))
         if self.session and turns and turns[-1].messages:
             turns[-1].pending = self.session.pending
+        elif turns and (frame := turns[-1].record.frame):
+            turns[-1].pending = ApprovalRequest(**frame["turn"]["pending"])
         return turns
 
 

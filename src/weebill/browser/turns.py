@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import dataclasses
 import os
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,7 +18,10 @@ from weebill.core.events import Event, RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json
 from weebill.core.locality import CLOUD_CONSENT
 from weebill.core.messages import Approval, Resume, Retry, user_message
-from weebill.tools import ApprovalRequest
+from weebill.core.runnable import Runnable
+from weebill.tools.approval import Allowance, ApprovalRequest
+from weebill.tools.overhearing import overhearing
+from weebill.tools.policy import scoped
 
 
 def _new_id() -> str:
@@ -47,6 +51,7 @@ class Attempt:
     chat: ChatTurn | None
     ticket: int
     _turn: ShownTurn = field(init=False)
+    _paused_at: Json | None = field(init=False, default=None)
     _asked_about: dict[str, bool] = field(init=False, default_factory=dict)
 
     @contextlib.asynccontextmanager
@@ -56,7 +61,8 @@ class Attempt:
         record = self._turn.record
         record.attempt = self.chat.attempt if self.chat else _new_id()
         record.private |= self._on_device
-        record.ending = record.problem = None
+        self._paused_at = record.frame
+        record.ending = record.problem = record.frame = None
         await self._publish()
         consent = CLOUD_CONSENT.set(self._consent if self.chat else None)
         try:
@@ -68,6 +74,37 @@ class Attempt:
             CLOUD_CONSENT.reset(consent)
             record.ending = record.ending or "cancelled"
             await self._publish()
+
+    @contextlib.contextmanager
+    def hosting(self, workflow: Runnable, input: Any) -> Iterator[tuple[Runnable, Any]]:
+        """Yields what to run, and on what. A workflow's record does what a session would."""
+        record, pending = self._turn.record, self._turn.pending
+        frame: Json = {}
+        answer, allowed = [], {Allowance(*each) for each in record.allowed}
+        if isinstance(input, Resume) and pending:
+            answer.append(pending._answered(input.approved))
+            input, frame = record.question, copy.deepcopy(self._paused_at or {})
+
+        async def save(intent: bool) -> None:
+            if intent:
+                record.wrote = True
+                await self.shown.save(self._turn)
+                await self.shown.secure(self._turn)
+
+        with scoped(answer=answer, allowed=allowed), overhearing(save) as heard:
+            try:
+                yield workflow._delegated(frame if self.can_pause else None), input
+            finally:
+                record.allowed = sorted(allowed)
+                if record.ending == "paused":
+                    record.frame = frame or None
+                elif answer and not heard.writes and record.ending in (None, "error", "cancelled"):
+                    record.frame = self._paused_at  # it ended before the answer was used
+
+    @property
+    def can_pause(self) -> bool:
+        """A paused turn outlasts its page, and any tab can answer it."""
+        return bool(self.chat and self.which["persist"])
 
     async def add(self, event: Event) -> None:
         self._turn.record.add(event)
@@ -92,6 +129,7 @@ class Attempt:
             question = "" if isinstance(input, Retry) else user_message(input).content
             private = bool(last and last.record.private)
             record = Record(chat.id if chat else _new_id(), question, self.shown.asked, private)
+            record.allowed = last.record.allowed if last else []
             return ShownTurn(record, None, ()), input
         last.record.events = last.events()
         if chat and chat.answer:

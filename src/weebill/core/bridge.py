@@ -10,13 +10,13 @@ import os
 import queue
 import sys
 import threading
-from collections.abc import AsyncGenerator, Awaitable, Callable, Generator, Iterator
+from collections.abc import AsyncGenerator, Awaitable, Callable, Coroutine, Generator, Iterator
 from concurrent.futures import Future
 from typing import Any, TypeVar
 
 from weebill.core import deadlines
 from weebill.core.errors import UsageError
-from weebill.core.interrupting import Interruptible, Overdue
+from weebill.core.interrupting import Interruptible
 
 T = TypeVar("T")
 
@@ -34,6 +34,9 @@ class _Caller:
 
 
 _caller: contextvars.ContextVar[_Caller | None] = contextvars.ContextVar("caller", default=None)
+_turning: contextvars.ContextVar[frozenset[asyncio.AbstractEventLoop]]
+_turning = contextvars.ContextVar("turning", default=frozenset())
+"""The loops that wait for this code without being held up by it."""
 
 
 class _LoopThread:
@@ -81,9 +84,13 @@ def _wait(
 ) -> T:
     outcome: Future[T] = Future()
     tasks: list[asyncio.Task[None]] = []
+    held_up = set()
+    with contextlib.suppress(RuntimeError):  # this thread has no loop
+        held_up.add(asyncio.get_running_loop())
 
     async def work() -> None:
         _caller.set(caller if lend else None)
+        _turning.set(_turning.get() - held_up)
         try:
             outcome.set_result(await start())
         except BaseException as error:  # raised again on the caller's thread
@@ -147,21 +154,20 @@ async def call_blocking(
     Otherwise, or with `own_thread`, it gets a thread that can be abandoned.
     If `limited`, it is interrupted at any `Deadline` that it runs under.
     """
-    if IN_BROWSER:
+    call = _under_the_deadlines() if limited else None
+    if IN_BROWSER and not call:
         return function()
     outcome: Future[T] = Future()
     context = contextvars.copy_context()
     context.run(_caller.set, None)
+    context.run(_turning.set, _turning.get() | {asyncio.get_running_loop()})
     caller = None if own_thread else _waiting_caller()
-    call = Interruptible(deadlines.in_force() if limited else ())
 
     def job() -> None:
         if not outcome.set_running_or_notify_cancel():
             return
         try:
-            outcome.set_result(context.run(call.run, function))
-        except Overdue:
-            outcome.set_exception(TimeoutError("the time limit ran out"))
+            outcome.set_result(context.run(call.run, function) if call else context.run(function))
         except StopIteration as error:  # a future cannot carry this one
             outcome.set_exception(RuntimeError(repr(error)))
         except BaseException as error:
@@ -171,21 +177,41 @@ async def call_blocking(
 
     if caller:
         caller.jobs.put(job)
+    elif IN_BROWSER:  # apart from our task, which can then go on if the browser suspends a sleep
+        asyncio.get_running_loop().call_soon(job)
     else:
         threading.Thread(target=job, name="weebill-job", daemon=True).start()
-    try:
-        return await asyncio.wrap_future(outcome)
-    except asyncio.CancelledError:
-        call.end_when_due(outcome.done)
-        raise
+    return await asyncio.wrap_future(outcome)
+
+
+async def within_limits(work: Awaitable[T]) -> T:
+    """Await a user's code. If it blocks the loop past a `Deadline`, it is interrupted."""
+    call = _under_the_deadlines()
+    return await (call.steps(work) if call else work)
+
+
+def _under_the_deadlines() -> Interruptible | None:
+    limits = deadlines.in_force()
+    return Interruptible(lambda: any(each.overdue() for each in limits)) if limits else None
 
 
 async def call_any(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
     """Call a user's function, whether it is blocking or async."""
     if inspect.iscoroutinefunction(function):
-        return await function(*args, **kwargs)
+        return await within_limits(function(*args, **kwargs))
     value = await call_blocking(lambda: function(*args, **kwargs), limited=True)
-    return await value if inspect.isawaitable(value) else value
+    return await within_limits(value) if inspect.isawaitable(value) else value
+
+
+def can_reach(loop: asyncio.AbstractEventLoop) -> bool:
+    """Whether `on_loop` can be used without a deadlock."""
+    return loop is asyncio.get_running_loop() or loop in _turning.get()
+
+
+async def on_loop(loop: asyncio.AbstractEventLoop, work: Coroutine[Any, Any, T]) -> T:
+    if loop is asyncio.get_running_loop():
+        return await work
+    return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, loop))
 
 
 def _waiting_caller() -> _Caller | None:

@@ -8,10 +8,11 @@ from __future__ import annotations
 import functools
 import re
 import sys
+import time
 import unicodedata
-from collections.abc import Callable
 
 from weebill.core.bridge import IN_BROWSER
+from weebill.core.interrupting import Interruptible
 
 _TOKEN = re.compile(
     r"\\[pPu]\{[^}]*\}|\\k<\w+>|\\c[A-Za-z]|\\.|\(\?<(?![=!])|\[\^\]|\[\^?|.", re.DOTALL
@@ -47,37 +48,32 @@ class Pattern(str):
 
 def is_found(pattern: str, text: str, flags: int = 0) -> bool:
     """`re.search`, which would hold up the whole process. This raises `TimeoutError` instead."""
-    if IN_BROWSER:
-        if flags & ~re.UNICODE:
-            return bool(re.search(pattern, text, flags))
-        return _without_backtracking(_with_plain_braces(pattern))(text)
-    import regex
-
-    flags = flags ^ re.ASCII | regex.ASCII if flags & re.ASCII else flags
+    search = _search_in_a_browser if IN_BROWSER else _search
     try:
-        found = regex.search(_with_plain_braces(pattern), text, flags, timeout=_LONGEST_SECONDS)
+        return bool(search(pattern, text, flags))
     except TimeoutError:
         raise TimeoutError(
             f"the pattern {pattern!r:.120} took over {_LONGEST_SECONDS} s on {text!r:.40}"
         ) from None
-    return bool(found)
+
+
+def _search(pattern: str, text: str, flags: int) -> object:
+    import regex
+
+    flags = flags ^ re.ASCII | regex.ASCII if flags & re.ASCII else flags
+    return regex.search(_with_plain_braces(pattern), text, flags, timeout=_LONGEST_SECONDS)
+
+
+def _search_in_a_browser(pattern: str, text: str, flags: int) -> object:
+    """Pyodide has no wheel of `regex`. But its one thread is the main one, where `re` can end."""
+    compiled, due = re.compile(pattern, flags), time.monotonic() + _LONGEST_SECONDS
+    return Interruptible(lambda: time.monotonic() > due).run(lambda: compiled.search(text))
 
 
 @functools.lru_cache(maxsize=256)
 def _with_plain_braces(pattern: str) -> str:
     """To `re`, the braces of `/users/{id}` are text. To `regex` they ask for a fuzzy match."""
     return re.sub(r"(\\N\{|\\.)|\{(?!(?:\d+|\d*,\d*)\})", lambda found: found[1] or r"\{", pattern)
-
-
-@functools.lru_cache(maxsize=256)
-def _without_backtracking(pattern: str) -> Callable[[str], bool]:
-    """Pyodide has no wheel of `regex`. Pydantic's engine takes all but look-arounds."""
-    from pydantic_core import SchemaError, SchemaValidator, core_schema
-
-    try:
-        return SchemaValidator(core_schema.str_schema(pattern=pattern)).isinstance_python
-    except SchemaError:
-        return lambda text: bool(re.search(pattern, text))
 
 
 def translated(written: str) -> Pattern:

@@ -82,6 +82,8 @@ class Run:
         self.events: list[Event] = []
         self.concurrent = False
         """Whether the runs inside it go on at the same time."""
+        self.in_place_of: Callable[[Runnable], Runnable] | None = None
+        """Gives what is to run for each Runnable inside it."""
         self._said: list[str] = []
         self._sink = sink
         self._drained = drained
@@ -151,7 +153,7 @@ class Run:
                 self._record(event)
 
         run = Run(
-            runnable,
+            self.in_place_of(runnable) if self.in_place_of else runnable,
             output=output,
             deps=self.deps,
             sink=forward,

@@ -12,12 +12,9 @@ from weebill.core.errors import ModelUnavailable, WeebillError
 from weebill.core.events import Event, Result, RunEnd, ToolCall, ToolResult, Usage
 from weebill.core.jsonable import Json, as_text, jsonable
 from weebill.core.runnable import Runnable
-from weebill.tools.ledger import Ledger
-from weebill.tools.policy import SCOPE, scoped
+from weebill.tools.overhearing import overhearing
 
 COLUMNS = ("reply", "output", "stop_reason", "error")
-
-_ROW = "row"
 
 BeforeWrite = Callable[[tuple[str, ...]], object]
 
@@ -41,20 +38,17 @@ async def attempt(
     app: Runnable, prompt: str, options: Json, before_write: BeforeWrite | None = None
 ) -> Answer:
     """`before_write` is told the tools that may have acted, each time before a write runs."""
-    calls, ledger = _Calls(), Ledger()
-    row = ledger.of(_ROW)
+    calls = _Calls()
 
     def acted() -> tuple[str, ...]:
-        # One that is declared to write may have done so before it raised.
-        names = (each.name for each in row.writes if each.declared or each.ok is not False)
-        return tuple(dict.fromkeys(names))
+        # One that raised counts too: it may have acted first.
+        return tuple(dict.fromkeys(each.name for each in row.writes))
 
     async def save(intent: bool) -> None:
         if intent and before_write:
             before_write(acted())
 
-    # The row is the caller of all that runs in it, and so hears of each write as a session does.
-    with scoped(callers=(*SCOPE.get().callers, (ledger, _ROW))), ledger.saved_by(save):
+    with overhearing(save) as row:
         answer = await _answer(app, prompt, options, calls)
     error = " ".join(filter(None, [answer.error, *calls.failures.values()])) or answer.error
     reason = "error" if error and answer.stop_reason == "done" else answer.stop_reason

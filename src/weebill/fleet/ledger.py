@@ -90,6 +90,15 @@ class Ledger:
         with self._explained():
             self._db.execute("REPLACE INTO done VALUES (?, ?)", (key, json.dumps(answer)))
 
+    @contextlib.contextmanager
+    def durably(self) -> Iterator[None]:
+        """What is remembered inside outlasts a power cut."""
+        self._db.execute("PRAGMA synchronous = FULL")
+        try:
+            yield
+        finally:
+            self._db.execute("PRAGMA synchronous = NORMAL")
+
     def forget(self, key: bytes) -> None:
         with self._explained():
             self._db.execute("DELETE FROM done WHERE key = ?", (key,))

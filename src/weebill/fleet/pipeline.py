@@ -88,7 +88,8 @@ class Pipeline:
 
     async def _work(self, row: _Row, prompt: str, key: bytes) -> None:
         def before_write(tools: tuple[str, ...]) -> None:
-            self._record(key, Answer(error="The batch was stopped in this row.", writes=tools))
+            with self.ledger.durably():
+                self._record(key, Answer(error="The batch was stopped in this row.", writes=tools))
 
         answer = self._record(key, await self.ask(prompt, before_write))
         self._settle(row, answer)

@@ -8,12 +8,13 @@ import datetime as dt
 import json
 import logging
 import os
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
 from numbers import Number
 from pathlib import PurePath
-from types import SimpleNamespace
+from types import MappingProxyType, SimpleNamespace
 from typing import Any
 from uuid import UUID
 
@@ -51,15 +52,19 @@ def _plain(value: Any, depth: int = 6) -> Any:
     """The data in `deps`. A connection, a file or an iterator is not read: its type counts."""
     if value is None or isinstance(value, _SCALARS):
         return repr(value)
-    if depth and isinstance(value, dict):
+    if depth and isinstance(value, dict | MappingProxyType):
         return _plain(sorted(_plain(item, depth) for item in [*value.items()]))
-    if depth and isinstance(value, list | tuple | set | frozenset):
+    if depth and isinstance(value, list | tuple | deque | set | frozenset):
         items = [str(_plain(item, depth - 1)) for item in [*value]]
-        return digest(items if isinstance(value, list | tuple) else sorted(items))
+        return digest(sorted(items) if isinstance(value, set | frozenset) else items)
     kind = type(value)
+    if depth and hasattr(kind, "__array__"):  # an array or a frame
+        return _plain([[*getattr(value, "columns", ())], value.__array__().tolist()], depth)
     is_data = dataclasses.is_dataclass(kind) or hasattr(kind, "model_fields") or is_users(kind)
     if depth and (is_data or kind is SimpleNamespace):
-        return _plain(getattr(value, "__dict__", None), depth)
+        slots = (name for each in kind.__mro__ for name in vars(each).get("__slots__", ()))
+        held = {name: getattr(value, name, None) for name in slots if name[:2] != "__"}
+        return _plain(getattr(value, "__dict__", {}) | held, depth)
     return kind.__qualname__
 
 

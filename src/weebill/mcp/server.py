@@ -23,6 +23,8 @@ from weebill.mcp.asking import Context, Host, Visit
 from weebill.tools.definition import Tool, tool
 from weebill.tools.direct import call_tool
 from weebill.tools.gate import checked_call
+from weebill.tools.ledger import account
+from weebill.tools.overhearing import overhearing
 
 
 def make_server(app: Runnable, *, deps: Any = None) -> Server[Any]:
@@ -122,22 +124,30 @@ class _Offer:
         return {name: self._whole.replace(name=name), **own}
 
     async def _run(self, arguments: Json, visit: Visit) -> types.CallToolResult:
+        with overhearing() as heard:
+            try:
+                result = await self._result(arguments, visit)
+            except Exception as error:  # a workflow's own function may raise anything
+                failure = str(error) or repr(error)
+            else:
+                if result.stop_reason == "done":
+                    return _answer(result.text, True, result.output)
+                failure = f"It did not finish ({result.stop_reason}). {result.text}"
+        # A host that saw only the failure would hand over the task again.
+        return _answer(failure + account(heard.writes), False)
+
+    async def _result(self, arguments: Json, visit: Visit) -> Result:
         result, calls = Result(), 0
-        try:
-            task = checked_call(self._whole, arguments).arguments["task"]
-            if not task.strip():
-                raise Invalid("The task is empty. Say what is to be done.")
-            async with contextlib.aclosing(self._app.stream(task, deps=self._deps)) as events:
-                async for event in events:
-                    if isinstance(event, ToolCall):
-                        calls += 1
-                        await visit.context.session.report_progress(calls, message=event.name)
-                    result = event.result if isinstance(event, RunEnd) else result
-        except Exception as error:  # a workflow's own function may raise anything
-            return _answer(str(error) or repr(error), False)
-        if result.stop_reason != "done":
-            return _answer(f"It did not finish ({result.stop_reason}). {result.text}", False)
-        return _answer(result.text, True, result.output)
+        task = checked_call(self._whole, arguments).arguments["task"]
+        if not task.strip():
+            raise Invalid("The task is empty. Say what is to be done.")
+        async with contextlib.aclosing(self._app.stream(task, deps=self._deps)) as events:
+            async for event in events:
+                if isinstance(event, ToolCall):
+                    calls += 1
+                    await visit.context.session.report_progress(calls, message=event.name)
+                result = event.result if isinstance(event, RunEnd) else result
+        return result
 
 
 def _listed(offered: Tool) -> types.Tool:

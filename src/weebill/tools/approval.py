@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from weebill.core.jsonable import Json, Plain, as_json
+from weebill.core.messages import Approval
 from weebill.tools.referents import Referent
 
 
@@ -26,10 +28,18 @@ class ApprovalRequest(Plain):
     """What the arguments refer to, as earlier calls gave it."""
     problem: str = ""
     """Why the approver's last edit could not be used, when it is asked again for that reason."""
+    expires: float | None = None
+    """When the policy's `approval_timeout` runs out, as `time.time()` counts."""
 
     def __post_init__(self) -> None:
         records = (Referent(**each) if isinstance(each, dict) else each for each in self.records)
         vars(self).update(path=tuple(self.path), records=tuple(records))  # as they come from JSON
+
+    def _answered(self, answer: object) -> tuple[ApprovalRequest, Approval]:
+        """It, with what an answer that comes now is worth."""
+        approval = Approval.of(answer)
+        late = self.expires is not None and time.time() > self.expires
+        return self, Approval(False) if late and approval.approved else approval
 
 
 Approver: TypeAlias = Callable[[ApprovalRequest], Any] | Literal["pause"]
@@ -38,9 +48,9 @@ Approver: TypeAlias = Callable[[ApprovalRequest], Any] | Literal["pause"]
 
 @dataclass(frozen=True)
 class PauseOrAsk:
-    """An approver that pauses the session with this id, and calls `ask` where it cannot pause."""
+    """An approver that pauses, and calls `ask` where it cannot or inside another session."""
 
-    session_id: str
+    session_id: str | None
     ask: Callable[[ApprovalRequest], Any]
 
     def __call__(self, request: ApprovalRequest) -> Any:

@@ -185,7 +185,10 @@ class Dispatcher:
         call, tool = job.context.call, job.context.tool
         self.ledger.of(call.id)
         if not (tool.reads or job.context._frame):
-            earlier = (each.spent(call, repeatable=tool.repeatable) for each in self._ledgers())
+            earlier = (
+                each.spent(call, repeatable=tool.repeatable, inside=each is not self.ledger)
+                for each in self._ledgers()
+            )
             job.spent = next(filter(None, earlier), None)
         if job.spent:
             return
@@ -324,7 +327,7 @@ async def _invoke(context: ToolContext, own_thread: bool) -> Any:
         keywords[tool.context_parameter] = context
     invoke = functools.partial(tool.function, **keywords)
     if inspect.iscoroutinefunction(tool.function):
-        return _gathered(await invoke())
+        return _gathered(await bridge.within_limits(invoke()))
 
     def begin() -> Any:
         context._watch.renew()
@@ -334,7 +337,7 @@ async def _invoke(context: ToolContext, own_thread: bool) -> Any:
     value = await bridge.call_blocking(begin, own_thread=own_thread, limited=True)
     if inspect.isasyncgen(value):
         return [item async for item in value]
-    return await value if inspect.isawaitable(value) else value
+    return await bridge.within_limits(value) if inspect.isawaitable(value) else value
 
 
 def _described(error: BaseException) -> str:

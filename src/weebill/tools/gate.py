@@ -6,6 +6,8 @@ import copy
 import dataclasses
 import inspect
 import logging
+import math
+import time
 from collections.abc import Callable, Collection, Mapping
 from typing import Any, NamedTuple
 
@@ -80,11 +82,16 @@ class Gate:
             return None
         if not _approvers():
             return Refusal("it needs approval, and there is no approve= to ask")
-        if "pause" in _approvers() and context._frame is None:
-            return Refusal(
-                "it needs approval, and only a session and its sub-agents can pause for that"
-            )
+        if "pause" in _approvers() and not self._can_pause:
+            why = "only a session and its sub-agents can pause for that"
+            if context._frame is not None:
+                why = "its workflow cannot pause, as an earlier step's result cannot be stored"
+            return Refusal(f"it needs approval, and {why}")
         return await self._seek_approval()
+
+    @property
+    def _can_pause(self) -> bool:
+        return self.context._frame is not None and SCOPE.get().can_pause
 
     @property
     def _is_answered(self) -> bool:
@@ -134,9 +141,8 @@ class Gate:
         scope = SCOPE.get()
         if not (isinstance(approver, PauseOrAsk) and approver.session_id == scope.session_id):
             return approver
-        timed = any(policy.approval_timeout for policy in scope.policies)  # a pause has no limit
-        can_pause = self.context._frame is not None and not timed
-        return "pause" if can_pause or self._is_answered or "pause" in scope.approvers else approver
+        pauses = self._can_pause or self._is_answered or "pause" in scope.approvers
+        return "pause" if pauses else approver
 
     def _allowance(self, depth: int, approver: Approver) -> Allowance:
         # By place and name, since the function itself is another in the next process.
@@ -156,15 +162,16 @@ class Gate:
 
     async def _ask(self, approver: Approver, request: ApprovalRequest) -> Approval:
         scope, run = SCOPE.get(), self.context.run
+        limit = min(filter(None, (each.approval_timeout for each in scope.policies)), default=None)
+        request = dataclasses.replace(request, expires=_due(limit))
         if isinstance(approver, str):
             if not (scope.answer and _same(scope.answer[0][0], request)):
                 raise Paused(request)
             return scope.answer.pop()[1]
-        limits = [policy.approval_timeout for policy in scope.policies if policy.approval_timeout]
         run.notice("approval_asked", request.to_dict())
         await run.checkpoint()
         # A copy, so that what one approver does to it is not what the next is shown.
-        return await _answer_of(approver, copy.deepcopy(request), min(limits, default=None))
+        return await _answer_of(approver, copy.deepcopy(request), limit)
 
     async def _request(self) -> ApprovalRequest:
         call, tool = self.context.call, self.context.tool
@@ -198,6 +205,10 @@ def _approvers() -> list[Approver]:
     return own if own and len(own) == len(scope.approvers) else [scope.person, *own]
 
 
+def _due(limit: float | None) -> float | None:
+    return time.time() + limit if limit and math.isfinite(limit) else None
+
+
 def _recent(ledger: Ledger) -> int:
     return max(0, len(ledger.history) - _RECENT_MESSAGES)
 
@@ -223,7 +234,7 @@ async def _answer_of(
     approver: Callable[..., Any], request: ApprovalRequest, limit: float | None
 ) -> Approval:
     try:
-        async with Deadline(limit):
+        async with Deadline(limit) as deadline:
             if inspect.iscoroutinefunction(approver):
                 answer = approver(request)
             else:
@@ -231,7 +242,9 @@ async def _answer_of(
                     lambda: approver(request), own_thread=limit is not None, limited=True
                 )
             if inspect.isawaitable(answer):
-                answer = await answer
+                answer = await bridge.within_limits(answer)
+            if deadline.overdue():  # it held up the loop, which could not notice
+                return Approval(False)
             if answer and not isinstance(answer, bool | Approval):
                 log.warning("The approver gave a %s, but only True is a yes", type(answer).__name__)
             return Approval.of(answer)

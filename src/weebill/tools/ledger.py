@@ -6,16 +6,18 @@ import asyncio
 import contextlib
 import dataclasses
 import logging
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
+from weebill.core import bridge
 from weebill.core.jsonable import Json, as_json, jsonable
 from weebill.core.messages import Call, Message, Write, exchanges
 from weebill.core.terminal import one_line
 
 log = logging.getLogger("weebill")
 
-Save = Callable[[bool], Awaitable[None]]
+Save = Callable[[bool], Coroutine[Any, Any, None]]
 """Stores the conversation. It is given True when a write is about to run."""
 
 
@@ -42,7 +44,7 @@ class Ledger:
     edited: dict[str, Json] = field(default_factory=dict)
     """For each call of this turn that an approver changed, the arguments that it was made with."""
     retried_at: int = 0
-    """The length of the history when the turn was last retried."""
+    """The length of the history when the turn was last retried, or handed to a larger model."""
     _save: tuple[Save, asyncio.AbstractEventLoop] | None = None
 
     def of(self, call_id: str) -> Underway:
@@ -58,8 +60,8 @@ class Ledger:
         return next((at for at in backwards if self.history[at].role == "user"), None)
 
     @contextlib.contextmanager
-    def saved_by(self, save: Save) -> Iterator[None]:
-        self._save = save, asyncio.get_running_loop()
+    def saved_by(self, save: Save | None) -> Iterator[None]:
+        self._save = (save, asyncio.get_running_loop()) if save else None
         try:
             yield
         finally:
@@ -67,10 +69,10 @@ class Ledger:
 
     async def store(self, *, intent: bool = False) -> None:
         """Store the conversation now, if it has a store."""
-        # A run that a tool blocks on has a loop of its own, where the store may not work. The
-        # tool's own intent is stored, and what that run did follows with the tool's result.
-        if self._save and self._save[1] is asyncio.get_running_loop():
-            await self._save[0](intent)
+        # An async tool that blocks on a run holds up the store's loop. The tool's own intent is
+        # stored, and what that run did follows with the tool's result.
+        if self._save and bridge.can_reach(loop := self._save[1]):
+            await bridge.on_loop(loop, self._save[0](intent))
 
     async def store_results(self) -> None:
         """A failure is left to the next write or the end of the turn, which store it all again."""
@@ -92,11 +94,12 @@ class Ledger:
                 self.history[at] = dataclasses.replace(message, calls=calls)
                 return
 
-    def spent(self, call: Call, *, repeatable: bool) -> Write | None:
+    def spent(self, call: Call, *, repeatable: bool, inside: bool) -> Write | None:
         """The same write earlier in this turn, if the model may not know what became of it.
 
         That is one whose outcome is unknown, one that a sub-agent made before it failed, and
-        one that a sub-agent made or an approver edited before the turn was retried.
+        one from before the turn was retried, if a sub-agent made it or is to make it now
+        (`inside`), or an approver edited it.
         """
         start = self.turn_start or 0
         recent = {message.call_id for message in self.history[max(start, self.retried_at) :]}
@@ -104,12 +107,13 @@ class Ledger:
             retried, own = result.call_id not in recent, []
             if result.outcome == "unknown":
                 own = [Write(made.name, made.arguments)]
-            elif retried and result.ok and made.id in self.edited:
-                own = [Write(made.name, made.arguments, True, result.content)]
+            elif retried and not result.outcome and (inside or made.id in self.edited):
+                told = result.content.removeprefix("" if result.ok else "Error: ")
+                own = [Write(made.name, made.arguments, result.ok, told)]
             for write in (*own, *(result.writes if retried or not result.ok else ())):
                 same = (write.name, write.arguments) == (call.name, call.arguments)
                 forbids = not repeatable or (retried and write.ok is None)
-                if same and forbids and write.ok is not False:
+                if same and forbids and (retried or write.ok is not False):
                     return write
         return None
 

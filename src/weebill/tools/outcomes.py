@@ -40,9 +40,10 @@ def lost(call: Call) -> Message:
 
 def recalled(write: Write) -> ToolOutput:
     """The result of a write that is not made a second time."""
-    if not write.ok:
+    if write.ok is None:
         return ToolOutput(interrupted(write.name, "was interrupted before", reads=False), ok=False)
-    return ToolOutput(f"{write.result}\n(It gave this earlier in the turn, and was not run again.)")
+    told = f"{write.result}\n(It gave this earlier in the turn, and was not run again.)"
+    return ToolOutput(told, ok=write.ok)
 
 
 def completed(result: Message, known: Underway) -> Message:

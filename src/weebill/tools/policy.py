@@ -81,6 +81,8 @@ class Scope:
     namespace: str | None = None
     answer: list[tuple[ApprovalRequest, Approval]] | None = None
     """What a paused session was resumed with, until it is spent."""
+    can_pause: bool = True
+    """False after a step of a workflow whose result cannot be stored."""
     allowed: set[Allowance] | None = None
     """What approvers have allowed for the rest of the outermost session, or of the run."""
     callers: tuple[tuple[Ledger, str], ...] = ()

@@ -6,16 +6,19 @@ import contextlib
 import json
 import math
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from weebill.agent import Agent, Session
 from weebill.core.arguments import check_count
 from weebill.core.errors import OutputError, UsageError
 from weebill.core.events import Result
-from weebill.core.messages import Message, user_message
+from weebill.core.messages import Call, Message, Write, user_message
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid, Shape
+from weebill.tools.ledger import Ledger
+from weebill.tools.overhearing import overhearing
 from weebill.workflows.steps import INTERRUPTED, Step, Workflow, as_runnable, value_of
 
 # The feedback comes first, so that the score follows from it.
@@ -39,6 +42,22 @@ _REVISE = (
 class _Review(NamedTuple):
     score: float | None
     feedback: str = ""
+
+
+@dataclass(eq=False)
+class _Rounds(Ledger):
+    """Each round's worker starts blank, and would do again what the task asks for."""
+
+    earlier: list[Write] = field(default_factory=list)
+
+    def spent(self, call: Call, *, repeatable: bool, inside: bool) -> Write | None:
+        """After a new write the same call may do something else, as tests do after an edit."""
+        if repeatable or any(each.writes for each in self.underway.values()):
+            return None
+        same = (
+            w for w in self.earlier[::-1] if (w.name, w.arguments) == (call.name, call.arguments)
+        )
+        return next(same, None)
 
 
 def refine(
@@ -81,11 +100,13 @@ class _Refine(Workflow):
         self._max_rounds = max_rounds
 
     async def execute(self, input: Any, run: Run) -> Outcome:
-        task = user_message(input)
+        task, rounds = user_message(input), _Rounds()
         scored: list[tuple[float, Result]] = []
         for number in range(1, self._max_rounds + 1):
             try:
-                draft = await run.child(self._worker, input, output=run.output)
+                with overhearing(ledger=rounds) as heard:
+                    draft = await run.child(self._worker, input, output=run.output)
+                rounds.earlier += heard.writes
             except OutputError:
                 if not scored:
                     raise

@@ -12,10 +12,11 @@ from typing import Any, TypeAlias
 from weebill.core import bridge
 from weebill.core.errors import OutputError, UsageError
 from weebill.core.events import Result
-from weebill.core.jsonable import as_text, jsonable
+from weebill.core.jsonable import Json, as_text, jsonable
 from weebill.core.run import Observer, Outcome, Run, check_observer
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid, shape_of
+from weebill.workflows.pausing import Pausable
 
 Step: TypeAlias = Runnable | Callable[[Any], Any]
 """A Runnable, or a function of one value, blocking or async."""
@@ -31,6 +32,9 @@ class Workflow(Runnable):
         check_observer(on_event)
         self.name = name
         self.on_event = on_event
+
+    def _delegated(self, frame: Json | None) -> Runnable:
+        return self if frame is None else Pausable(self, frame)
 
 
 def step(
@@ -70,7 +74,9 @@ class _Function(Workflow):
         else:
             job = functools.partial(self._function, input)
             value = await bridge.call_blocking(job, own_thread=_beside_others(run), limited=True)
-        return outcome_of(await value if inspect.isawaitable(value) else value, run)
+        if inspect.isawaitable(value):
+            value = await bridge.within_limits(value)
+        return outcome_of(value, run)
 
 
 class _Chain(Workflow):

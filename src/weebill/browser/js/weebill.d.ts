@@ -82,6 +82,8 @@ export interface ApprovalRequest {
   records: { argument: string; value: unknown; source: string; record: unknown }[];
   /** Why the last edit could not be used, if that is why it is asked again. */
   problem: string;
+  /** When silence becomes a no, in seconds since 1970. */
+  expires: number | null;
 }
 
 /**

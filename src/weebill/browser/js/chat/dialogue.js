@@ -38,6 +38,8 @@ export class Dialogue {
   #run = null;
   /** @type {{version: string, control: AbortController, deny: () => void} | null} */
   #paused = null;
+  /** When the last approval that was denied for its silence expired. */
+  #expired = 0;
   /** @type {Reply | null} A message that waits for a model. */
   #waiting = null;
   /** @type {(() => void)[]} */
@@ -248,6 +250,23 @@ export class Dialogue {
     this.#chat.transcript.note(this.#storeProblem);
   }
 
+  /**
+   * @param {api.ApprovalRequest} request
+   * @param {AbortSignal} signal It is aborted when the request no longer waits.
+   */
+  #denyOnceExpired({ expires }, signal) {
+    // If the no could not be delivered, the card is back, and waits for the visitor.
+    if (expires === null || expires === this.#expired) return;
+    const wait = () => {
+      const left = expires * 1000 - Date.now();
+      if (signal.aborted) return;
+      if (left > 0) return void setTimeout(wait, Math.min(left, 60_000));
+      this.#expired = expires;
+      this.#paused?.deny();
+    };
+    setTimeout(wait);
+  }
+
   /** Show the approval that the stored conversation waits for, and say whether the chat is busy. */
   #showPending() {
     const { transcript, chooser, onBusy } = this.#chat;
@@ -263,6 +282,7 @@ export class Dialogue {
           void this.#take(reply, { request, approval });
         this.#paused = { version: turn.version, control, deny: () => give({ approved: false }) };
         this.#askApproval(reply, request, control.signal).then((given) => given && give(given));
+        this.#denyOnceExpired(request, control.signal);
       }
     }
     chooser.lock(Boolean(this.#run));
