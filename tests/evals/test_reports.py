@@ -8,10 +8,12 @@ import pytest
 from browser.pages import chromium
 from evals.support import desk, results
 
+from weebill import Agent
 from weebill.errors import UsageError
 from weebill.evals import Record, Report, compare, evaluate
 from weebill.evals.plot import plot
 from weebill.evals.stats import holm, sign_test, wilson
+from weebill.testing import ScriptedModel, call, cut_off
 
 HOSTILE = "<img src=x onerror=alert(1)> | [a](http://x) \x1b[2J\ud800"
 
@@ -165,3 +167,14 @@ def test_a_report_is_private_and_a_full_disk_leaves_the_earlier_one(tmp_path, mo
         results("- -").save(path)
     assert (list(tmp_path.iterdir()), path.read_bytes()) == ([path], earlier)
     assert path.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_pass_does_not_hide_a_failed_call_or_an_early_stop():
+    def look(item: str) -> str:
+        return {"lamp": "shipped"}[item]
+
+    turns = [call("look", item="lamp"), "Ok.", call("look", item="desk"), "Ok.", ["Ok", cut_off()]]
+    agent = Agent(tools=[look], model=ScriptedModel(turns))
+    cases = [{"prompt": prompt, "contains": "Ok"} for prompt in ("Lamp?", "Desk?", "Hi.")]
+    report = evaluate(agent, cases, warm_up=False)
+    assert report.passed and "| Passed despite a fault | 2 |" in report.to_markdown()

@@ -26,6 +26,7 @@ class Summary(Plain):
         check_rate: The share of single checks, or fields, that passed.
         tokens_per_second: Output tokens over the model's time, reading the prompt included.
         unsupported_rate: The share of replies with a number, id or path that has no source.
+        passed_with_faults: The trials that passed although a call failed or the run stopped early.
         metrics: The sums of the cases' own metrics.
     """
 
@@ -51,6 +52,7 @@ class Summary(Plain):
     tool_seconds: float
     unsupported_rate: float
     metrics: dict[str, float]
+    passed_with_faults: int = 0
 
 
 class Tally:
@@ -63,10 +65,12 @@ class Tally:
 
     def add(self, record: Record) -> None:
         self._seconds.append(record.seconds)
+        faulty = record.stop_reason != "done" or any(c.get("ok") is False for c in record.calls)
         self._sums.update(
             {name: getattr(record, name) for name in _AVERAGED},
             cases=record.trial == 1,
             passed=record.passed,
+            passed_with_faults=record.passed and faulty,
             errors=record.error is not None,
             checks=len(record.verdicts),
             checks_passed=sum(verdict.passed for verdict in record.verdicts),
@@ -86,6 +90,7 @@ class Tally:
             cases=int(sums["cases"]),
             trials=trials,
             passed=int(sums["passed"]),
+            passed_with_faults=int(sums["passed_with_faults"]),
             errors=int(sums["errors"]),
             pass_rate=sums["passed"] / trials,
             interval=wilson(sums["passed"] / trials, sums["cases"]),

@@ -34,6 +34,7 @@ _FIGURES: dict[str, Callable[[Summary], str]] = {
     "Passed": lambda s: f"{s.passed:,} of {s.trials:,}",
     "Pass rate (95% interval)": rate_text,
     "Checks passed": lambda s: percent(s.check_rate),
+    "Passed despite a fault": lambda s: f"{s.passed_with_faults:,}",
     "Crashes and time-outs": lambda s: f"{s.errors:,}",
     "Unsupported claims": lambda s: f"{percent(s.unsupported_rate)} of replies",
     "Time: median, p95": lambda s: _times(s.median_seconds, s.p95_seconds),
