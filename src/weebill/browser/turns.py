@@ -13,7 +13,7 @@ from typing import Any
 from weebill.browser import tabs
 from weebill.browser.bridge import call_page
 from weebill.browser.shown import Record, Shown, ShownTurn
-from weebill.core.errors import ModelError, SessionConflict
+from weebill.core.errors import ModelError, SessionConflict, WeebillError
 from weebill.core.events import Event, RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json
 from weebill.core.locality import CLOUD_CONSENT
@@ -86,10 +86,15 @@ class Attempt:
             input, frame = record.question, copy.deepcopy(self._paused_at or {})
 
         async def save(intent: bool) -> None:
-            if intent:
-                record.wrote = True
-                await self.shown.save(self._turn)
+            if not intent:
+                return
+            before, record.wrote = record.wrote, True
+            await self.shown.save(self._turn)
+            try:
                 await self.shown.secure(self._turn)
+            except WeebillError:  # the write does not run, so the turn can be tried again
+                record.wrote = before
+                raise
 
         with scoped(answer=answer, allowed=allowed), overhearing(save) as heard:
             try:
