@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import dataclasses
 import stat
+from typing import Literal
 
 import pytest
 from engine import toy as toys
@@ -13,6 +14,7 @@ from weebill import Agent, engine, tool
 from weebill.core.errors import ModelError
 from weebill.core.messages import Message
 from weebill.engine import EmbeddedModel, prompt_store
+from weebill.fleet import run_batch
 from weebill.models.http import HttpTransport
 
 RULES = " ".join(f"Quay {n} is free." for n in range(20))  # A token a letter, to the toy.
@@ -184,3 +186,24 @@ async def test_a_known_agent_with_tools_reads_little_after_a_stop(granite, calli
     texts = await kept_texts(EmbeddedModel(granite))
     assert any("Who has a berth" in text for text in texts)
     assert not any("4921" in text for text in texts)
+
+
+async def test_a_batch_fills_the_slots_and_reads_its_instruction_once(toy, tmp_path, monkeypatch):
+    real, slots_used = HttpTransport.stream, asyncio.Barrier(4)
+
+    async def four_abreast(self, path, body):
+        if path == "/chat/completions":
+            await slots_used.wait()  # It would wait for ever, were a slot left empty.
+        async with contextlib.aclosing(real(self, path, body)) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+    monkeypatch.setattr(HttpTransport, "stream", four_abreast)
+    (rows := tmp_path / "rows.csv").write_text("prompt\n" + "".join(f"Row {n}\n" for n in range(8)))
+    agent = Agent(RULES, model=EmbeddedModel(toy), output=Literal["ok"])
+    report = await run_batch(agent, rows, tmp_path / "out.csv")
+    assert (report.done, the_engine().slots) == (8, 4)
+    assert (
+        report.usage.prompt_tokens - report.usage.cached_tokens < 2 * report.usage.prompt_tokens / 8
+    )
+    assert report.rows_per_minute >= 8 * 60 / report.seconds

@@ -112,11 +112,12 @@ def _progress(out: Output) -> Iterator[Callable[[BatchReport], None] | None]:
         ui.SpinnerColumn(style="dim"),
         ui.BarColumn(),
         ui.MofNCompleteColumn(),
+        ui.TextColumn("{task.fields[rate]:,.0f} a minute", "dim"),
         ui.TimeRemainingColumn(),
         ui.TextColumn("{task.description}", "red"),
     )
     with ui.Progress(*columns, console=out.status, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=None)
+        task = bar.add_task("", total=None, rate=0)
 
         def draw(report: BatchReport) -> None:
             # Kept rows are left out, or the time to go would count them as instant.
@@ -124,6 +125,7 @@ def _progress(out: Output) -> Iterator[Callable[[BatchReport], None] | None]:
                 task,
                 total=report.rows - report.kept,
                 completed=report.done + report.failed,
+                rate=report.rows_per_minute,
                 description=f"{report.failed:,} failed" if report.failed else "",
             )
 
@@ -137,6 +139,8 @@ def _summary(report: BatchReport, target: Path) -> str:
     tally = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
     rows = f"{report.rows:,} row{'' if report.rows == 1 else 's'}"
     lines = [f"Wrote {rows} to {target} in {seconds_text(report.seconds)}: {tally or 'none'}."]
+    if report.done + report.failed > 1:
+        lines[0] += f" That is {report.rows_per_minute:,.1f} rows a minute."
     lines += [f"  row {each.row}: {one_line(each.error, 160)}" for each in report.failures]
     if report.failed:
         lines.append("The same command takes only the failed rows.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import time
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, field
@@ -44,6 +45,7 @@ class Pipeline:
     _running: set[asyncio.Task[None]] = field(default_factory=set)
     _ended: asyncio.Queue[asyncio.Task[None]] = field(default_factory=asyncio.Queue)
     _without_a_model: int = 0
+    _started: float = field(default_factory=time.perf_counter)
 
     async def run(self, rows: Iterable[Json]) -> None:
         # A slow row holds up the writing, but not the work, until this many wait behind it.
@@ -125,6 +127,8 @@ class Pipeline:
             self.report.done += 1
         else:
             self.report.failed += 1
+        minutes = (time.perf_counter() - self._started) / 60
+        self.report.rows_per_minute = (self.report.done + self.report.failed) / minutes
         self._write_ready()
 
     def _write_ready(self) -> None:

@@ -31,3 +31,5 @@ class BatchReport(Plain):
     """The first ten. The output has them all."""
     usage: Usage = Usage()
     seconds: float = 0.0
+    rows_per_minute: float = 0.0
+    """Of the rows that this run has done or failed, since it took the first."""
