@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import json
 import os
 import signal
@@ -277,3 +278,17 @@ async def test_leaving_a_reply_just_as_a_piece_comes_logs_nothing(toy):
     await asyncio.sleep(0)
     await events.aclose()
     assert not complaints
+
+
+@pytest.mark.parametrize("server", ["bundled", "llama-server"])
+async def test_what_a_reply_copies_is_drafted_and_has_no_false_probabilities(toy, server):
+    call = "moor(boat=Albion, quay=17)"
+    asked = request(f"Do this: {call}", grammar=f'root ::= "{call}"', max_tokens=40)
+    model = EmbeddedModel(toy, server=server, draft=True)
+    reply = await model.complete(dataclasses.replace(asked, alternatives=3))
+    assert reply.text == call
+    assert len(reply.pieces[0].probabilities) >= 3
+    assert all(len(each.probabilities) >= 3 for each in reply.pieces if each.probabilities)
+    body = {"prompt": asked.messages[0].content, "grammar": asked.grammar}
+    timings = (await ask_engine(the_engine(), "/completion", body))["timings"]
+    assert timings["draft_n_accepted"] > timings["predicted_n"] / 2

@@ -27,6 +27,10 @@ def serve(options: dict[str, Any]) -> None:
     params.kv_unified = False
     params.cache_ram_mib = options["cache_mib"]
     params.slot_save_path = options["slot_folder"]
+    if options["draft"]:
+        kinds, lookup = xllamacpp.common_speculative_type, params.speculative.ngram_simple
+        params.speculative.types = [kinds.COMMON_SPECULATIVE_TYPE_NGRAM_SIMPLE]
+        lookup.size_n, lookup.size_m = options["draft"]
 
     cpu = xllamacpp.ggml_backend_dev_type
     on_cpu = (cpu.GGML_BACKEND_DEVICE_TYPE_CPU, cpu.GGML_BACKEND_DEVICE_TYPE_ACCEL)

@@ -16,6 +16,10 @@ from weebill.engine.settings import Settings
 _GPU_BATCH = 512
 _PARAMETERS_PER_CORE_SECOND = 30e9  # How fast a core with AVX2 reads a prompt.
 
+# When the last two tokens have occurred before, the three that followed are checked in one pass.
+# A CPU pays for each drafted token, so longer drafts lose more on a miss than they gain on a hit.
+_DRAFT_MATCH, _DRAFT_LENGTH = 2, 3
+
 
 def environment(engine: Engine) -> dict[str, str]:
     """What the server gets on top of the supervisor's environment."""
@@ -48,6 +52,7 @@ def command(engine: Engine, settings: Settings, header: Header, plan: Plan) -> l
         "window": settings.window,
         "cache_mib": plan.prompt_cache >> 20,
         "slot_folder": _slot_folder(engine, settings) or "",
+        "draft": [_DRAFT_MATCH, _DRAFT_LENGTH] if settings.draft else None,
         "gpu_layers": settings.gpu_layers,
         "gpu_batch": _GPU_BATCH,
         "cpu_batch": batch,
@@ -86,6 +91,12 @@ def _flags(engine: Engine, settings: Settings, plan: Plan, batch: int) -> list[s
         "--threads": engine.threads,
         "--n-gpu-layers": settings.gpu_layers,
     }
+    if settings.draft:
+        valued |= {
+            "--spec-type": "ngram-simple",
+            "--spec-ngram-simple-size-n": _DRAFT_MATCH,
+            "--spec-ngram-simple-size-m": _DRAFT_LENGTH,
+        }
     Path(engine.scratch, "empty").mkdir()
     words = [str(word) for pair in valued.items() if pair[1] is not None for word in pair]
     return ["--jinja", "--offline", *words, *(["--embeddings"] if settings.embedding else [])]

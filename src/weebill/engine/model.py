@@ -8,7 +8,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from pathlib import Path
 
-from weebill.core.arguments import check_count
+from weebill.core.arguments import check_count, switch
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import EngineError, ModelUnavailable, UsageError, WeebillError
 from weebill.engine import budget, builds, library, names, prompt_store, trials
@@ -32,6 +32,7 @@ from weebill.models.contract import (
     ModelEvent,
     Notify,
     Request,
+    TextDelta,
     ignore,
 )
 from weebill.models.llamacpp import LlamaCpp
@@ -64,6 +65,7 @@ class EmbeddedModel(Model):
         chat_template: Jinja source, or the `Path` of a file, to replace the model's own.
         projector: The multimodal projector (mmproj) file of a model that takes media.
         queue: How many of this process's requests may wait; one more is a `QueueFull`.
+        draft: Guess what the model will copy from the prompt, and check several tokens at once.
     """
 
     def __init__(
@@ -78,9 +80,12 @@ class EmbeddedModel(Model):
         chat_template: str | os.PathLike[str] | None = None,
         projector: str | os.PathLike[str] | None = None,
         queue: int = 256,
+        draft: bool | None = None,
     ) -> None:
         if download not in (True, False, None):
             raise UsageError(f"download= is True, False or None, not {download!r}.")
+        if draft not in (True, False, None):
+            raise UsageError(f"draft= is True, False or None, not {draft!r}.")
         counts = {
             "window": (window, SMALLEST_WINDOW),
             "threads": (threads, 1),
@@ -95,6 +100,7 @@ class EmbeddedModel(Model):
         self._threads = threads
         self._gpu_layers = gpu_layers
         self._queue = queue
+        self._draft = draft
         self._download = download
         self._server = server
         self._chat_template = chat_template
@@ -113,6 +119,7 @@ class EmbeddedModel(Model):
         transport = EngineTransport(link, self._queue, opening)
         async with contextlib.aclosing(adapter.generate(request, transport)) as events:
             async for event in events:
+                event = _without_false_certainty(event) if link.settings.draft else event
                 yield opening.accounted(event) if opening else event
 
     async def count_tokens(self, request: Request) -> int | None:
@@ -221,7 +228,15 @@ class EmbeddedModel(Model):
             projector=projector and projector.expanduser().resolve(),
             # So a private program has an engine that cannot write a slot, whoever asks it to.
             saves_slots=bool(prompt_store.limit()) and not projector,
+            draft=bool(switch("WEEBILL_DRAFT") if self._draft is None else self._draft),
         )
+
+
+def _without_false_certainty(event: ModelEvent) -> ModelEvent:
+    """llama.cpp works out no probabilities while it checks a draft, and reports 1 instead."""
+    if isinstance(event, TextDelta) and list((event.probabilities or {}).values()) == [1]:
+        return TextDelta(event.text)
+    return event
 
 
 async def _header(path: Path, *, whole: bool = False) -> Header:

@@ -27,6 +27,7 @@ class Settings:
     projector: Path | None = None
     embedding: bool = False
     saves_slots: bool = False
+    draft: bool = False
 
     def key(self) -> str:
         """Changes with any setting, with the content of any file, and with llama.cpp's version."""

@@ -88,7 +88,9 @@ async def _try_all(name: str, settings: Settings, builds: Sequence[Build]) -> li
 
 
 async def _try(name: str, settings: Settings, build: Build) -> Trial:
-    small = dataclasses.replace(settings, server=build.server, window=_WINDOW, chat_template=None)
+    small = dataclasses.replace(
+        settings, server=build.server, window=_WINDOW, chat_template=None, draft=False
+    )
     try:
         async with asyncio.timeout(_TRIAL_SECONDS):
             http = http_to(await launch.find_or_start(name, small, runtime_dir()))
