@@ -1,1 +1,0 @@
-"""Model-written, model-labelled data to train on. No benchmark reads it."""

@@ -1,1 +1,0 @@
-"""Requests, each labelled with the tool that it calls for."""

@@ -1,1 +1,0 @@
-"""Whole tasks, each with the calls and the reply of one right answer."""

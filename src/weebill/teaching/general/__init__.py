@@ -1,0 +1,37 @@
+"""General training data, played out in simulated applications. Its wording is model-written."""
+
+from __future__ import annotations
+
+from random import Random
+
+from weebill.core.errors import UsageError
+from weebill.teaching.general import applications
+from weebill.teaching.general.dialogues import dialogue
+from weebill.teaching.general.extractions import extraction
+from weebill.teaching.lessons import Lesson
+
+__all__ = ["lessons"]
+
+_EXTRACTIONS = 0.06
+_FEWEST_SHARING = 6
+_MOST_SHARING = 32
+
+
+def lessons(seed: int, count: int) -> list[Lesson]:
+    """`count` lessons, the same for the same arguments.
+
+    The dialogues come first, an application's side by side, and then the extractions.
+    """
+    if type(count) is not int or count < 0:
+        raise UsageError(f"count must be a whole number from 0 up, not {count!r:.80}.")
+    random, blueprints = Random(seed), applications.blueprints()
+    random.shuffle(blueprints)
+    dialogues = count - int(count * _EXTRACTIONS)
+    sharing = min(max(dialogues // len(blueprints), _FEWEST_SHARING), _MOST_SHARING)
+    made: list[Lesson] = []
+    for at, start in enumerate(range(0, dialogues, sharing)):
+        lap, place = divmod(at, len(blueprints))
+        name = blueprints[place] + f" {lap + 1}" * bool(lap)
+        application = applications.build(blueprints[place], name, Random(f"{seed} {name}"))
+        made += [dialogue(application, random) for _ in range(min(sharing, dialogues - start))]
+    return [*made, *(extraction(random) for _ in range(count - dialogues))]

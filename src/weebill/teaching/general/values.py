@@ -1,0 +1,221 @@
+"""The values that tools take: their schemas, how they are drawn, and how people say them."""
+
+from __future__ import annotations
+
+import datetime
+import functools
+import re
+import string
+import unicodedata
+from dataclasses import dataclass
+from random import Random
+from typing import Any
+
+from weebill.core.jsonable import Json
+from weebill.core.messages import Call
+from weebill.teaching.general.speaker import Speaker, Words, verbatim
+from weebill.teaching.general.tables import Row, choose, columns, table
+
+_RANGE = re.compile(r"(-?[\d.]+?)\.\.(\d+(?:\.(\d+))?)(?:/(\d+))?")
+_MASKS = {"#": "123456789", "^": "ABCDEFGHJKLMNPRSTVWXZ", "*": string.hexdigits[:16]}
+_WORDED = "is "
+
+
+@dataclass(frozen=True)
+class Value:
+    """A value, as the user says it and as a reply shows it."""
+
+    data: Any
+    said: Words
+    shown: Words
+    look_up: Call | None = None
+    """The call that finds `data`, if the user says something else."""
+    spread: tuple[Json, ...] = ()
+    """In place of `data`: the slots that it fills, for each of the calls that it needs."""
+    again: Words | None = None
+    """How it is said the second time in a sentence."""
+    feminine: bool = False
+
+
+@dataclass(frozen=True)
+class Slot:
+    """A parameter. Templates know it by its first name, and a tool by any one of them."""
+
+    names: tuple[str, ...]
+    kind: Row
+    required: bool = True
+    many: bool = False
+    parameter: str = ""
+    """The parameter's name, where it is none of `names`."""
+
+    @property
+    def key(self) -> str:
+        return self.names[0]
+
+    @property
+    def built(self) -> str:
+        return self.kind.get("built", "")
+
+    @property
+    def wordings(self) -> dict[str, str]:
+        """The values that have words of their own."""
+        pairs = self.kind.items()
+        return {key.removeprefix(_WORDED): cell for key, cell in pairs if key.startswith(_WORDED)}
+
+    @property
+    def type(self) -> str:
+        if found := _RANGE.fullmatch(self.kind.get("range", "")):
+            return "number" if found[3] else "integer"
+        return "boolean" if self.built == "flag" else "string"
+
+    def schema(self) -> Json:
+        schema: Json = {"type": self.type}
+        if self.type == "string" and self.wordings and "pool" not in self.kind:
+            schema["enum"] = list(self.wordings)
+        return {"type": "array", "items": schema} if self.many else schema
+
+
+@functools.cache
+def slots(listing: str) -> tuple[Slot, ...]:
+    """Reads `guests/party_size:2..9, date, seating?:=inside|outside, dishes*:dish`."""
+    read = []
+    for written in filter(None, re.split(r",\s", listing.strip())):
+        head, _, kind = written.partition(":")
+        names = tuple(head.rstrip("?*").split("/"))
+        read.append(Slot(names, _kind(kind or names[0]), "?" not in head, "*" in head))
+    return tuple(read)
+
+
+def _kind(written: str) -> Row:
+    if _RANGE.fullmatch(written):
+        return {"range": written}
+    if written.startswith("="):
+        options = (each.partition(">") for each in written[1:].split("|"))
+        return {_WORDED + data: said or data.replace("_", " ") for data, _, said in options}
+    return {"pool": written} if re.search(r"[|#^]", written) else table("values")[written]
+
+
+def masked(mask: str, random: Random) -> str:
+    return "".join(random.choice(_MASKS[each]) if each in _MASKS else each for each in mask)
+
+
+def person(random: Random, feminine: bool | None = None) -> str:
+    names = table("values")["person"]
+    feminine = random.random() < 0.5 if feminine is None else feminine
+    given = choose(names["women" if feminine else "men"], random)
+    return f"{given} {choose(names['families'], random)}"
+
+
+def address_of(name: str, random: Random) -> str:
+    plain = unicodedata.normalize("NFKD", name.lower()).encode("ascii", "ignore").decode()
+    given, *_, family = re.findall("[a-z]+", f"{plain} {plain}")
+    local = random.choice([given, family, f"{given}.{family}", f"{given[0]}{family}"])
+    return f"{local}@{choose(table('values')['email']['hosts'], random)}"
+
+
+def draw(slot: Slot, speaker: Speaker, today: datetime.date) -> Any:
+    if slot.many:
+        drawn = (_draw_one(slot, speaker, today) for _ in range(speaker.random.randint(1, 4)))
+        return list(dict.fromkeys(drawn))
+    return _draw_one(slot, speaker, today)
+
+
+def _draw_one(slot: Slot, speaker: Speaker, today: datetime.date) -> Any:
+    random = speaker.random
+    if slot.built:
+        ahead = random.choice([1, 1, 2, random.randint(1, 6), *random.sample(range(7, 80), 3)])
+        minute = random.choice([0, 0, 0, 30, 30, 15, 45, 10, 20])
+        return {
+            "date": lambda: str(today + datetime.timedelta(ahead)),
+            "time": lambda: f"{random.randint(6, 22):02}:{minute:02}",
+            "person": lambda: person(random),
+            "email": lambda: address_of(person(random), random),
+            "flag": lambda: True,
+        }[slot.built]()
+    if found := _RANGE.fullmatch(slot.kind.get("range", "")):
+        if slot.wordings and random.random() < 0.25:
+            return int(random.choice(list(slot.wordings)))
+        return _number(found, random)
+    if pool := slot.kind.get("pool"):
+        own = columns(pool)
+        return masked(choose(own.get(speaker.language, own["en"]), random), random)
+    return random.choice(list(slot.wordings))
+
+
+def _number(bounds: re.Match[str], random: Random) -> float:
+    low, high, decimals, step = bounds.groups()
+    if not decimals:
+        return random.randrange(int(low), int(high) + 1, int(step or 1))
+    value = round(random.uniform(float(low), float(high)), random.randint(0, len(decimals)))
+    if not float(low) <= value <= float(high) or value == 1:  # 1 would need a singular
+        value = float(high)
+    return int(value) if value.is_integer() else value
+
+
+def worded(slot: Slot, data: Any, speaker: Speaker, today: datetime.date | None) -> Value:
+    """Without `today`, a date is said in full."""
+    if isinstance(data, list):
+        items = [worded(slot, each, speaker, today) for each in data]
+        said = speaker.listed([each.said[""] for each in items])
+        return Value(data, {"": said}, {"": speaker.listed([each.shown[""] for each in items])})
+    if slot.built == "date":
+        return _date(data, speaker, today)
+    if slot.built == "time":
+        return _time(data, speaker)
+    if slot.built == "flag":
+        return Value(data, {"": ""}, {"": ""})
+    said, shown = _plain(slot, data, speaker)
+    return Value(data, speaker.name(said), speaker.name(shown))
+
+
+def _plain(slot: Slot, data: Any, speaker: Speaker) -> tuple[str, str]:
+    random, own = speaker.random, slot.wordings.get(str(data))
+    if own and (slot.type == "string" or random.random() < 0.8):
+        return speaker.pick(own), speaker.first(own)
+    if isinstance(data, str):
+        quoted = random.random() < float(slot.kind.get("quoted", 0))
+        said = speaker.say("quoted", v=data) if quoted else verbatim(data)
+        return said, f'"{data}"' if "quoted" in slot.kind else verbatim(data)
+    said = shown = speaker.number(data)
+    if re.fullmatch(r"\d+\.\d", str(data)) and "money" in slot.kind:
+        said = shown = f"{shown}0"
+    unit = speaker.pick(slot.kind["unit"]) if "unit" in slot.kind else "{v}"
+    spelled = dict(enumerate(speaker.grammar["numbers"].split(), 2))
+    if data in spelled and unit.split()[0] == "{v}" and random.random() < 0.25:
+        said = spelled[data]
+    return speaker.fill(unit, {"v": said}), speaker.fill(unit, {"v": shown})
+
+
+def _two_forms(speaker: Speaker, frame: str, parts: dict[str, str]) -> Words:
+    """With its preposition, and bare."""
+    full, _, bare = speaker.fill(speaker.frame(frame), parts).partition(" // ")
+    return {"": full, "b": bare or full}
+
+
+def _date(data: str, speaker: Speaker, today: datetime.date | None) -> Value:
+    day = datetime.date.fromisoformat(data)
+    parts = {
+        "day": str(day.day),
+        "month": speaker.grammar["months"].split()[day.month - 1],
+        "year": str(day.year),
+        "weekday": speaker.grammar["weekdays"].split(", ")[day.weekday()],
+        "iso": data,
+    }
+    frames = ["day_in_full"]
+    if today:
+        ahead = (day - today).days
+        near = {1: ["tomorrow"] * 8, 2: ["day_after"] * 3}.get(ahead, [])
+        frames += [*near, *["weekday"] * 5 * (ahead < 7), *["day"] * 3 * (day.year == today.year)]
+    said = _two_forms(speaker, speaker.random.choice(frames), parts)
+    return Value(data, said, _two_forms(speaker, "day_shown", parts))
+
+
+def _time(data: str, speaker: Speaker) -> Value:
+    hour, minute = map(int, data.split(":"))
+    parts = {"h": str(hour), "m": f"{minute:02}", "h12": str(hour % 12)}
+    parts["clock"] = parts["h12"] + f":{minute:02}" * bool(minute)
+    frames = ["time" if minute else "hour"]
+    if hour not in (12, 13, 19):  # where languages differ on the part of the day, or the plural
+        frames += ["morning" if hour < 12 else "afternoon" if hour < 19 else "evening"]
+    said = _two_forms(speaker, speaker.random.choice(frames), parts)
+    return Value(data, said, _two_forms(speaker, "time_shown", parts))
