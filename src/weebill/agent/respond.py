@@ -84,7 +84,7 @@ async def _take(turn: Turn, conversation: Conversation) -> Outcome:
     conversation.history.append(said)
     if turn._output and not answer.typed and answer.stop_reason != "denied":
         raise OutputError(f"The run ended without its typed output. {answer.text}")
-    return Outcome(output=answer.output, stop_reason=answer.stop_reason)
+    return Outcome(None, answer.output, answer.stop_reason, answer.confidence)
 
 
 def _worded(denial: Denied, turn: Turn) -> str:

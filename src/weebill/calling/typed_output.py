@@ -12,6 +12,8 @@ from weebill.calling.checks.case import Case
 from weebill.calling.proposers.base import Proposer
 from weebill.calling.reading.parsing import Unreadable, find_value
 from weebill.calling.request import descriptions, prompts
+from weebill.calling.request.choice import ALTERNATIVES
+from weebill.calling.request.confidence import choices_of, confidence_in
 from weebill.calling.request.grammar import Grammar
 from weebill.calling.view import Decision, Say, View
 from weebill.core import schemas
@@ -32,6 +34,9 @@ async def ask_for_output(case: Case, proposer: Proposer, say: Say) -> Decision:
     form = descriptions.output_text(schema)
     written = extraction.with_every_field(schema) if case.profile.ground_arguments else schema
     constraint = _constraint(link.capabilities, written)
+    choices = choices_of(schema) if link.capabilities.probabilities else []
+    if choices:
+        constraint["alternatives"] = ALTERNATIVES
 
     def render(fit: View) -> Request:
         messages = proposer.answer_prompt(fit, "", form)
@@ -44,7 +49,8 @@ async def ask_for_output(case: Case, proposer: Proposer, say: Say) -> Decision:
         try:
             if proposal.cut_off:
                 raise Invalid("it was cut off before its end")
-            return await _accept(case, view.output, heard.text, say)
+            decision = await _accept(case, view.output, heard.text, say)
+            return dataclasses.replace(decision, confidence=confidence_in(proposal.pieces, choices))
         except (Invalid, Unreadable) as error:
             problem = str(error)
         link.run.notice("output_rejected", {"text": heard.text, "reason": problem})

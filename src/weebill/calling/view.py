@@ -54,6 +54,7 @@ class Decision:
     output: Any = None
     typed: bool = False
     """Whether `output` holds a validated value, which may itself be None."""
+    confidence: float | None = None
     stop_reason: StopReason = "done"
     provider_data: Json | None = None
     proposed: tuple[Call, ...] = ()

@@ -67,7 +67,11 @@ class CallRecord(Plain):
 
 @dataclass(frozen=True)
 class Result(Plain):
-    """What a run came to. `output` is None unless a type or a schema was asked for."""
+    """What a run came to. `output` is None unless a type or a schema was asked for.
+
+    `confidence` is how likely the model found its choice of a route or of a fixed value, from 0
+    to 1. It is None for any other answer, and where the model gives no probabilities.
+    """
 
     text: str = ""
     output: Any = None
@@ -75,13 +79,15 @@ class Result(Plain):
     stop_reason: StopReason = "done"
     usage: Usage = Usage()
     events: list[Event] = field(default_factory=list, repr=False, compare=False)
+    confidence: float | None = None
 
     def __str__(self) -> str:
         return self.text
 
     def to_dict(self) -> Json:
-        """Everything but the events."""
-        return {name: jsonable(value) for name, value in vars(self).items() if name != "events"}
+        """Everything but the events, and a confidence that it does not have."""
+        left_out = ("events", "confidence") if self.confidence is None else ("events",)
+        return {name: jsonable(value) for name, value in vars(self).items() if name not in left_out}
 
 
 @dataclass(frozen=True, kw_only=True)

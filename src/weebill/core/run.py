@@ -52,10 +52,11 @@ class Outcome:
     text: str | None = None
     output: Any = None
     stop_reason: StopReason = "done"
+    confidence: float | None = None
 
     @classmethod
     def of(cls, result: Result) -> Outcome:
-        return cls(result.text, result.output, result.stop_reason)
+        return cls(result.text, result.output, result.stop_reason, result.confidence)
 
 
 class Run:
@@ -200,7 +201,14 @@ class Run:
     def _finish(self, outcome: Outcome, error: str | None = None) -> Result:
         if outcome.text is not None:
             self.say(outcome.text.removeprefix(self.text))
-        bare = Result(self.text, outcome.output, self.calls, outcome.stop_reason, self.usage)
+        bare = Result(
+            self.text,
+            outcome.output,
+            self.calls,
+            outcome.stop_reason,
+            self.usage,
+            confidence=outcome.confidence,
+        )
         # The stored event holds a result without events, so that the two form no cycle.
         end = RunEnd(bare, error)
         result = dataclasses.replace(bare, events=[*self.events, self._stamp(end)])

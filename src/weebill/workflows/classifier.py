@@ -12,6 +12,7 @@ from typing import Any
 
 from weebill.agent import Agent
 from weebill.calling.request.window import trim
+from weebill.core.errors import UsageError
 from weebill.core.events import Result
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Message, user_message
@@ -27,9 +28,15 @@ _NO_MATCH = 0.15
 
 
 class Classifier:
-    """`other`, if given, is the answer for a message that fits no route."""
+    """`other`, if given, is the answer for a message that fits no route.
 
-    def __init__(self, agent: Agent, routes: Mapping[str, str], other: str | None) -> None:
+    With `weighed`, the model is always asked, since only its choice has a confidence.
+    """
+
+    def __init__(
+        self, agent: Agent, routes: Mapping[str, str], other: str | None, weighed: bool = False
+    ) -> None:
+        self._weighed = weighed
         self._agent = agent
         self._routes = routes
         self._narrow = _Question(agent, routes)
@@ -40,9 +47,13 @@ class Classifier:
         message = user_message(input)
         message = dataclasses.replace(message, content=trim(message.content, _MESSAGE_CHARS))
         model, capabilities = await self._agent._open_model(run)
+        if self._weighed and not capabilities.probabilities:
+            raise UsageError(
+                f"min_confidence= needs token probabilities, and {model.name} has none."
+            )
         small = capabilities.weak
         # An instruction may hold rules for choosing, which only the model can follow.
-        by_meaning = small and not self._agent.instruction and not message.media
+        by_meaning = small and not self._agent.instruction and not (message.media or self._weighed)
         question = self._wide
         if by_meaning and (embedder := await model.embedder()):
             (best, name), (second, _) = await self._nearest(embedder, message.content)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -22,6 +23,7 @@ def router(
     fallback: Step | str | None = None,
     *,
     model: ModelSpec = None,
+    min_confidence: float = 0,
     name: str = "router",
     on_event: Observer | None = None,
 ) -> Runnable:
@@ -34,6 +36,7 @@ def router(
             gets the input, and gives a name. None asks `model`.
         fallback: A step, or a route's name, for when no route is chosen. Without one that is an
             `OutputError`.
+        min_confidence: A choice that the model finds less likely, from 0 to 1, counts as none.
     """
     steps = _by_name(routes)
     if not isinstance(descriptions, Mapping | None):
@@ -44,6 +47,8 @@ def router(
         raise UsageError(f"fallback={fallback!r} is not one of the routes: {', '.join(steps)}.")
     if classifier is not None and model is not None:
         raise UsageError("Give router() a classifier= or a model= to classify with, not both.")
+    if type(min_confidence) not in (int, float) or not 0 <= min_confidence <= 1:
+        raise UsageError(f"min_confidence must be a number from 0 to 1, not {min_confidence!r}.")
     if isinstance(classifier, Session):
         raise UsageError("A session cannot classify, as it would remember. Pass its .agent.")
     chooser = Agent(model=model, name="classifier") if classifier is None else classifier
@@ -53,10 +58,11 @@ def router(
     offers_other = last_resort is not None and last_resort not in steps.values()
     return _Router(
         steps,
-        Classifier(chooser, about, other if offers_other else None)
+        Classifier(chooser, about, other if offers_other else None, bool(min_confidence))
         if isinstance(chooser, Agent)
         else as_runnable(chooser, "classifier="),
         None if last_resort is None else as_runnable(last_resort, "fallback="),
+        min_confidence,
         name,
         on_event,
     )
@@ -68,6 +74,7 @@ class _Router(Workflow):
         routes: dict[str, Runnable],
         classifier: Classifier | Runnable,
         fallback: Runnable | None,
+        min_confidence: float,
         name: str,
         on_event: Observer | None,
     ) -> None:
@@ -75,8 +82,10 @@ class _Router(Workflow):
         self._routes = routes
         self._classifier = classifier
         self._fallback = fallback
+        self._min_confidence = min_confidence
 
     async def execute(self, input: Any, run: Run) -> Outcome:
+        confidence = None
         try:
             choice = await self._choose(input, run)
             if choice.stop_reason in INTERRUPTED:
@@ -91,16 +100,23 @@ class _Router(Workflow):
                     f"The classifier gave {choice.text!r:.80}, but the routes are "
                     f"{', '.join(self._routes)}. A fallback= takes what fits none of them."
                 )
+            confidence = choice.confidence
+            if (confidence or 0) < self._min_confidence:
+                raise OutputError(
+                    f"The classifier gave {key!r} with a confidence of {confidence}, and "
+                    f"min_confidence is {self._min_confidence}. A fallback= takes such input."
+                )
         except (OutputError, ModelError) as error:
             if self._fallback is None:
                 raise
             run.notice("fallback", {"to": self._fallback.name, "reason": str(error)})
             route = self._fallback
         else:
-            run.notice("route_chosen", {"route": key})
+            sureness = {} if confidence is None else {"confidence": confidence}
+            run.notice("route_chosen", {"route": key, **sureness})
             route = self._routes[key]
         await run.checkpoint()
-        return await hand_over(run, route, input)
+        return dataclasses.replace(await hand_over(run, route, input), confidence=confidence)
 
     async def _choose(self, input: Any, run: Run) -> Result:
         if isinstance(self._classifier, Classifier):

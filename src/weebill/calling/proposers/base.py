@@ -60,6 +60,7 @@ class Proposal:
     call_probability: float | None = None
     """How likely the model found it to call at all, where that is known."""
     provider_data: Json | None = None
+    pieces: Sequence[TextDelta] = ()
 
 
 class Proposer(ABC):
@@ -114,6 +115,7 @@ class Proposer(ABC):
             reply.looped,
             held="" if voice else splitter.text,
             provider_data=reply.finish.provider_data if reply.finish else None,
+            pieces=reply.pieces,
         )
 
 
