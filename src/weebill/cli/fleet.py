@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 @click.command()
 @click.argument("app", type=LINE, metavar="APP.py[:NAME]")
 @click.argument("input", type=FILE)
-@click.option("--out", "-o", "target", type=NEW_FILE, required=True, help="A .csv or .jsonl file.")
+@click.option("--out", "-o", "target", type=NEW_FILE, required=True, help="CSV, JSONL or xlsx.")
 @click.option("--template", "-t", help="The prompt, with {column} in it.  [default: {prompt}]")
 @model_option
 @click.option(
@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 )
 @click.option("--ray", type=LINE, metavar="ADDRESS", help="Spread the rows over this Ray cluster.")
 @click.option("--encoding", type=LINE, help="The input's encoding, where it is not Unicode.")
+@click.option("--sheet", type=LINE, metavar="NAME", help="Which sheet of a workbook is the input.")
+@click.option("--calls", is_flag=True, help="Add a column that lists each row's tool calls.")
+@click.option("--confidence", is_flag=True, help="Add a column with how sure each choice was.")
 @click.option("--restart", is_flag=True, help="Run every row again.")
 @click.option("--keep", is_flag=True, help="Keep the finished rows although the agent has changed.")
 @click.option("--repeat", is_flag=True, help="Also retry the failed rows whose tools have acted.")
@@ -44,7 +47,7 @@ if TYPE_CHECKING:
 @click.option("--dry-run", is_flag=True, help="Check everything, and show the first prompt.")
 @with_output
 def fleet(out: Output, app: str, input: Path, target: Path, dry_run: bool, **options: Any) -> int:
-    """Run an agent or a workflow on each row of INPUT, a CSV or JSON Lines file.
+    """Run an agent or a workflow on each row of INPUT, a CSV, JSON Lines or xlsx file.
 
     The same command again takes only the rows that failed, or are new or unfinished.
 
@@ -85,18 +88,19 @@ def _load_model(out: Output, app: Runnable) -> None:
 
 def _preview(app: Runnable, input: Path, target: Path, options: Json) -> Json:
     from weebill.fleet import destination
-    from weebill.fleet.job import check_output
+    from weebill.fleet.job import check_output, columns_for
     from weebill.fleet.source import Source
 
-    source = Source(input, options["template"], options["encoding"])
-    check_output(target, input, options["overwrite"])
+    source = Source(input, options["template"], options["encoding"], options["sheet"])
+    check_output(target, source, options["overwrite"])
+    extras = {name: options[name] for name in ("calls", "confidence")}
     return {
         "dry_run": True,
         "name": app.name,
         "rows": source.count,
         "first_prompt": next(map(source.prompt_of, source.rows()), None),
         "out": str(target),
-        "columns": [*source.columns, *destination.added_columns(source.columns)],
+        "columns": columns_for(app, source, target, None, **extras).names,
         "resumes": destination.progress_path(target).exists() and not options["restart"],
     }
 

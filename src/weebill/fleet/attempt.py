@@ -29,9 +29,11 @@ class Answer:
     no_model: bool = False
     writes: tuple[str, ...] = ()
     """The tools that may have changed something."""
+    confidence: float | None = None
+    calls: list[Json] | None = None
 
     def cells(self) -> Json:
-        return {name: getattr(self, name) for name in COLUMNS}
+        return {name: getattr(self, name) for name in (*COLUMNS, "confidence", "calls")}
 
 
 async def attempt(
@@ -52,7 +54,9 @@ async def attempt(
         answer = await _answer(app, prompt, options, calls)
     error = " ".join(filter(None, [answer.error, *calls.failures.values()])) or answer.error
     reason = "error" if error and answer.stop_reason == "done" else answer.stop_reason
-    return dataclasses.replace(answer, error=error, stop_reason=reason, writes=acted())
+    return dataclasses.replace(
+        answer, error=error, stop_reason=reason, writes=acted(), calls=calls.made
+    )
 
 
 async def _answer(app: Runnable, prompt: str, options: Json, calls: _Calls) -> Answer:
@@ -69,21 +73,33 @@ async def _answer(app: Runnable, prompt: str, options: Json, calls: _Calls) -> A
         return Answer(error=f"{type(error).__name__}: {error}")
     reason = result.stop_reason
     problem = None if reason == "done" else f"The run stopped early: {reason}."
-    return Answer(result.text, jsonable(result.output), reason, problem, result.usage)
+    return Answer(
+        result.text,
+        jsonable(result.output),
+        reason,
+        problem,
+        result.usage,
+        confidence=result.confidence,
+    )
 
 
 @dataclass
 class _Calls:
-    """The calls of a row that failed, those of its sub-agents too."""
+    """The calls of a row, those of its sub-agents too."""
 
+    made: list[Json] = field(default_factory=list)
+    """`ok` is None for one that never ended."""
     failures: dict[str, str] = field(default_factory=dict)
-    _begun: dict[tuple[str, str], str] = field(default_factory=dict)
+    _begun: dict[tuple[str, str], Json] = field(default_factory=dict)
 
     def see(self, event: Event) -> None:
         if isinstance(event, ToolCall):
-            self._begun[event.run_id, event.id] = as_text([event.name, event.arguments])
+            made = {"name": event.name, "arguments": jsonable(event.arguments), "ok": None}
+            self.made.append(made)
+            self._begun[event.run_id, event.id] = made
         elif isinstance(event, ToolResult):
-            call = self._begun.pop((event.run_id, event.id), event.name)
+            made = self._begun.pop((event.run_id, event.id), {})
+            made["ok"], call = event.ok, as_text([event.name, made.get("arguments")])
             if event.ok:
                 self.failures.pop(call, None)  # the very same call has now worked
             else:

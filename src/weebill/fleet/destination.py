@@ -6,25 +6,28 @@ import codecs
 import contextlib
 import csv
 import hashlib
-import itertools
+import io
 import logging
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import BinaryIO
 
 from weebill.core.digests import digest_of
 from weebill.core.errors import UsageError
-from weebill.core.files import privately, replacing
+from weebill.core.files import PRIVATE, privately, replacing
 from weebill.core.jsonable import Json
 from weebill.core.terminal import printable_json
-from weebill.fleet.attempt import COLUMNS
+from weebill.fleet.columns import Columns
 from weebill.fleet.ledger import Ledger
 from weebill.fleet.prompts import cell_text
-from weebill.tables import column_key, inert
+from weebill.tables import inert
+from weebill.tables.workbook_writer import MOST_ROWS, WorkbookWriter
 
 _DELIMITERS = {".csv": ",", ".tsv": "\t", ".jsonl": None, ".ndjson": None}
+_WORKBOOK = ".xlsx"
 _UNFINISHED = "unfinished"
 
 log = logging.getLogger("weebill")
@@ -38,9 +41,16 @@ def progress_path(output: Path) -> Path:
     return output.with_name(f"{output.name}.progress")
 
 
-def check_name(output: Path, input: Path) -> None:
-    if output.suffix.lower() not in _DELIMITERS:
-        raise UsageError(f"The output's name must end in {', '.join(_DELIMITERS)}: {output}")
+def is_flat(output: Path) -> bool:
+    """Whether a cell holds only one value."""
+    return _DELIMITERS.get(output.suffix.lower(), "") is not None
+
+
+def check_name(output: Path, input: Path, rows: int) -> None:
+    if output.suffix.lower() not in (suffixes := (*_DELIMITERS, _WORKBOOK)):
+        raise UsageError(f"The output's name must end in {', '.join(suffixes)}: {output}")
+    if output.suffix.lower() == _WORKBOOK and rows > MOST_ROWS:
+        raise UsageError(f"A workbook holds {MOST_ROWS:,} rows, not {rows:,}. Name a .csv file.")
     if not output.parent.is_dir():
         raise UsageError(f"There is no folder {output.parent} for the output.")
     if output.is_dir():
@@ -68,27 +78,29 @@ def _written(ledger: Ledger) -> list[str]:
     return (ledger.fact("output") or "").split()
 
 
-def added_columns(columns: Sequence[str]) -> list[str]:
-    """Numbered if the input has any of them, as when it is the output of another batch."""
-    suffixes = itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
-    choices = ([name + suffix for name in COLUMNS] for suffix in suffixes)
-    return next(names for names in choices if not set(names) & set(map(column_key, columns)))
-
-
 @contextlib.contextmanager
 def writing(
-    output: Path, ledger: Ledger, columns: Sequence[str], *, delimiter: str, bom: bool
+    output: Path, ledger: Ledger, columns: Columns, *, delimiter: str, bom: bool
 ) -> Iterator[Write]:
-    """A first run writes as it goes. A whole output stays until its successor is whole too."""
+    """A first run writes text as it goes. A whole output stays until its successor is whole too."""
     output = output.resolve()
+    if output.suffix.lower() == _WORKBOOK:
+        with _replacing(output, ledger) as file, _workbook_writer(file, columns) as write:
+            yield write
+        return
     if _written(ledger) == [_UNFINISHED] and output.exists():
         _set_aside(output)
     in_place = not output.exists() or not output.stat().st_size or _UNFINISHED in _written(ledger)
     usual = _DELIMITERS.get(output.suffix.lower())
-    with (_growing if in_place else _replacing)(output, ledger) as append:
-        file = _Text(append, codecs.BOM_UTF8 if bom and usual else b"")
+    with contextlib.ExitStack() as stack:
+        append: Append = (
+            stack.enter_context(_growing(output, ledger))
+            if in_place
+            else stack.enter_context(_replacing(output, ledger)).write
+        )
+        text = _Text(append, codecs.BOM_UTF8 if bom and usual else b"")
         own = delimiter if usual == "," else usual
-        yield _csv_writer(file, columns, own) if own else _json_writer(file, columns)
+        yield _csv_writer(text, columns, own) if own else _json_writer(text, columns)
 
 
 @dataclass
@@ -134,10 +146,10 @@ def _growing(output: Path, ledger: Ledger) -> Iterator[Append]:
 
 
 @contextlib.contextmanager
-def _replacing(output: Path, ledger: Ledger) -> Iterator[Append]:
-    old, draft = digest_of(output), output.with_name(f"{output.name}.unfinished")
-    with replacing(output, stat.S_IMODE(output.stat().st_mode), draft) as file:
-        yield file.write
+def _replacing(output: Path, ledger: Ledger) -> Iterator[BinaryIO]:
+    old, draft = _digest(output), output.with_name(f"{output.name}.unfinished")
+    with replacing(output, stat.S_IMODE(output.stat().st_mode) if old else PRIVATE, draft) as file:
+        yield file
         file.flush()
         _check_unchanged(output, old)
         # Both count as ours, wherever a crash falls around the renaming.
@@ -145,30 +157,39 @@ def _replacing(output: Path, ledger: Ledger) -> Iterator[Append]:
     ledger.set_fact("output", new)
 
 
+def _digest(output: Path) -> str:
+    return digest_of(output) if output.exists() else ""
+
+
 def _check_unchanged(output: Path, expected: str) -> None:
-    if not output.exists() or digest_of(output) != expected:
+    if _digest(output) != expected:
         raise UsageError(
             f"{output} was changed while the batch ran, and is left as it is. The finished rows "
             "are kept: copy what you need, and run it again with --overwrite."
         )
 
 
-def _csv_writer(file: _Text, columns: Sequence[str], delimiter: str) -> Write:
+def _csv_writer(file: _Text, columns: Columns, delimiter: str) -> Write:
     # All is quoted, since a spreadsheet that expects another delimiter would split inside a cell.
     writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL)
-    writer.writerow(map(inert, [*columns, *added_columns(columns)]))
+    writer.writerow(map(inert, columns.names))
 
     def write(row: Json, added: Json) -> None:
-        values = [*(row.get(name) for name in columns), *(added[name] for name in COLUMNS)]
-        writer.writerow(inert(cell_text(value)) for value in values)
+        writer.writerow(inert(cell_text(value)) for value in columns.cells(row, added))
 
     return write
 
 
-def _json_writer(file: _Text, columns: Sequence[str]) -> Write:
-    names = dict(zip(added_columns(columns), COLUMNS, strict=True))
+def _json_writer(file: _Text, columns: Columns) -> Write:
+    return lambda row, added: file.write(printable_json(row | columns.added(added)) + "\n")
 
-    def write(row: Json, added: Json) -> None:
-        file.write(printable_json(row | {name: added[key] for name, key in names.items()}) + "\n")
 
-    return write
+@contextlib.contextmanager
+def _workbook_writer(file: BinaryIO, columns: Columns) -> Iterator[Write]:
+    book = WorkbookWriter(columns.names)
+    try:
+        yield lambda row, added: book.append(columns.cells(row, added))
+    except BaseException:
+        book.save(io.BytesIO())  # so that no rows stay behind in a temporary file
+        raise
+    book.save(file)

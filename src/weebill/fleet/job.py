@@ -9,7 +9,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from weebill.agent import Session
+from weebill.agent import Agent, Session
 from weebill.core import bridge
 from weebill.core.apps import load_app, with_model
 from weebill.core.errors import UsageError
@@ -20,6 +20,7 @@ from weebill.core.shape import shape_of
 from weebill.fleet import destination
 from weebill.fleet.attempt import Answer, BeforeWrite, attempt
 from weebill.fleet.cluster import Cluster, WorkerLost
+from weebill.fleet.columns import Columns
 from weebill.fleet.identity import fingerprints, possible_writes
 from weebill.fleet.ledger import Ledger
 from weebill.fleet.pipeline import Ask, Pipeline
@@ -44,6 +45,9 @@ async def run_batch(
     model: str | None = None,
     ray: str | None = None,
     encoding: str | None = None,
+    sheet: str | None = None,
+    calls: bool = False,
+    confidence: bool = False,
     restart: bool = False,
     keep: bool = False,
     repeat: bool = False,
@@ -64,6 +68,9 @@ async def run_batch(
         model: Replaces an agent's model.
         ray: The address of a running Ray cluster.
         encoding: The input's, where it is not Unicode.
+        sheet: Which sheet of a workbook is the input.
+        calls: Add a column that lists each row's tool calls.
+        confidence: Add a column with each row's `Result.confidence`.
         restart: Run every row again.
         keep: Keep the finished rows although the agent has changed since.
         repeat: Also run again the failed rows whose tools may have changed something.
@@ -82,8 +89,9 @@ async def run_batch(
             f"{given!r} has no one model to replace. Name the model in its parts, or in "
             "WEEBILL_MODEL."
         )
-    source = await bridge.call_blocking(lambda: Source(input, template, encoding))
-    destination.check_name(target, source.path)
+    source = await bridge.call_blocking(lambda: Source(input, template, encoding, sheet))
+    destination.check_name(target, source.path, source.count)
+    columns = columns_for(runnable, source, target, output, calls=calls, confidence=confidence)
     report = BatchReport(rows=source.count)
     async with contextlib.AsyncExitStack() as stack:
         ledger = stack.enter_context(contextlib.closing(_open_ledger(target, overwrite)))
@@ -100,7 +108,7 @@ async def run_batch(
         author = Author(runnable, output, deps, models)
         stack.enter_context(answering_as(author, ledger, keep=keep))
         with destination.writing(
-            target, ledger, source.columns, delimiter=source.delimiter, bom=source.bom
+            target, ledger, columns, delimiter=source.delimiter, bom=source.bom
         ) as write:
             progress = on_progress or (lambda _: None)
             progress(report)
@@ -126,9 +134,16 @@ def isolated(app: Runnable) -> Runnable:
     return app
 
 
-def check_output(out: Path, input: Path, overwrite: bool) -> None:
+def columns_for(app: Runnable, source: Source, out: Path, output: Any, **extras: bool) -> Columns:
+    if output is None and isinstance(app, Agent):
+        output = app.output
+    wanted = [name for name, is_wanted in extras.items() if is_wanted]
+    return Columns(source.columns, output if destination.is_flat(out) else None, wanted)
+
+
+def check_output(out: Path, source: Source, overwrite: bool) -> None:
     """Refuses the output that a run would, and makes no file."""
-    destination.check_name(out, input)
+    destination.check_name(out, source.path, source.count)
     if destination.progress_path(out).exists():
         _open_ledger(out, overwrite).close()
     elif not overwrite:

@@ -48,7 +48,7 @@ def prompter(template: Template, columns: Sequence[str], source: str) -> Callabl
 
 
 def cell_text(value: object) -> str:
-    return "" if value is None else as_text(value)
+    return "" if value is None else str(value) if isinstance(value, str) else as_text(value)
 
 
 def _missing(name: str, columns: Sequence[str], source: str, template: Template) -> UsageError:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import codecs
+import functools
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
@@ -14,22 +15,29 @@ from weebill.tables import Table, TableError, as_written
 
 class Source:
     def __init__(
-        self, path: str | os.PathLike[str], template: Template, encoding: str | None
+        self,
+        path: str | os.PathLike[str],
+        template: Template,
+        encoding: str | None,
+        sheet: str | None,
     ) -> None:
-        self._table = table = _table(path, columns_named(template), encoding)
+        opened = functools.partial(Table, path, encoding=encoding, sheet=sheet)
+        self._table = table = _table(opened, columns_named(template))
         self.path = table.path
-        self.columns = [*map(as_written, table.columns)] if table._header else table.columns
+        self._is_csv = bool(table._header and not table.sheet)
+        self.columns = [*map(as_written, table.columns)] if self._is_csv else table.columns
         self.prompt_of = prompter(template, self.columns, str(self.path))
         self.count = table.count()
         self._stamp = self._now()
         # The output is made to open in the spreadsheet that wrote the input.
         self.delimiter = ";" if table._header and table._header.delimiter == ";" else ","
         with self.path.open("rb") as file:
-            self.bom = table.encoding != "utf-8" or file.read(3) == codecs.BOM_UTF8
+            marked = file.read(3) == codecs.BOM_UTF8
+        self.bom = marked or table.encoding != "utf-8" or bool(table.sheet)
 
     def rows(self) -> Iterator[Json]:
         for row in self._table:
-            if self._table._header:  # it may be the output of another batch
+            if self._is_csv:  # it may be the output of another batch
                 yield dict(zip(self.columns, map(as_written, row.cells.values()), strict=True))
             else:
                 yield row.cells
@@ -43,12 +51,12 @@ class Source:
         return status.st_size, status.st_mtime_ns
 
 
-def _table(path: str | os.PathLike[str], needed: list[str], encoding: str | None) -> Table:
+def _table(opened: Callable[..., Table], needed: list[str]) -> Table:
     try:
-        table = Table(path, require=needed, encoding=encoding)
+        table = opened(require=needed)
     except TableError as error:
         if "have no header" not in str(error):
             raise
-        return Table(path, encoding=encoding)  # so that the error can list the columns it has
+        return opened()  # so that the error can list the columns it has
     # In JSON Lines, a row that lacks a key fails alone.
-    return table if table._header else Table(path, encoding=encoding)
+    return table if table._header else opened()

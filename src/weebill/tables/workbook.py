@@ -19,6 +19,7 @@ ZIP = b"PK\x03\x04"
 MOST_UNPACKED_BYTES = 500_000_000
 
 _MERGED = re.compile(rb'<(?:\w+:)?mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
+_ESCAPED = re.compile("_x(00[01][0-9A-F]|005F|FFF[EF])_", re.IGNORECASE)
 _LITERALS = re.compile(r'"[^"]*"|\\.|\[[^\]]*\]')
 _CURRENCY = re.compile(r'\[\$([^\]-]+)|"\s*([^"\s]+)\s*"|(?<!\[)([$€£¥₹])')
 
@@ -130,7 +131,7 @@ def _value(cell: Any, is_formula: bool, units: bool) -> Any:
     if value is None:
         return Uncomputed() if is_formula and cell.data_type == "n" else ""
     if isinstance(value, str):
-        return value.replace("_x000D_", "")
+        return _ESCAPED.sub(lambda code: chr(int(code[1], 16)), value)
     if isinstance(value, bool):
         return value
     if isinstance(value, float):
