@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+from weebill.core.decoding import check_encoding
 from weebill.core.errors import UsageError
 from weebill.journal import Journal, JournalError, JournalEvent, disk, files
 from weebill.journal.recording import FileRecording
@@ -30,6 +31,7 @@ class Workspace:
         confirm: Whether a change to files needs approval. A function of the call says when.
         shell: Offer the `shell` tool. It always needs approval, and it is not a sandbox.
         timeout: Seconds after which a command is stopped.
+        encoding: The encoding of files that are not Unicode. None detects it.
     """
 
     def __init__(
@@ -40,14 +42,16 @@ class Workspace:
         confirm: bool | Callable[[ToolContext], Any] = True,
         shell: bool = False,
         timeout: float = 60,
+        encoding: str | None = None,
     ) -> None:
+        check_encoding(encoding)
         self.folder = Path(folder).expanduser().resolve()
         if not self.folder.is_dir():
             raise UsageError(f"There is no folder {self.folder}. Create it first.")
         self.journal = journal if isinstance(journal, Journal) else Journal(journal)
         self._timeout = _checked(timeout)
         self._bounds = Bounds(self.folder, (self.journal.path, self.journal._log.folder))
-        reader, writer = Reader(self._bounds), Writer(self._bounds)
+        reader, writer = Reader(self._bounds, encoding), Writer(self._bounds, encoding)
         made = [
             *(
                 Tool(function=getattr(reader, n), read_only=True, parallel_safe=True)

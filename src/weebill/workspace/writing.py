@@ -42,6 +42,7 @@ class Work:
 @dataclass(frozen=True)
 class Writer:
     bounds: Bounds
+    encoding: str | None
 
     def write_file(self, path: str, text: str) -> Work:
         """Create a file, or replace all of its text."""
@@ -50,7 +51,7 @@ class Writer:
         place = self._new(path)
         if not place.exists():
             return self._saving(place, None, text, f"Created {path}.")
-        file = read_text(self.bounds.file(path), path)
+        file = read_text(self.bounds.file(path), path, self.encoding)
         text = text if file.newline == "\n" else re.sub(_LINE_END, file.newline, text)
         return self._saving(place, file, text, f"Replaced the text of {path}.")
 
@@ -62,7 +63,7 @@ class Writer:
             new: The text to put in its place.
         """
         place = self.bounds.file(path)
-        file = read_text(place, path)
+        file = read_text(place, path, self.encoding)
         if not old or old == new:
             raise ToolError("Give the text to replace as old, and a different text as new.")
         if file.encode(file.text) != place.read_bytes():
