@@ -5,6 +5,7 @@ import sys
 
 import docx
 import pytest
+from storage.samples import pdf
 from storage.support import Topics, holders
 
 from weebill import Agent, documents
@@ -27,24 +28,6 @@ async def found(docs, query):
     return [(passage.citation, passage.text) for passage in await docs.retrieve(query)]
 
 
-def pdf(*pages):
-    kids = " ".join(f"{3 + 2 * n} 0 R" for n in range(len(pages)))
-    font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
-    objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Kids[{kids}]/Count {len(pages)}>>"]
-    for text in pages:
-        drawn = f"BT /F 12 Tf 20 20 Td ({text}) Tj ET"
-        objects += [
-            f"<</Type/Page/Parent 2 0 R/Resources{font}/Contents {len(objects) + 2} 0 R>>",
-            f"<</Length {len(drawn)}>>\nstream\n{drawn}\nendstream",
-        ]
-    body, table = "%PDF-1.4\n", f"xref\n0 {len(objects) + 1}\n0000000000 65535 f \n"
-    for number, each in enumerate(objects, 1):
-        table += f"{len(body):010} 00000 n \n"
-        body += f"{number} 0 obj\n{each}\nendobj\n"
-    trailer = f"trailer\n<</Size {len(objects) + 1}/Root 1 0 R>>\nstartxref\n{len(body)}\n%%EOF"
-    return (body + table + trailer).encode()
-
-
 async def test_each_format_is_cited_by_file_and_page(folder):
     (folder / "boiler.PDF").write_bytes(pdf("Installation", "Keep the pressure at 1.5 bar."))
     (folder / "shop.html").write_text(
@@ -63,7 +46,7 @@ async def test_each_format_is_cited_by_file_and_page(folder):
         ("boiler.PDF, page 2", "Keep the pressure at 1.5 bar.")
     ]
     assert await found(docs, "kettle") == [("shop.html", "Prices\nKettle | £19")]
-    assert await found(docs, "visitor bay") == [("site.docx", "Parking\nVisitors use bay 9 |")]
+    assert await found(docs, "visitor bay") == [("site.docx", "Parking\nVisitors use bay 9")]
     assert await found(docs, "Who won the staff chess tournament?") == []
 
 

@@ -10,7 +10,7 @@ import click
 
 from weebill.cli.apps import model_option, open_app
 from weebill.cli.output import F, Output
-from weebill.cli.params import FILE, FOLDER, ID, LINE, NEW_FILE
+from weebill.cli.params import FILE, FOUND, ID, LINE, NEW_FILE
 from weebill.cli.servers import ModelServer, address_in, api_key, mcp_tools
 from weebill.core.errors import UsageError
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from weebill.core.runnable import Runnable
     from weebill.storage import Documents
 
+_NOTES_SHOWN = 20
 _OPTIONS = (
     click.option(
         "--agent",
@@ -34,7 +35,8 @@ _OPTIONS = (
     click.option("--temperature", "-t", type=click.FloatRange(0, 2), help="0 is the most exact."),
     click.option("--window", type=click.IntRange(1), metavar="N", help="The context, in tokens."),
     click.option("--instruction", "-i", help="The agent's role, in place of its own."),
-    click.option("--docs", type=FOLDER, metavar="FOLDER", help="Answer from these documents."),
+    click.option("--docs", type=FOUND, metavar="PATH", help="Answer from this folder or file."),
+    click.option("--encoding", type=LINE, help="The encoding of files that are not Unicode."),
     click.option("--attach", type=FILE, multiple=True, help="A document, an image or a sound."),
     click.option(
         "--mcp",
@@ -69,6 +71,7 @@ class AgentOptions:
     window: int | None = None
     instruction: str | None = None
     docs: Path | None = None
+    encoding: str | None = None
     attach: tuple[Path, ...] = ()
     mcp: tuple[str, ...] = ()
     session: str | None = None
@@ -130,7 +133,7 @@ def open_documents(options: AgentOptions) -> Documents | None:
         return None
     from weebill.storage import documents
 
-    return documents(options.docs)
+    return documents(options.docs, encoding=options.encoding)
 
 
 def index_documents(out: Output, docs: Documents) -> int:
@@ -146,11 +149,12 @@ def index_documents(out: Output, docs: Documents) -> int:
         report = bridge.block(
             lambda: docs.index(lambda done, total: bar.update(task, completed=done, total=total))
         )
-    skipped = list(report.skipped.items())
-    for file, reason in skipped[:5]:
-        out.note(f"Skipped {file}: {reason}", "yellow")
-    if skipped[5:]:
-        out.note(f"Skipped {len(skipped) - 5} more.", "yellow")
+    notes = [f"Not read in {file}: {what}" for file, what in report.partial.items()]
+    notes += [f"Skipped {file}: {reason}" for file, reason in report.skipped.items()]
+    for note in notes[:_NOTES_SHOWN]:
+        out.note(note, "yellow")
+    if more := notes[_NOTES_SHOWN:]:
+        out.note(f"Skipped all or part of {len(more):,} more.", "yellow")
     if not report.files:
-        raise UsageError(f"{docs.folder} holds no text, Markdown, HTML, PDF or Word file to read.")
+        raise UsageError(f"{docs.folder} holds no text that can be read.")
     return report.files

@@ -18,7 +18,7 @@ from weebill.core.messages import Media
 from weebill.core.terminal import one_line
 from weebill.tools import Tool, Toolbox
 
-_NOT_PLAIN = (".pdf", ".docx", ".html", ".htm", ".xhtml")
+_NOT_PLAIN = (".pdf", ".docx", ".xlsx", ".xlsm", ".pptx", ".html", ".htm", ".xhtml")
 _QUOTED = re.compile(r"^Attached file (.*):\n(`{3,})\n(?s:.*?)\n\2\n\n", re.M)
 
 
@@ -36,25 +36,29 @@ class Document:
 Attachment = Media | Document
 
 
-def read_attachment(out: Output, path: Path) -> Attachment:
+def read_attachment(out: Output, path: Path, encoding: str | None = None) -> Attachment:
     with path.open("rb") as file:
         if mime_type_of(file.read(16)):
             return Media.from_file(path)
-    text = _parsed(out, path) if path.suffix.lower() in _NOT_PLAIN else read_text(path)
+    is_plain = path.suffix.lower() not in _NOT_PLAIN
+    text = read_text(path, encoding) if is_plain else _parsed(out, path, encoding)
     if not text.strip():
         raise UsageError(f"{path} holds no text.")
     return Document(path.name, text.strip("\n"))
 
 
-def _parsed(out: Output, path: Path) -> str:
+def _parsed(out: Output, path: Path, encoding: str | None) -> str:
     from weebill.storage import readers
+    from weebill.storage.readers.blocks import Unreadable
 
     try:
-        sections = readers.read(path, None)
-    except readers.Unreadable as error:
+        sections, unread = readers.read(path, encoding)
+    except Unreadable as error:
         raise UsageError(f"{path} {error}.") from None
-    titled = ((f"Page {each.page}" if each.page else each.heading, each.text) for each in sections)
-    return "\n\n".join(f"{title}\n{text}".strip() for title, text in titled)
+    if unread:
+        out.note(f"Not read in {path.name}: {'; '.join(unread)}", "yellow")
+    parts = ((s.page and f"Page {s.page}", s.heading, s.header, s.text) for s in sections)
+    return "\n\n".join("\n".join(filter(None, lines)) for lines in parts)
 
 
 def with_attachments(input: Any, attachments: Sequence[Attachment]) -> Any:

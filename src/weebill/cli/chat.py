@@ -35,7 +35,7 @@ def chat(**flags: Any) -> int:
     from weebill.cli.repl import Repl
 
     out, options = Output(), AgentOptions(**flags)
-    attached = [read_attachment(out, path) for path in options.attach]
+    attached = [read_attachment(out, path, options.encoding) for path in options.attach]
     docs = open_documents(options)
     live = at_a_terminal() and out.console.is_terminal
     workings = out.console if live else out.status if out.status.is_terminal else None

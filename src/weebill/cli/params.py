@@ -73,6 +73,7 @@ def _problem(value: Any) -> str | None:
 ID = Id()
 LINE = Line()
 PATH = CheckedPath()
+FOUND = CheckedPath(exists=True)
 FILE = CheckedPath(exists=True, dir_okay=False)
 NEW_FILE = CheckedPath(dir_okay=False, writable=True)
 FOLDER = CheckedPath(exists=True, file_okay=False)

@@ -8,20 +8,20 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from weebill.core.decoding import NotText, UnsureEncoding, decode
+from weebill.core.decoding import NotText, UnsureEncoding, check_encoding, decode
 from weebill.core.errors import UsageError
 
 MOST_BYTES = 10_000_000
 
 
-def read_text(path: Path | None) -> str:
+def read_text(path: Path | None, encoding: str | None = None) -> str:
     """None is standard input."""
     if path is not None:
         with path.open("rb") as file:
-            return _decode(file.read(MOST_BYTES + 1), str(path))
+            return _decode(file.read(MOST_BYTES + 1), str(path), encoding)
     stream = getattr(sys.stdin, "buffer", sys.stdin)
     data = stream.read(MOST_BYTES + 1) if stream else b""
-    return _decode(data.encode() if isinstance(data, str) else data, "Standard input")
+    return _decode(data.encode() if isinstance(data, str) else data, "Standard input", encoding)
 
 
 def read_json(path: Path | None) -> Any:
@@ -53,13 +53,14 @@ def input_is_waiting() -> bool:
         return False
 
 
-def _decode(data: bytes, source: str) -> str:
+def _decode(data: bytes, source: str, encoding: str | None = None) -> str:
+    check_encoding(encoding)
     if len(data) > MOST_BYTES:
         raise UsageError(f"{source} is larger than the limit of {MOST_BYTES // 10**6} MB.")
     try:
-        text = decode(data).readable
+        text = decode(data, encoding).readable
     except UnsureEncoding as error:
-        raise UsageError(f"{source} {error.with_remedy(None)}.") from None
+        raise UsageError(f"{source} {error.with_remedy('--encoding')}.") from None
     except NotText as error:
         raise UsageError(f"{source} {error}.") from None
     if "\0" in text:

@@ -12,7 +12,7 @@ from weebill.core.jsonable import Json
 # Approval, keys and commands are left out: they have to come from whoever types the command.
 _FLAGS = (
     *("agent", "model", "model_name", "instruction", "temperature", "window"),
-    *("docs", "session", "max_steps", "log", "no_log"),
+    *("docs", "encoding", "session", "max_steps", "log", "no_log"),
 )
 _OWN: Json = {
     "prompt": {"type": "string", "description": "The message."},

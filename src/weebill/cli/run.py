@@ -148,25 +148,27 @@ def _input(
     if as_json and not words:
         input = request.get("input", request.get("prompt", ""))
     else:
-        input = _prompt(out, words)
+        input = _prompt(out, words, options.encoding)
     if isinstance(input, str) and not input.strip():
         raise UsageError('There is no prompt. Give one, as in: weebill run "Hello"')
 
     from weebill.cli.attachments import read_attachment, with_attachments
 
-    return with_attachments(input, [read_attachment(out, path) for path in options.attach])
+    return with_attachments(
+        input, [read_attachment(out, path, options.encoding) for path in options.attach]
+    )
 
 
-def _prompt(out: Output, words: tuple[str, ...]) -> str:
+def _prompt(out: Output, words: tuple[str, ...], encoding: str | None) -> str:
     if not words:
-        return "" if reading.at_a_terminal() else reading.read_text(None).strip("\n")
+        return "" if reading.at_a_terminal() else reading.read_text(None, encoding).strip("\n")
     if "-" not in words:
         if reading.input_is_waiting():
             out.note("Standard input is not read. To include it, put a - after the prompt.")
         return reading.argument_text(words)
     at = words.index("-")
     before, after = reading.argument_text(words[:at]), reading.argument_text(words[at + 1 :])
-    return "\n\n".join(filter(None, [before, reading.read_text(None).strip("\n"), after]))
+    return "\n\n".join(filter(None, [before, reading.read_text(None, encoding).strip("\n"), after]))
 
 
 def _schema(file: Path | None, request: Json) -> Json | None:
@@ -187,7 +189,7 @@ def _check_fields(out: Output) -> None:
         fields = (name for kind in Event.__subclasses__() for name in kind.__dataclass_fields__)
         out.check_fields(dict.fromkeys(fields))
     else:
-        out.check_fields([*Result().to_dict(), "totals", "session", "log"])
+        out.check_fields([*Result().to_dict(), "confidence", "totals", "session", "log"])
 
 
 def _report(dialogue: Dialogue, result: Result, options: AgentOptions) -> Json:

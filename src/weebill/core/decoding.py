@@ -24,9 +24,8 @@ class NotText(ValueError):
 class UnsureEncoding(NotText):
     """It is text, but its encoding has to be named."""
 
-    def with_remedy(self, option: str | None) -> str:
-        naming = f", or name its encoding with {option}" if option else ""
-        return f"{self}. Save it as UTF-8{naming}"
+    def with_remedy(self, option: str = "--encoding or encoding=") -> str:
+        return f"{self}. Save it as UTF-8, or name its encoding with {option}"
 
 
 @dataclass(frozen=True)

@@ -10,16 +10,24 @@ from weebill.core.jsonable import Plain
 
 @dataclass(frozen=True)
 class Passage(Plain):
-    """`source` is a file or an address. `page` counts from 1. A higher `score` is a better fit."""
+    """`source` is a file or an address. `page` counts from 1. A higher `score` is a better fit.
+
+    `part` says how little this is of a table or a document that was asked about: "2 of 30 rows".
+    """
 
     text: str
     source: str
     page: int | None = None
     score: float = 0
+    part: str = ""
 
     @property
     def citation(self) -> str:
         return self.source if self.page is None else f"{self.source}, page {self.page}"
+
+    @property
+    def label(self) -> str:
+        return f"{self.citation} ({self.part})" if self.part else self.citation
 
 
 Retriever = Callable[[str, int], Awaitable[list[Passage]]]

@@ -15,12 +15,12 @@ from weebill.core.passages import Passage
 from weebill.core.privacy import is_private
 from weebill.models.contract import Embedder
 from weebill.storage.database import FORMAT, Database
-from weebill.storage.indexing import PASSAGES, FolderIndex, IndexReport, place_of
-from weebill.storage.search import Floor, Progress, Search
+from weebill.storage.finding import Finder
+from weebill.storage.indexing import PASSAGES, FolderIndex, IndexReport
+from weebill.storage.search import Progress, Search
 from weebill.tools import Tool, ToolOutput
 
-_FLOOR = Floor(coverage=0.4, cosine=0.35)
-_READING = 3
+_READING = 4
 """Raised when files are read or split in another way, so that indexes are built anew."""
 _FIRST_INDEX_SECONDS = 1800
 
@@ -31,14 +31,16 @@ class Documents(Tool):
     folder: Path
     _index: FolderIndex
     _search: Search
+    _finder: Finder
     _limit: int
 
     async def retrieve(self, query: str, limit: int | None = None) -> list[Passage]:
-        """The passages that fit best, from the files as they are now. None, if nothing fits."""
-        await self._index.refresh()
-        count = self._limit if limit is None else limit
-        hits = await self._search.find(PASSAGES, query, count, _FLOOR)
-        return [Passage(hit.value, *place_of(hit.key), score=hit.score) for hit in hits]
+        """The passages that fit best, from the files as they are now. None, if nothing fits.
+
+        A query that names a file is searched for there. If it is about that file as a whole, or
+        fits no part of it, one passage gives an overview.
+        """
+        return await self._finder.find(query, self._limit if limit is None else limit)
 
     async def index(self, progress: Progress | None = None) -> IndexReport:
         """Do all the indexing now, so that no question waits for it.
@@ -63,22 +65,23 @@ def documents(
     encoding: str | None = None,
     embedder: Embedder | bool = True,
 ) -> Documents:
-    """The text, Markdown, HTML, PDF and Word files under `folder`, as a tool and a retriever.
+    """The documents under `folder`, or that one file, as a tool and a retriever.
 
     Args:
         description: Tells the model when to search. Say what the documents are about.
         limit: How many passages the tool gives the model at most.
         passage_chars: How long a passage is at most, without its heading.
-        encoding: The encoding of text files that are not Unicode. None guesses.
+        encoding: The encoding of text files that are not Unicode. None detects it.
         embedder: As for `MemoryStore`.
     """
     root = Path(folder).expanduser().resolve()
     settings = ascii((str(root), passage_chars, encoding, FORMAT, _READING))
     file = f"{hashlib.sha256(settings.encode()).hexdigest()[:24]}.sqlite"
     database = Database(None if is_private() else paths.cache_dir() / "documents" / file)
-    if not root.is_dir():
+    if not root.exists():
         database.discard()
-    _check(root, encoding)
+        raise UsageError(f"There is no folder or file {root}. Name where the documents are.")
+    check_encoding(encoding)
     check_count("limit", limit)
     check_count("passage_chars", passage_chars)
 
@@ -88,7 +91,7 @@ def documents(
             query: The question.
         """
         passages = await docs.retrieve(query)
-        cited = "\n\n".join(f"[{passage.citation}] {passage.text}" for passage in passages)
+        cited = "\n\n".join(f"[{passage.label}] {passage.text}" for passage in passages)
         return ToolOutput(cited or "Nothing about that was found in the documents.", passages)
 
     docs = Documents(
@@ -99,16 +102,8 @@ def documents(
         parallel_safe=True,
         timeout=_FIRST_INDEX_SECONDS,
     )
+    index, search = FolderIndex(root, database, passage_chars, encoding), Search(database, embedder)
     vars(docs).update(
-        folder=root,
-        _index=FolderIndex(root, database, passage_chars, encoding),
-        _search=Search(database, embedder),
-        _limit=limit,
+        folder=root, _index=index, _search=search, _finder=Finder(index, search), _limit=limit
     )
     return docs
-
-
-def _check(root: Path, encoding: str | None) -> None:
-    if not root.is_dir():
-        raise UsageError(f"There is no folder {root}. Name the folder that holds the documents.")
-    check_encoding(encoding)

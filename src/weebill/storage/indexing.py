@@ -10,56 +10,66 @@ import os
 import re
 import stat
 import time
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
 from weebill.core import bridge
 from weebill.core.errors import FormatError, UsageError
 from weebill.core.jsonable import Plain
-from weebill.core.splitting import split_text
 from weebill.storage import entries, readers
 from weebill.storage.database import Database
+from weebill.storage.excerpts import Excerpt, excerpts_of, storable
+from weebill.storage.readers.blocks import MissingReader, Unreadable
 from weebill.storage.search import Progress
 
 log = logging.getLogger("weebill")
 
 PASSAGES = "passages"
 _FILES = "files"
+_OF_A_FILE = "namespace = ? AND key BETWEEN ? AND ?"
 _MOST_FILES = 20_000
 _NOT_DOCUMENTS = ("node_modules", "__pycache__", "__MACOSX", "site-packages")
-_UNREAD_FORMATS = (".doc", ".odt", ".rtf", ".epub", ".pptx", ".xlsx", ".csv", ".pages")
+_MEDIA = re.compile(
+    r".*\.(jpe?g|png|gif|webp|heic|tiff?|bmp|svg|mp[34]|m4a|wav|mov)", re.IGNORECASE
+)
+_MOST_WARNINGS = 20
 _CLOCK_STEP_SECONDS = 2
-_INVISIBLE = re.compile(r"[\0\u00ad\u200b\ufeff]|\x1b\[[\d;]*m")
 
 
 @dataclass(frozen=True)
 class IndexReport(Plain):
-    """`files` can be searched. `skipped` says why each other document cannot."""
+    """`files` can be searched. `skipped` says why each other one cannot.
+
+    `partial` says what was left out of those that can, such as scanned pages.
+    """
 
     files: int = 0
     updated: list[str] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     skipped: dict[str, str] = field(default_factory=dict)
+    partial: dict[str, str] = field(default_factory=dict)
 
 
 class FolderIndex:
-    """A file's record holds its stamp, the digest of its passages, and its problem if any."""
+    """A file's record holds its stamp, its passages' digest, its problem and what was left out."""
 
     def __init__(
-        self, folder: Path, database: Database, passage_chars: int, encoding: str | None
+        self, root: Path, database: Database, passage_chars: int, encoding: str | None
     ) -> None:
-        self._folder = folder
+        self.is_one_file = root.is_file()
+        self.sources: list[str] = []
+        """The files that could be searched after the last refresh."""
+        self._root = root
         self._database = database
         self._passage_chars = passage_chars
         self._encoding = encoding
-        self._reported: set[tuple[str, str]] = set()
+        self._reported: set[str] = set()
 
     async def refresh(self, progress: Progress | None = None) -> IndexReport:
-        present = await bridge.call_blocking(lambda: dict(self._documents()), own_thread=True)
+        present, media = await bridge.call_blocking(self._survey, own_thread=True)
         try:
             known = await self._database.read(_records)
         except FormatError:
@@ -79,80 +89,110 @@ class FolderIndex:
                 progress(done, len(stale))
         if removed or stale:
             await self._database.write(lambda _: None)  # erases once, however many have changed
-        skipped = {source: problem for source, (_, _, problem) in known.items() if problem}
-        for source, problem in skipped.items() - self._reported:
-            log.warning("Not searched: %r %s.", source, problem)
-        self._reported = set(skipped.items())
-        return IndexReport(len(known) - len(skipped), updated, removed, skipped)
+        skipped = {source: problem for source, (_, _, problem, _) in known.items() if problem}
+        partial = {source: unread for source, (_, _, _, unread) in known.items() if unread}
+        self.sources = [source for source in known if source not in skipped]
+        self._warn(skipped, partial)
+        skipped |= dict.fromkeys(media, "is a picture, a sound or a film")
+        return IndexReport(len(self.sources), updated, removed, skipped, partial)
+
+    def _warn(self, skipped: dict[str, str], partial: dict[str, str]) -> None:
+        lines = {f"{source!r} {problem}" for source, problem in skipped.items()}
+        lines |= {f"in {source!r}, {unread}" for source, unread in partial.items()}
+        new, self._reported = sorted(lines - self._reported), lines
+        for line in new[:_MOST_WARNINGS]:
+            log.warning("Not searched: %s.", line)
+        if more := new[_MOST_WARNINGS:]:
+            log.warning("Not searched: %d more. The report of index() lists them.", len(more))
 
     async def _add(self, source: str, path: Path, stamp: list[int]) -> list[object]:
-        passages: list[tuple[str, str, int | None]] = []
+        passages: list[Excerpt] = []
+        unread = ""
         problem = None
         # A file may change again within one tick of the file system's clock, unnoticed.
         settled = abs(time.time() - stamp[1] / 1e9) > _CLOCK_STEP_SECONDS
         try:
-            passages = await bridge.call_blocking(
-                lambda: list(self._passages(source, path)), own_thread=True
-            )
-        except readers.Unreadable as error:
-            problem = _whole(str(error))
-            settled &= not isinstance(error, readers.MissingReader)
+            passages, unread = await bridge.call_blocking(lambda: self._read(path), own_thread=True)
+        except Unreadable as error:
+            problem = storable(str(error))
+            settled &= not isinstance(error, MissingReader)
         except OSError as error:
             problem, settled = f"cannot be read ({error.strerror})", False
-        digest = hashlib.sha256(json.dumps(passages).encode()).hexdigest()
-        record: list[object] = [stamp if settled else None, digest, problem]
+        digest = hashlib.sha256(ascii(passages).encode()).hexdigest()
+        record: list[object] = [stamp if settled else None, digest, problem, unread]
+        title = _title(source)
 
         def write(db: Connection) -> None:
             if json.loads(entries.get(db, _FILES, source) or "[0, 0]")[1] != digest:
                 _forget(db, source)
-                for number, (title, text, page) in enumerate(passages):
-                    key = json.dumps([source, page, number])
-                    entries.put(db, PASSAGES, key, text, title=title)
+                for number, each in enumerate(passages):
+                    key = json.dumps([source, each.page, number, each.rows, each.table_rows])
+                    entries.put(db, PASSAGES, key, each.text, title=title)
             entries.put(db, _FILES, source, json.dumps(record), title=None)
 
         await self._database.write(write, erase=False)
         return record
 
-    def _passages(self, source: str, path: Path) -> Iterator[tuple[str, str, int | None]]:
-        if path.suffix.lower() in _UNREAD_FORMATS:
-            raise readers.Unreadable("is in a format that is not read; save it as PDF or text")
-        if not path.resolve().is_relative_to(self._folder):
-            raise readers.Unreadable("is a link to a file outside the folder")
-        title = re.sub(r"[_/-]+", " ", str(PurePosixPath(source).with_suffix("")))
-        for section in readers.read(path, self._encoding):
-            heading = _tidy(section.heading)[:200]
-            pieces = split_text(_tidy(section.text), self._passage_chars) or [""]
-            for piece in map(str.strip, pieces):
-                if text := "\n".join(filter(None, [heading, piece])):
-                    yield title, text, section.page
+    def _read(self, path: Path) -> tuple[list[Excerpt], str]:
+        if not path.resolve().is_relative_to(self._root):
+            raise Unreadable("is a link to a file outside the folder")
+        sections, unread = readers.read(path, self._encoding)
+        return list(excerpts_of(sections, self._passage_chars)), storable("; ".join(unread))
 
-    def _documents(self) -> Iterator[tuple[str, tuple[Path, list[int]]]]:
-        if not self._folder.is_dir():
+    def _survey(self) -> tuple[dict[str, tuple[Path, list[int]]], list[str]]:
+        """The documents with their stamps, and the names of the media among them."""
+        if not self._root.exists():
             self._database.discard()  # it holds the text of documents that are gone
-            raise UsageError(f"There is no folder {self._folder}.")
-        count = 0
-        for parent, folders, names in os.walk(self._folder):
-            folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_DOCUMENTS)
-            for name in sorted(names):
-                suffix = os.path.splitext(name)[1].lower()
-                wanted = suffix in readers.READERS or suffix in _UNREAD_FORMATS
-                # Word marks an open document with a file that starts with ~$.
-                if not wanted or name.startswith((".", "~$")):
-                    continue
-                path = Path(parent, name)
-                if stamp := _stamp(path):
-                    yield _whole(path.relative_to(self._folder).as_posix()), (path, stamp)
-                    count += 1
-                if count > _MOST_FILES:
-                    raise UsageError(
-                        f"{self._folder} holds over {_MOST_FILES:,} documents. Name a subfolder."
-                    )
+            kind = "file" if self.is_one_file else "folder"
+            raise UsageError(f"There is no {kind} {self._root}.")
+        folder = self._root.parent if self.is_one_file else self._root
+        documents, media = {}, []
+        for path in [self._root] if self.is_one_file else _files_under(folder):
+            source = storable(path.relative_to(folder).as_posix())
+            if _MEDIA.fullmatch(path.name):
+                media.append(source)
+            elif stamp := _stamp(path):
+                documents[source] = path, stamp
+            if len(documents) > _MOST_FILES:
+                raise UsageError(
+                    f"{folder} holds over {_MOST_FILES:,} documents. Name a subfolder."
+                )
+        return documents, media
 
 
-def place_of(key: str) -> tuple[str, int | None]:
-    """A passage's file and page."""
-    source, page, _ = json.loads(key)
-    return source, page
+def stored(key: str, value: str) -> tuple[str, Excerpt]:
+    """An entry's file and passage."""
+    source, page, _, rows, table_rows = json.loads(key)
+    return source, Excerpt(value, page, rows, table_rows)
+
+
+def excerpts(db: Connection, source: str) -> list[Excerpt]:
+    query = f"SELECT key, value FROM entries WHERE {_OF_A_FILE} ORDER BY id"
+    return [stored(*row)[1] for row in db.execute(query, _bounds(source))]
+
+
+def ids(db: Connection, source: str) -> range:
+    """A file's passages are written together, so no other lies among them."""
+    query = f"SELECT min(id), max(id) FROM entries WHERE {_OF_A_FILE}"
+    first, last = db.execute(query, _bounds(source)).fetchone()
+    return range(first, last + 1) if first else range(0)
+
+
+def _bounds(source: str) -> tuple[str, str, str]:
+    start = f"[{json.dumps(source)},"
+    return PASSAGES, start, start + "~"
+
+
+def _title(source: str) -> str:
+    # The end of "LGPL-2.1" is no suffix.
+    return re.sub(r"[_/-]+", " ", re.sub(r"\.[A-Za-z]\w*$", "", source))
+
+
+def _files_under(folder: Path) -> Iterator[Path]:
+    for parent, folders, names in os.walk(folder):
+        folders[:] = sorted(f for f in folders if f[0] != "." and f not in _NOT_DOCUMENTS)
+        # Word marks an open document with a file that starts with ~$.
+        yield from (Path(parent, n) for n in sorted(names) if not n.startswith((".", "~$")))
 
 
 def _stamp(path: Path) -> list[int] | None:
@@ -170,17 +210,5 @@ def _records(db: Connection) -> dict[str, list[Any]]:
 
 
 def _forget(db: Connection, source: str) -> None:
-    start = f"[{json.dumps(source)},"
-    entries.remove(db, "namespace = ? AND key BETWEEN ? AND ?", PASSAGES, start, start + "~")
+    entries.remove(db, _OF_A_FILE, *_bounds(source))
     entries.remove(db, "namespace = ? AND key = ?", _FILES, source)
-
-
-def _tidy(text: str) -> str:
-    text = unicodedata.normalize("NFC", _whole(text))
-    text = re.sub(r"[^\S\n]+", " ", _INVISIBLE.sub("", text))
-    return re.sub(r"\n{3,}", "\n\n", re.sub(r" ?\n ?", "\n", text)).strip()
-
-
-def _whole(text: str) -> str:
-    """Without halves of characters, which file names and PDFs can hold and SQLite cannot."""
-    return text.encode(errors="backslashreplace").decode()

@@ -21,6 +21,7 @@ log = logging.getLogger("weebill")
 Progress = Callable[[int, int], object]
 
 _CANDIDATES = 24
+_ALL_COMPARED = 2000
 _TEXTS_A_BATCH = 16
 _LONGEST_QUERY = 2000
 _ASK_AGAIN_SECONDS = 60
@@ -60,16 +61,14 @@ class Search:
         floor: Floor,
         *,
         newest: int | None = None,
+        within: range = words.EVERY_ENTRY,
     ) -> list[Hit]:
         """The best entries first. It spends a few seconds at most on vectors that are missing.
 
         With `newest`, only that many get their vectors here, and their titles may be misspelt.
+        `within` is the ids that may be found.
         """
-        if not isinstance(query, str):
-            raise UsageError(f"A query is text, not {query!r:.80}.")
-        check_count("limit", limit)
-        query = query[:_LONGEST_QUERY].encode(errors="replace").decode().strip()
-        if not query:
+        if not (query := self.checked(query, limit)):
             return []
         meaning = None
         try:
@@ -79,8 +78,15 @@ class Search:
         except ModelError as error:
             log.warning("Searching by words alone, since the embedder failed: %s", error)
         return await self.database.read(
-            lambda db: self._rank(db, namespace, query, meaning, limit, floor, newest)
+            lambda db: self._rank(db, namespace, query, meaning, limit, floor, newest, within)
         )
+
+    @staticmethod
+    def checked(query: str, limit: int) -> str:
+        if not isinstance(query, str):
+            raise UsageError(f"A query is text, not {query!r:.80}.")
+        check_count("limit", limit)
+        return query[:_LONGEST_QUERY].encode(errors="replace").decode().strip()
 
     async def embedder(self) -> Embedder | None:
         if self.choice is True and not self._embedder and time.monotonic() >= self._ask_at:
@@ -121,16 +127,18 @@ class Search:
         limit: int,
         floor: Floor,
         newest: int | None,
+        within: range,
     ) -> list[Hit]:
-        covered = words.matches(db, namespace, query, _CANDIDATES + limit)
+        covered = words.matches(db, namespace, query, _CANDIDATES + limit, within)
         if newest and max(covered.values(), default=0) < _SHARE_OF_BEST:
             covered |= words.garbled(db, namespace, query, newest)
         cosines: dict[int, float] = {}
         if meaning:
             cache = self.database.cache
-            cosines = vectors.similarities(db, cache, namespace, *meaning, covered, limit)
+            also = within if len(within) <= _ALL_COMPARED else covered
+            cosines = vectors.similarities(db, cache, namespace, *meaning, also, limit)
         scores = {}
-        for entry in {*covered, *cosines}:
+        for entry in filter(within.__contains__, {*covered, *cosines}):
             coverage = covered.get(entry, 0)
             if coverage >= floor.coverage or cosines.get(entry, 0) >= floor.cosine:
                 cosine = cosines.get(entry)

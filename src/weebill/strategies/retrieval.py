@@ -13,23 +13,25 @@ from weebill.core import bridge
 from weebill.core.arguments import check_count
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.passages import Passage, Retriever
-from weebill.strategies.citations import Citations, drawn_on
+from weebill.strategies.answerability import may_hold_the_answer
+from weebill.strategies.citations import Citations
 from weebill.tools.definition import Tool
 from weebill.tools.results import ToolOutput
 
 _ASK = "Answer briefly, from these excerpts alone. If they do not have the answer, say so."
 _CHARS_PER_TOKEN = 3
+_LONGEST_NAME = 60
 
 
 class Retrieve:
-    """Search first, then answer in one request, and name the sources that the answer draws on.
+    """Search first, then answer, and name the sources that the answer draws on.
 
     Args:
         retriever: `async def retrieve(query, limit) -> list[Passage]`, or an object that has
             it, such as `documents(folder)`. It is called through dispatch, as a tool `retrieve`.
         max_chars: How much of the passages the model is shown, if half its window holds that.
         external: The retriever sends the query off the device.
-        nothing: The answer when nothing is found. The model is then not asked.
+        nothing: The answer when no passage holds one. None says so in the user's language.
     """
 
     def __init__(
@@ -39,7 +41,7 @@ class Retrieve:
         limit: int = 3,
         max_chars: int = 6000,
         external: bool = False,
-        nothing: str = "I found nothing about that in the sources.",
+        nothing: str | None = None,
     ) -> None:
         self._retrieve = getattr(retriever, "retrieve", retriever)
         if not callable(self._retrieve):
@@ -69,10 +71,13 @@ class Retrieve:
             record = await turn.call(self._tool, query=turn.request)
             if not record.ok:
                 return turn.accept(turn._phrase("search_failed", reason=record.text), "gave_up")
-            if not record.result:
-                return turn.accept(self._nothing)
             found = [Passage(**each) for each in record.result]
-            return await answer_from(turn, found, max_chars=self._max_chars)
+            shown, view = _shown(turn, found, _ASK, self._max_chars)
+            if found and (view.output or await may_hold_the_answer(turn.caller, view)):
+                return await _answer(turn, shown, view, cite=True)
+            return turn.accept(
+                turn._phrase("not_found") if self._nothing is None else self._nothing
+            )
 
 
 async def answer_from(
@@ -84,26 +89,39 @@ async def answer_from(
     max_chars: int = 6000,
 ) -> Decision:
     """Have the model answer from the passages in one request. `cite` lists the sources after."""
-    window = turn.caller.link.capabilities.window or max_chars
-    passages = _within(passages, min(max_chars, window * _CHARS_PER_TOKEN // 2))
-    view, say = _with_excerpts(turn.view(), passages, ask), turn.voice()
-    checked = Citations(passages, say)
+    return await _answer(turn, *_shown(turn, passages, ask, max_chars), cite=cite)
+
+
+async def _answer(turn: Turn, passages: Sequence[Passage], view: View, *, cite: bool) -> Decision:
+    say = turn.voice()
+    checked = Citations(passages, turn.request, (lambda _: None) if view.output else say)
     answer = await turn.caller.answer(view, say if view.output else checked.feed)
     checked.end()
-    numbers = sorted(checked.cited) or drawn_on(answer.text, turn.request, passages)
+    numbers, unsourced = checked.sources(answer.text if view.output else checked.text)
     cited = [{"number": n, **passages[n - 1].to_dict()} for n in numbers]
-    turn.notice("citations", {"passages": cited})
+    turn.notice("citations", {"passages": cited, "unsourced": unsourced})
     if view.output:
         return answer
-    lines = [f"[{n}] {passages[n - 1].citation}" for n in numbers if cite]
-    sources = "\n".join(["\n\nSources:", *lines]) if lines else ""
-    if sources:
-        say(sources)
-    return dataclasses.replace(answer, text=checked.text + sources)
+    ending = ""
+    if cite and unsourced:
+        ending += "\n\n" + turn._phrase("unsourced", figures="; ".join(unsourced))
+    if cite and numbers:
+        ending += "\n".join(["\n\nSources:", *(f"[{n}] {passages[n - 1].label}" for n in numbers)])
+    if ending:
+        say(ending)
+    return dataclasses.replace(answer, text=checked.text + ending)
+
+
+def _shown(
+    turn: Turn, passages: Sequence[Passage], ask: str, max_chars: int
+) -> tuple[list[Passage], View]:
+    window = turn.caller.link.capabilities.window or max_chars
+    fitted = _within(passages, min(max_chars, window * _CHARS_PER_TOKEN // 2))
+    return fitted, _with_excerpts(turn.view(), fitted, ask)
 
 
 def _with_excerpts(view: View, passages: Sequence[Passage], ask: str) -> View:
-    excerpts = [f"[{number}] {each.text}" for number, each in enumerate(passages, 1)]
+    excerpts = [f"[{n}] {each.text}{_origin(each)}" for n, each in enumerate(passages, 1)]
     prompt = "\n\n".join(["Excerpts:", *excerpts, ask, f"Question: {view.turn[0].content}"])
     asked = dataclasses.replace(view.turn[0], content=prompt)
     # The search itself, now or in earlier turns, is nothing for the model to imitate.
@@ -114,11 +132,19 @@ def _with_excerpts(view: View, passages: Sequence[Passage], ask: str) -> View:
     return dataclasses.replace(view, past=past, turn=(asked, *asides), tools=())
 
 
+def _origin(passage: Passage) -> str:
+    """A file's name may be all that says what a passage is about. An address is only long."""
+    name = "" if "://" in passage.source else passage.source[-_LONGEST_NAME:]
+    told = ", ".join(filter(None, [name, passage.part]))
+    return f"\n({told})" if told else ""
+
+
 def _within(found: Sequence[Passage], room: int) -> list[Passage]:
     """Each gets an equal share of the room, and the short ones leave theirs to the others."""
     kept = dict(enumerate(found))
     for done, at in enumerate(sorted(kept, key=lambda at: len(found[at].text))):
         text = found[at].text[: room // (len(found) - done)]
-        kept[at] = dataclasses.replace(found[at], text=text)
+        part = found[at].part if text == found[at].text else "its start only"
+        kept[at] = dataclasses.replace(found[at], text=text, part=part)
         room -= len(text)
     return list(kept.values())

@@ -7,6 +7,7 @@ import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 from weebill.tables.header import HEADER_WITHIN, Header, Required, choose_header
 from weebill.tables.lines import LONGEST_LINE
@@ -14,12 +15,13 @@ from weebill.tables.rows import Row
 
 _DELIMITERS = ",;\t|"
 _WHOLE_LINE = "\x1f"
+_STATED = re.compile(r'"?sep=([^\s"]|\t)"?\s*', re.IGNORECASE)
 _FIGURE = re.compile(r"[\W\d]*\d[\W\d]*")
 
 
 def find_header(lines: Iterable[str], required: Required) -> Header | None:
     top = list(itertools.islice(lines, HEADER_WITHIN))
-    stated = re.fullmatch(r'"?sep=([^\s"]|\t)"?\s*', top[0], re.IGNORECASE) if top else None
+    stated = _STATED.fullmatch(top[0]) if top else None
     candidates = []
     for number, line in list(enumerate(top, 1))[bool(stated) :]:
         readings = [
@@ -37,6 +39,26 @@ def find_header(lines: Iterable[str], required: Required) -> Header | None:
     if not _splits(top[header.line - 1], header):
         return replace(header, delimiter=_WHOLE_LINE)  # one column: a comma is text
     return header
+
+
+def all_cells(lines: Sequence[str]) -> Iterator[list[str]]:
+    """Every line, the titles too. One with a stray quote is split as it stands."""
+    header = find_header(lines, ())
+    delimiter = header.delimiter if header else _WHOLE_LINE
+    start = int(bool(lines and _STATED.fullmatch(lines[0])))
+    while start < len(lines):
+        reader: Any = _reader(
+            map(lines.__getitem__, range(start, len(lines))), delimiter, strict=True
+        )
+        read = 0
+        try:
+            for cells in reader:
+                read = reader.line_num
+                yield cells
+            return
+        except csv.Error:
+            yield lines[start + read].split(delimiter)
+            start += read + 1
 
 
 def _is_prose(header: Header, top: Sequence[str]) -> bool:

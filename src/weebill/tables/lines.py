@@ -12,7 +12,6 @@ from weebill.tables.rows import TableError
 
 LONGEST_LINE = 16 << 20
 
-_OPTION = "--encoding or encoding="
 _UNDECODED = re.compile("[\udc80-\udcff]")
 
 
@@ -35,14 +34,14 @@ def encoding_of(path: Path, named: str | None = None) -> str:
     except UsageError as error:
         raise TableError([str(error)]) from None
     except decoding.UnsureEncoding as error:
-        raise TableError([f"{path} {error.with_remedy(_OPTION)}."]) from None
+        raise TableError([f"{path} {error.with_remedy()}."]) from None
     except decoding.NotText as error:
         raise TableError([f"{path} {error}. Save it as CSV or xlsx."]) from None
 
 
 def lines_of(path: Path, encoding: str) -> Iterator[str]:
     """Every line ends in a line feed, if in anything."""
-    invalid = decoding.UnsureEncoding(f"is not valid {encoding} text").with_remedy(_OPTION)
+    invalid = decoding.UnsureEncoding(f"is not valid {encoding} text").with_remedy()
     try:
         with path.open(encoding=encoding, errors="surrogateescape") as file:
             for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):

@@ -1,0 +1,79 @@
+"""What every reader gives: lines of text, headings, tables, page breaks and what it left out."""
+
+from __future__ import annotations
+
+import importlib
+import itertools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+_ROWS_IN_A_CELL = 4
+
+
+class Unreadable(Exception):
+    """The message completes "the file ..."."""
+
+
+class MissingReader(Unreadable):
+    pass
+
+
+@dataclass(frozen=True)
+class Heading:
+    level: int
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Grid:
+    """A table, with its titles and its header among the rows."""
+
+    rows: Sequence[Sequence[str]]
+
+    def __str__(self) -> str:
+        return "; ".join(", ".join(filter(None, row)) for row in self.rows)
+
+
+@dataclass(frozen=True)
+class Page:
+    number: int
+
+
+@dataclass(frozen=True)
+class Unread:
+    what: str
+
+
+Block = str | Heading | Grid | Page | Unread
+
+
+def table_of(rows: Sequence[Sequence[Sequence[Block]]]) -> list[Block]:
+    """From the blocks in each cell. A table that only lays out a page gives way to its content."""
+    inside = [block for row in rows for cell in row for block in cell]
+    frames_others = any(
+        isinstance(block, Heading) or (isinstance(block, Grid) and block.rows[_ROWS_IN_A_CELL:])
+        for block in itertools.chain.from_iterable(cell for row in rows[1:] or rows for cell in row)
+    )
+    if frames_others or all(len(row) < 2 for row in rows):
+        return inside
+    return [Grid([[" ".join(map(str, cell)) for cell in row] for row in rows])]
+
+
+def numbered(noun: str, numbers: Iterable[int]) -> str:
+    """As in "pages 2-4, 7"."""
+    ordered = sorted(set(numbers))
+    runs = itertools.groupby(enumerate(ordered), lambda pair: pair[1] - pair[0])
+    spans = ([number for _, number in run] for _, run in runs)
+    listed = ", ".join(f"{span[0]}-{span[-1]}" if span[1:] else str(span[0]) for span in spans)
+    return f"{noun}{'s' * (len(ordered) > 1)} {listed}"
+
+
+def library(module: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError:
+        raise MissingReader('needs a reader: pip install "weebill[documents]"') from None
