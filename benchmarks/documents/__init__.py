@@ -1,0 +1,1 @@
+"""Questions over documents that other people wrote."""
