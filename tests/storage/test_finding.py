@@ -54,7 +54,10 @@ async def test_a_file_that_is_named_is_the_only_one_searched(folder):
     docs = documents(folder)
     (found,) = await docs.retrieve("What may a hotel cost a night in Travel.DOCX?")
     assert (found.source, found.text) == ("travel.docx", "Hotels\nPay at most 140 a night.")
-    assert (await docs.retrieve("notes on second class trains"))[0].source == "travel.docx"
+    (folder / "2024").write_text("Nothing yet.")
+    assert (await docs.retrieve("2024 notes on booking second class trains"))[
+        0
+    ].source == "travel.docx"
     (folder / "torn.pdf").write_bytes(b"%PDF")
     with pytest.raises(ToolError, match=r"torn\.pdf is damaged"):
         await docs.retrieve("Summarise torn.pdf")
@@ -62,7 +65,7 @@ async def test_a_file_that_is_named_is_the_only_one_searched(folder):
 
 @pytest.mark.parametrize("request_", ["summarise travel.docx", "travel.docxを要約して"])
 async def test_a_summary_is_written_from_the_whole_file(folder, request_):
-    model = ScriptedModel(["Second class, and 140 a night."])
+    model = ScriptedModel(["Second class, and 140 a night."], probabilities=True, profile="strict")
     result = await Agent(model=model, strategy=Retrieve(documents(folder))).run(request_)
     prompt = model.requests[0].messages[-1].content
     assert "second class" in prompt and "140" in prompt and "90" not in prompt

@@ -13,6 +13,7 @@ class Passage(Plain):
     """`source` is a file or an address. `page` counts from 1. A higher `score` is a better fit.
 
     `part` says how little this is of a table or a document that was asked about: "2 of 30 rows".
+    An `overview` stands for its whole source, as for a summary.
     """
 
     text: str
@@ -20,6 +21,7 @@ class Passage(Plain):
     page: int | None = None
     score: float = 0
     part: str = ""
+    overview: bool = False
 
     @property
     def citation(self) -> str:

@@ -116,7 +116,7 @@ def overview(source: str, excerpts: Sequence[Excerpt]) -> Passage:
         chosen = (texts[at * (len(texts) - 1) // max(count - 1, 1)] for at in range(count))
         texts = [split_text(text, _OVERVIEW_CHARS // count)[0].strip() for text in chosen]
         part = f"samples, {max(1, 100 * sum(map(len, texts)) // length)}% of the text"
-    return Passage("\n\n".join(texts), source, score=1, part=part)
+    return Passage("\n\n".join(texts), source, score=1, part=part, overview=True)
 
 
 def _labelled(header: str, row: str) -> str:

@@ -77,14 +77,19 @@ class Finder:
         return max(cosines) >= _SAME_MEANING
 
 
+def _is_no_word(name: str, query: str) -> bool:
+    """A file called "license" or "2024" is not meant by each use of that word, but "LICENSE" is."""
+    has_case = name.upper() != name.lower()
+    return "." in name or (has_case and (not name.isalpha() or name.upper() in query))
+
+
 def _files_named(query: str, sources: Iterable[str]) -> tuple[list[str], str]:
     """Those whose path, or else whose name, is in the query, and the query without them."""
     spellings: dict[str, list[str]] = {}
     folded = query.casefold()
     for source in sources:
         for name in dict.fromkeys((source, source.rpartition("/")[2])):
-            # A file called "notes" or "LICENSE" is not meant by each use of that word.
-            if name.casefold() in folded and (not name.isalpha() or name.upper() in query):
+            if name.casefold() in folded and _is_no_word(name, query):
                 spellings.setdefault(name, []).append(source)
     named: list[str] = []
     for name in sorted(spellings, key=len, reverse=True):

@@ -73,7 +73,9 @@ class Retrieve:
                 return turn.accept(turn._phrase("search_failed", reason=record.text), "gave_up")
             found = [Passage(**each) for each in record.result]
             shown, view = _shown(turn, found, _ASK, self._max_chars)
-            if found and (view.output or await may_hold_the_answer(turn.caller, view)):
+            # No passage holds a summary, and a typed output has no way to decline.
+            unasked = view.output or any(each.overview for each in found)
+            if found and (unasked or await may_hold_the_answer(turn.caller, view)):
                 return await _answer(turn, shown, view, cite=True)
             return turn.accept(
                 turn._phrase("not_found") if self._nothing is None else self._nothing
