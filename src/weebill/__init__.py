@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from weebill.core.runnable import Runnable as Runnable
     from weebill.models import Model as Model
     from weebill.models import availability as availability
+    from weebill.rows.files import table_tools as table_tools
     from weebill.storage import documents as documents
     from weebill.storage import local_memory as local_memory
     from weebill.storage import memory_tools as memory_tools
@@ -46,6 +47,7 @@ _EXPORTS = {
     "core.messages": "Media Message",
     "core.runnable": "Runnable",
     "models": "Model availability",
+    "rows.files": "table_tools",
     "storage": "documents local_memory memory_tools",
     "tools": "Example Tool ToolContext tool",
     "tools.calculator": "calculator",

@@ -20,6 +20,7 @@ FILES = [
     "agent/test_session.py",
     "agent/test_strategies.py",
     "agent/test_sub_agents.py",
+    "rows/test_queries.py",
     "tools/test_definitions.py",
     "tools/test_dispatch.py",
     "workflows/test_chain_and_parallel.py",

@@ -36,7 +36,7 @@ _USUAL = {
 }
 
 
-def small_model(steps, style="native", *, test="none", **answers):
+def small_model(steps, style="native", *, test="none", window=None, **answers):
     """A step is words, a `call` or a list of calls. `answers` are to the checks' questions."""
     steps = list(steps)
     summary = "Only chats." if answers.get("change") == "no" else "Wants it."
@@ -55,7 +55,9 @@ def small_model(steps, style="native", *, test="none", **answers):
             return answer(asked) if callable(answer) else answer
         return _written(steps, request)
 
-    return ScriptedModel(reply, profile="strict", **STYLES[style])
+    return ScriptedModel(
+        reply, profile="strict", **STYLES[style] | ({"window": window} if window else {})
+    )
 
 
 def _written(steps, request):

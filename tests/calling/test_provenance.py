@@ -187,7 +187,7 @@ def test_only_the_shown_part_of_a_huge_result_is_ever_searched(monkeypatch):
     sizes, figures = [], numbers.figures
     monkeypatch.setattr(numbers, "figures", lambda text: sizes.append(len(text)) or figures(text))
     result = run("What is in it?", [find_log], [call("find_log"), "It has 12345."], order="no")
-    assert result.text == "It has 12345."
+    assert result.text.startswith("It has 12345.\n\nThis answer rests on only part")
     assert 0 < max(sizes) < 10_000
 
 

@@ -32,7 +32,9 @@ async def test_a_long_result_is_trimmed_with_a_marker_but_stored_whole():
     model = ScriptedModel([call("read_log"), "Ok."])
     result = await Agent(tools=[read_log], model=model).run("Log?")
     shown = model.requests[1].messages[-1].content
-    assert shown == read_log()[:4000] + "… [truncated: 12000 more characters]"
+    start, marker = shown.rsplit("\n", 1)
+    assert read_log().startswith(f"{start}\n")
+    assert (3500 < len(shown) <= 4000, marker) == (True, "[truncated: part of 16000 characters]")
     assert result.calls[0].result == read_log()
     assert cuts(result) == [{"name": "read_log", "chars": 16000, "limit": 4000}]
 
@@ -66,7 +68,7 @@ async def test_a_server_that_reports_overflow_teaches_us_its_window():
     refusal = ContextOverflow("too long", needed=1100, window=512)
     model = ScriptedModel([call("read_log"), refusal, "Ok."])
     result = await Agent(tools=[read_log], model=model).run("Log?")
-    assert result.text == "Ok."
+    assert result.text.startswith("Ok.")
     assert size(model.requests[2]) < 512 < size(model.requests[1])
 
 

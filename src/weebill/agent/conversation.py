@@ -16,6 +16,7 @@ from weebill.core.codecs import Codecs
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json, jsonable
 from weebill.core.messages import Call, Message
+from weebill.rows.results import LongResults
 from weebill.tools.approval import Allowance, ApprovalRequest
 from weebill.tools.ledger import Ledger
 from weebill.tools.memo import Memo
@@ -36,6 +37,7 @@ class Conversation:
     pending: ApprovalRequest | None = None
     can_pause: bool = False
     memo: Memo = field(default_factory=Memo)
+    long_results: LongResults = field(default_factory=LongResults)
     allowed: set[Allowance] = field(default_factory=set)
     ledger: Ledger = field(init=False)
     _undo_so_far: Callable[[], Json | None] | None = None

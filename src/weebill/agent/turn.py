@@ -62,7 +62,9 @@ class Turn:
         wanted = agent.output if run.output is None else run.output
         self._output = None if wanted is None else shape_of(wanted)
         self._drafting = 0
+        self._own_tools: dict[str, Tool] = {}
         self._all_tools: dict[str, Tool] = {}
+        """With those that query the long results in view."""
         self._use(caller)
 
     @property
@@ -101,7 +103,7 @@ class Turn:
         work = self._conversation.history[aim.since :]
         for at, aside in reversed(aim.asides):
             work.insert(at - aim.since, aside)
-        return View(
+        whole = View(
             self.agent._instruction_for(self.state),
             aim.past,
             (aim.request, *work),
@@ -110,6 +112,10 @@ class Turn:
             examples=tuple(self.agent.examples),
             fixed=not callable(self.agent.instruction),
         )
+        long, limit = self._conversation.long_results, self.agent.max_tool_result_chars
+        view = long.abridge(whole, limit, self._own_tools, self.tools, self.run.notice)
+        self._all_tools = self._own_tools | {each.name: each for each in view.introduced}
+        return view
 
     @contextlib.contextmanager
     def step(self) -> Iterator[None]:
@@ -155,7 +161,9 @@ class Turn:
 
     async def _refresh(self) -> None:
         """Bring `tools` up to date. `decide` does so itself."""
-        self._all_tools = {each.name: each for each in await self.agent.list_tools()}
+        self._all_tools = self._own_tools = {
+            each.name: each for each in await self.agent.list_tools()
+        }
         able = self.agent._capabilities_for(self.state)
         self.tools = tuple(each for each in self._all_tools.values() if able >= set(each.needs))
 
@@ -266,6 +274,7 @@ class Turn:
         """Finish the calls that a pause left, and learn what has been done."""
         await self._refresh()
         if resumed := bool(self._conversation.open_calls()):
+            self.view()  # one of them may be a query
             with self.step():
                 await self._actor.finish_open_calls(self._all_tools)
         self._actor.recall(self._all_tools, final=not resumed)

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Sequence
 
 from weebill.calling import typed_output
-from weebill.calling.checks import account, completion, intent
+from weebill.calling.checks import account, completion, coverage, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.calibration import calibration_of
 from weebill.calling.checks.case import Case
@@ -111,7 +111,9 @@ class Caller:
 
     async def shortlist(self, view: View) -> tuple[Tool, ...]:
         """The tools to show, the best match first."""
-        return await shortlist(view, await self._ranker_for(view.tools), self._max_tools)
+        queries = view.introduced
+        own = dataclasses.replace(view, tools=tuple(t for t in view.tools if t not in queries))
+        return await shortlist(own, await self._ranker_for(own.tools), self._max_tools) + queries
 
     async def reads(self, view: View) -> tuple[Tool, ...]:
         """The tools that are declared, or judged, to change nothing."""
@@ -186,6 +188,7 @@ class Caller:
             if untold := await account.untold_failures(case, gate.text):
                 self.link.run.notice("reply_corrected", {"reason": "a write failed", "text": ""})
             gate.add(untold)
+        gate.add(coverage.partial_lines(case, gate.text))
         gate.add(withheld := account.withheld_lines(case, self.withheld))
         if self.profile.check_replies and self.profile.check_intent and not proposal.asks:
             idle = not (withheld or await case.made_writes())

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.core.events import StopReason
@@ -16,7 +16,17 @@ from weebill.tools.examples import Example
 
 Say = Callable[[str], None]
 
-_LONGEST_PARSED = 200_000  # a result is read again at each step
+
+@dataclass(frozen=True)
+class Abridgement:
+    """What the model is told of a long result, beside the part of it that stands in its message."""
+
+    whole: bool
+    """Nothing of it is missing, once `queries` have been used."""
+    queries: Mapping[str, str] = field(default_factory=dict)
+    """For each table that the message gives only a sample of: its tool, and how to call that."""
+    offers: Mapping[str, str] = field(default_factory=dict)
+    """The same for a table that the message gives whole."""
 
 
 @dataclass(frozen=True)
@@ -35,6 +45,8 @@ class View:
     examples: tuple[Example, ...] = ()
     fixed: bool = False
     """The instruction and the tools are the same for every user, so they may be kept on disk."""
+    abridged: Mapping[str | None, Abridgement] = field(default_factory=dict)
+    """By the id of the call."""
 
     @property
     def request(self) -> str:
@@ -43,6 +55,12 @@ class View:
     @property
     def messages(self) -> tuple[Message, ...]:
         return self.past + self.turn
+
+    @property
+    def introduced(self) -> tuple[Tool, ...]:
+        """The tools that came with a long result."""
+        names = {name for each in self.abridged.values() for name in (*each.queries, *each.offers)}
+        return tuple(tool for tool in self.tools if tool.name in names)
 
 
 @dataclass(frozen=True)
@@ -74,8 +92,6 @@ def approver_texts(messages: Sequence[Message]) -> list[str]:
 
 def data_of(result: Message) -> Any:
     """The result as JSON, or else as its text."""
-    if len(result.content) > _LONGEST_PARSED:
-        return result.content
     try:
         return json.loads(result.content)
     except (ValueError, RecursionError):

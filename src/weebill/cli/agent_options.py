@@ -45,6 +45,7 @@ _OPTIONS = (
         metavar="COMMAND|ADDRESS",
         help="Use the tools of this MCP server.",
     ),
+    click.option("--data", type=FILE, help="Answer from this SQLite, CSV or xlsx file."),
     click.option("--session", "-s", type=ID, help="Start or continue a saved conversation."),
     click.option("--max-steps", type=click.IntRange(1), metavar="N", help="Rounds of tool calls."),
     click.option("--yes", "-y", is_flag=True, help="Approve every call that asks for approval."),
@@ -74,6 +75,7 @@ class AgentOptions:
     encoding: str | None = None
     attach: tuple[Path, ...] = ()
     mcp: tuple[str, ...] = ()
+    data: Path | None = None
     session: str | None = None
     max_steps: int | None = None
     yes: bool = False
@@ -101,7 +103,8 @@ def build(options: AgentOptions, docs: Documents | None) -> Runnable:
         return app
     if isinstance(app, Agent):
         return _adjusted(app, options, docs)
-    for name in (*_SETTINGS, "model_name", "api_key", "api_key_env", "docs", "mcp", "session"):
+    sources = ("docs", "data", "mcp")
+    for name in (*_SETTINGS, "model_name", "api_key", "api_key_env", *sources, "session"):
         if getattr(options, name) not in (None, ()):
             flag = name.replace("_", "-")
             raise UsageError(f"--{flag} is for an Agent, and {options.agent} is a workflow.")
@@ -117,9 +120,15 @@ def _adjusted(agent: Agent, options: AgentOptions, docs: Documents | None) -> Ag
         changes["model"] = server.model(options.model_name, options.window or agent.window)
     if options.mcp:
         agent = agent.replace(tools=[*agent.tools, *mcp_tools(options.mcp)])
+    if options.data:
+        from weebill.rows.files import table_tools
+
+        agent = agent.replace(
+            tools=[*agent.tools, table_tools(options.data, encoding=options.encoding)]
+        )
     if options.yes and agent.approve is ask_in_terminal:
         changes["approve"] = None
-    if docs and (options.agent or options.mcp):
+    if docs and (options.agent or options.mcp or options.data):
         changes["tools"] = [*agent.tools, docs]
     elif docs:
         from weebill.strategies import Retrieve

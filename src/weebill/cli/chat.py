@@ -28,6 +28,7 @@ def chat(**flags: Any) -> int:
     weebill chat --agent app.py --session support
     weebill chat --docs ~/notes
     weebill chat -m http://127.0.0.1:11434/v1 --model-name qwen3:1.7b
+    weebill chat --data expenses.csv
     """
     from weebill.cli.attachments import read_attachment
     from weebill.cli.chat_commands import ChatCommands

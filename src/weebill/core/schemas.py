@@ -12,7 +12,7 @@ from typing import Any
 from urllib.parse import unquote
 
 from weebill.core.errors import DefinitionError
-from weebill.core.jsonable import Json
+from weebill.core.jsonable import Json, Precise
 
 MAX_DEPTH = 64
 
@@ -141,8 +141,12 @@ def required(flat: Mapping[str, Any]) -> list[str]:
 def coerce(value: Any, schema: Any, root: Json) -> Any:
     """Undo the harmless slips of models: quoted numbers, JSON encoded twice, null for absent."""
     if not (isinstance(schema, dict) and schema):
-        return value
+        return _rounded(value)
     options = alternatives(schema, root)
+    if type(value) is Precise:
+        # A Decimal takes a number or text, and only text keeps every digit.
+        exact = {"number", "string"} <= {option.get("type") for option in options}
+        value = value.digits if exact else float(value)
     if not any(accepts(option, value) for option in options):
         value = next(
             (new for new in _readings(value) if any(accepts(each, new) for each in options)), value
@@ -157,6 +161,14 @@ def coerce(value: Any, schema: Any, root: Json) -> Any:
             if key in required(option) or not _stands_for_absent(item, _part(option, key), root)
         }
     return value
+
+
+def _rounded(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _rounded(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_rounded(item) for item in value]
+    return float(value) if type(value) is Precise else value
 
 
 def _stands_for_absent(value: Any, schema: Any, root: Json) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import json
 import logging
 import os
 import re
@@ -197,10 +198,28 @@ def _output(result: types.CallToolResult) -> ToolOutput:
     data = result.structured_content
     if isinstance(data, dict) and list(data) == ["result"]:  # how SDKs wrap what is no object
         data = data["result"]
-    text = "\n".join(map(_text, result.content)) or ("" if data is None else as_text(data))
+    text = _with_data([_text(block) for block in result.content], data)
     if result.is_error:
         raise ToolError(text or "The tool failed, and did not say why.")
     return ToolOutput(text or "Done.", data)
+
+
+def _with_data(blocks: list[str], data: Any) -> str:
+    """Both in one JSON value, unless the text only repeats the data, as SDKs have it do."""
+    text = "\n".join(blocks)
+    if data is None or data == text:
+        return text
+    parts = [_as_data(block) for block in blocks]
+    fields = data.values() if isinstance(data, dict) else ()
+    repeats = data in (parts, blocks) or parts == [data] or text in fields
+    return as_text(data if repeats or not text else {"text": text, "data": data})
+
+
+def _as_data(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _text(block: types.ContentBlock) -> str:

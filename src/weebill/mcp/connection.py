@@ -118,13 +118,29 @@ class Connection:
     async def _hold(self) -> None:
         async with self._endpoint.opened(self._said) as transport:
             with anyio.move_on_after(0 if self._closing else self._timeout) as self._scope:
-                async with Client(transport, message_handler=self._hear, cache=None) as client:
+                mending = [self._mend_listing]
+                async with Client(
+                    transport, message_handler=self._hear, cache=None, middleware=mending
+                ) as client:
                     self._scope.deadline = float("inf")
                     self._client.set_result(client)
                     await self._watch(client)
                     await anyio.sleep_forever()
         if not self._closing:
             raise TimeoutError(f"no answer within {self._timeout:g} s")
+
+    async def _mend_listing(self, message: Any, call_next: Any) -> Any:
+        """The SDK refuses a whole list for one tool whose schema does not say it is an object."""
+        result = await call_next(message)
+        if message.method != "tools/list" or not isinstance(result.get("tools"), list):
+            return result
+        usable = []
+        for tool in result["tools"]:
+            if mended := _mended(tool):
+                usable.append(mended)
+            else:
+                log.warning("Leaving out a tool of %s: %.200r", self._endpoint.label, tool)
+        return {**result, "tools": usable}
 
     async def _hear(self, message: Any) -> None:
         self.stale |= isinstance(message, types.ToolListChangedNotification)
@@ -166,6 +182,18 @@ class Connection:
         because = f" ({self._said.redacted(cause)})" if cause else ""
         said = f" It said:\n{self._said}" if str(self._said) else ""
         return MCPConnectionError(f"The MCP server {self._endpoint.label} {what}{because}.{said}")
+
+
+def _mended(tool: Any) -> dict[str, Any] | None:
+    if not (isinstance(tool, dict) and isinstance(tool.get("name"), str)):
+        return None
+    takes, gives = tool.get("inputSchema") or {}, tool.get("outputSchema")
+    if not isinstance(takes, dict) or takes.get("type", "object") != "object":
+        return None
+    mended = {**tool, "inputSchema": {**takes, "type": "object"}}
+    if not (isinstance(gives, dict) and gives.get("type") == "object"):
+        mended.pop("outputSchema", None)
+    return mended
 
 
 def _uncancellable() -> Future[Any]:

@@ -3,8 +3,8 @@
 With a `search` and a `fetch` of your own it needs no extra, and runs in a browser too.
 """
 
+from weebill.calling.request.excerpts import excerpt
 from weebill.research.engines import ddgs, searxng
-from weebill.research.excerpts import excerpt
 from weebill.research.fetching import Fetcher
 from weebill.research.guard import is_public
 from weebill.research.pages import Page, WebError

@@ -7,10 +7,10 @@ from typing import Any
 
 from weebill.agent import Agent
 from weebill.agent.turn import Turn
+from weebill.calling.request.excerpts import excerpt
 from weebill.calling.view import Decision
 from weebill.core.errors import UsageError
 from weebill.core.passages import Passage
-from weebill.research.excerpts import excerpt
 from weebill.research.pages import Fetch, Page, Search
 from weebill.research.queries import write_query
 from weebill.research.tools import MAX_RESULTS, reading_tool, search_tool

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import urldefrag
 
+from weebill.calling.request.excerpts import excerpt
 from weebill.calling.request.window import trim
 from weebill.calling.words import terms
 from weebill.core import bridge
@@ -14,7 +15,6 @@ from weebill.core.errors import UsageError
 from weebill.core.terminal import one_line
 from weebill.models.addresses import is_web_address
 from weebill.research.engines import ddgs
-from weebill.research.excerpts import excerpt
 from weebill.research.fetching import Fetcher
 from weebill.research.pages import Fetch, Page, Search, WebError, web_address
 from weebill.tools.definition import Tool

@@ -15,7 +15,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.core import bridge
+from weebill.core import bridge, labelled
 from weebill.core.errors import ToolError
 from weebill.core.events import CallRecord, ToolCall, ToolResult
 from weebill.core.jsonable import Json, as_text, jsonable
@@ -275,7 +275,7 @@ class Dispatcher:
             summary = value.summary
             self._patch(value, call)
         try:
-            plain = jsonable(result)
+            plain = jsonable(result, named=True)
             whole = "Done." if plain is None and not tool.reads else as_text(plain)
         except Exception:
             result = plain = whole = f"<{type(result).__name__} that cannot be written as text>"
@@ -348,4 +348,6 @@ def _described(error: BaseException) -> str:
 
 
 def _gathered(value: Any) -> Any:
+    if labelled.is_cursor(value):  # here, since it belongs to the tool's thread
+        return labelled.fetched(value)
     return list(value) if isinstance(value, _LAZY) else value

@@ -37,7 +37,7 @@ class ToolOutput:
     def __post_init__(self) -> None:
         if not isinstance(self.state, Mapping | None):
             raise ToolError(f"ToolOutput's state must be a mapping, not {self.state!r:.80}.")
-        vars(self)["summary"] = as_text(self.summary)
+        vars(self)["summary"] = as_text(jsonable(self.summary, named=True))
 
 
 def result_of(value: Any) -> Any:

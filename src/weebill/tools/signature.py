@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import inspect
+import types
 import typing
 import warnings
 from collections.abc import Callable
@@ -36,8 +37,8 @@ def read_signature(function: Callable[..., Any], name: str) -> Signature:
     fields: dict[str, Any] = {}
     for key, parameter in numbered.items():
         noted: dict[str, Any] = {"alias": parameter.name}
-        if parameter.name in notes:
-            noted["description"] = notes[parameter.name]
+        if note := notes.get(parameter.name) or _annotated_note(parameter.annotation):
+            noted["description"] = note
         default = ... if parameter.default is _EMPTY else parameter.default
         fields[key] = (Annotated[portable(parameter.annotation), Field(**noted)], default)
     try:
@@ -56,6 +57,19 @@ def read_signature(function: Callable[..., Any], name: str) -> Signature:
         }
 
     return Signature(description, shape, keywords)
+
+
+def _annotated_note(hint: Any) -> str:
+    """The text of `Annotated[int, "..."]` or of a `Doc`, also in a union with None."""
+    origin, arguments = typing.get_origin(hint), typing.get_args(hint)
+    if origin in (typing.Union, types.UnionType):
+        return next(filter(None, map(_annotated_note, arguments)), "")
+    extras = arguments[1:] if origin is Annotated else ()
+    if any(getattr(each, "description", None) for each in extras):  # a Field has its own
+        return ""
+    texts = [getattr(each, "documentation", each) for each in extras]
+    # The last is the outermost, so it stands over that of an alias.
+    return next((" ".join(each.split()) for each in texts[::-1] if isinstance(each, str)), "")
 
 
 def _blame(name: str, parameters: list[inspect.Parameter], error: Exception) -> DefinitionError:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import difflib
 import re
 
-from weebill.calling.checks import intent
+from weebill.calling.checks import coverage, intent
 from weebill.calling.checks.case import Case
 from weebill.calling.checks.judge import action_text
 from weebill.calling.checks.provenance import has_spare_figure
@@ -28,6 +28,8 @@ async def may_be_unfinished(case: Case) -> bool:
     """A quick look before the step. If so, the model's words wait for `unfinished`."""
     if case.made and case.made[-1][1].outcome:  # it was declined, or it may have run
         return False
+    if await coverage.query_owed(case):
+        return True
     if case.made and went_wrong(case.made[-1][1]):
         return await _second_try(case, case.made[-1][0]) is not None
     if await _done(case):
@@ -37,6 +39,8 @@ async def may_be_unfinished(case: Case) -> bool:
 
 async def unfinished(case: Case) -> str | None:
     """What to tell a model that stops now, or None if it may."""
+    if owed := await coverage.query_owed(case):
+        return owed
     if case.made and went_wrong(case.made[-1][1]):
         return await _second_try(case, case.made[-1][0])
     done = await _done(case)

@@ -36,7 +36,7 @@ async def _review(
     by_the_author = case.view.must_call or tool.proactive
     if profile.check_intent and not by_the_author and (no := await _plain_refusal(case, call)):
         return Reviewed(call, no)
-    if profile.ground_arguments:
+    if profile.ground_arguments and tool._values_need_a_source:
         call, doubt = await provenance.trace(case, call)
     if profile.check_completion and not tool.repeatable:
         equal = await repeats.equal_before(case, call, beside)

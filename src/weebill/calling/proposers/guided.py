@@ -6,9 +6,9 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
-from weebill.calling.reading.parsing import Unreadable, find_value, read_calls, whole_calls
+from weebill.calling.reading.parsing import Unreadable, calls_found, whole_calls
 from weebill.calling.reading.splitter import strip_reasoning
-from weebill.calling.request import descriptions, prompts
+from weebill.calling.request import descriptions, prompts, window
 from weebill.calling.request.grammar import Grammar, literal, repeated
 from weebill.calling.view import View
 from weebill.core.jsonable import Json, as_json
@@ -36,7 +36,7 @@ class Guided(Proposer):
         reply = await self.link.ask("decide", view, lambda fit: self._render(fit, moves))
         text = strip_reasoning(reply.text)
         try:
-            calls = read_calls(as_json(find_value(text)))
+            calls = calls_found(text)
         except Unreadable as error:
             if reply.looped:
                 return Proposal(whole_calls(text), cut_off=True, looped=True)
@@ -47,6 +47,7 @@ class Guided(Proposer):
         return Proposal(calls)
 
     def _render(self, view: View, moves: Moves) -> Request:
+        view = window.introducing_tools(view)
         shown = "\n".join(map(descriptions.card, in_stable_order(view.tools)))
         system = prompts.paragraphs(prompts.briefing(view), f"{_TASK}\n{shown}")
         limit = self.link.sampling.max_tokens or MOST_CALL_TOKENS

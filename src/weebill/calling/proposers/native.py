@@ -26,4 +26,6 @@ class Native(Proposer):
             for tool in in_stable_order(view.tools)
         )
         messages = self.answer_prompt(view, "", system)
-        return self.request(messages, tools=tools, opening=opening(view, system))
+        # A long result's tool lists values from that result, which are never kept on disk.
+        kept = None if view.introduced else opening(view, system)
+        return self.request(messages, tools=tools, opening=kept)

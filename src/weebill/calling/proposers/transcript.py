@@ -16,12 +16,12 @@ from decimal import Decimal
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
 from weebill.calling.reading.parsing import Unreadable
-from weebill.calling.request import descriptions, prompts
+from weebill.calling.request import descriptions, prompts, window
 from weebill.calling.request.choice import ALTERNATIVES, opening_odds
 from weebill.calling.request.grammar import Grammar, literal, repeated
 from weebill.calling.request.link import Link
 from weebill.calling.view import View
-from weebill.core.jsonable import Json
+from weebill.core.jsonable import Json, read_float
 from weebill.core.messages import Message
 from weebill.models.contract import ProposedCall, Reply, Request, TextDelta
 from weebill.tools.definition import Tool
@@ -111,6 +111,7 @@ class Transcript(Proposer):
         return proposal
 
     def _render(self, view: View, moves: Moves) -> Request:
+        view = window.introducing_tools(view)
         listed = "\n".join(map(descriptions.signature, in_stable_order(view.tools)))
         opening = prompts.paragraphs(
             _ANEW, prompts.briefing(view), _calendar(view), f"Functions:\n{listed}"
@@ -257,7 +258,7 @@ def _worked_out(value: float, sign: str, operand: str, percent: str) -> float:
 
 
 def _read_calls(text: str) -> Iterator[ProposedCall]:
-    decode, at = json.JSONDecoder(parse_constant=str).raw_decode, 0
+    decode, at = json.JSONDecoder(parse_constant=str, parse_float=read_float).raw_decode, 0
     while line := _LINE.match(text, at):
         arguments: Json = {}
         at = line.end()
@@ -268,7 +269,10 @@ def _read_calls(text: str) -> Iterator[ProposedCall]:
                 value, at = decode(text, key.end())
                 if step := _SUM.match(text, at):
                     value, at = _worked_out(value, *step.groups()), step.end()
-                arguments[key[1]] = value
+                if arguments.setdefault(key[1], value) != value:
+                    raise Unreadable(f"it gives {key[1]} twice")
+        except Unreadable:
+            raise
         except (ValueError, ArithmeticError, RecursionError):
             raise Unreadable("a value is not JSON") from None
         if not text.startswith(")", at):

@@ -9,7 +9,7 @@ import re
 import warnings
 from typing import Any
 
-from weebill.core.jsonable import Json, as_json
+from weebill.core.jsonable import Json, as_json, read_float
 from weebill.models.contract import ProposedCall
 
 MAX_NESTING = 64
@@ -96,7 +96,7 @@ def read_value(text: str) -> Any:
 
 
 def _json(text: str) -> Any:
-    return json.loads(text, strict=False, parse_constant=str)
+    return json.loads(text, strict=False, parse_constant=str, parse_float=read_float)
 
 
 def _repaired(text: str) -> Any:
@@ -172,6 +172,11 @@ def read_calls(text: str, between: str = "") -> list[ProposedCall]:
         calls += _calls_in(read_value(text[:end]))
         text = text[end:].lstrip(" \t\r\n,;}]").removeprefix(between).lstrip()
     return calls
+
+
+def calls_found(text: str) -> list[ProposedCall]:
+    """The calls in a reply that may have a fence or prose around them. Raises `Unreadable`."""
+    return _calls_in(find_value(text))
 
 
 def whole_calls(text: str) -> list[ProposedCall]:

@@ -56,14 +56,14 @@ class Link:
     max_result_chars: int = 4000
     _bytes_per_token: float = field(default=_BYTES_PER_TOKEN, init=False)
     _last_cut: Json = field(default_factory=dict, init=False)
-    _trimmed: set[str | None] = field(default_factory=set, init=False)
+    results_cut_to: int | None = field(default=None, init=False)
+    """What results had to be cut to for the latest request that held any, if they had to be."""
 
     async def ask(
         self, purpose: str, view: View, render: Render, listen: Listener | None = None
     ) -> Reply:
         """Send as much of the view as fits, as `render` words it."""
         self._check_media(view)
-        self._report_long_results(view)
         for attempt in itertools.count():
             request = await self._fit(view, render)
             try:
@@ -88,14 +88,6 @@ class Link:
                 "Choose a model that can, with its projector file."
             )
 
-    def _report_long_results(self, view: View) -> None:
-        for message in view.turn:
-            long = message.role == "tool" and len(message.content) > self.max_result_chars
-            if long and message.call_id not in self._trimmed:
-                self._trimmed.add(message.call_id)
-                sizes = {"chars": len(message.content), "limit": self.max_result_chars}
-                self.run.notice("result_trimmed", {"name": message.name, **sizes})
-
     async def _fit(self, view: View, render: Render) -> Request:
         first = window.trim_results(view, self.max_result_chars)
         total = self.capabilities.window
@@ -110,6 +102,8 @@ class Link:
                 if lost and lost != self._last_cut:
                     self.run.notice("window_cut", {**lost, "tokens": tokens, "window": total})
                 self._last_cut = lost
+                if any(message.role == "tool" for message in view.turn):
+                    self.results_cut_to = lost.get("result_chars")
                 return request
         raise ContextOverflow(
             f"The prompt needs {tokens} tokens even when cut down, and {self.model.name} has room "

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
+from weebill.calling.request.shortening import shortened
 from weebill.calling.view import View
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message
@@ -23,15 +24,38 @@ def trim(text: str, limit: int) -> str:
 
 
 def trim_results(view: View, limit: int) -> View:
-    def cut(messages: tuple[Message, ...]) -> tuple[Message, ...]:
-        return tuple(
-            dataclasses.replace(message, content=trim(message.content, limit))
-            if message.role == "tool" and len(message.content) > limit
-            else message
-            for message in messages
-        )
+    def cut(result: Message, request: str) -> str:
+        return shortened(result.content, request, limit)
 
-    return dataclasses.replace(view, past=cut(view.past), turn=cut(view.turn))
+    return with_results(view, cut)
+
+
+def introducing_tools(view: View) -> View:
+    """A long result's tool is described after it, so that the prompt's start stays cached."""
+
+    def introduced(result: Message, _: str) -> str:
+        told = view.abridged.get(result.call_id)
+        lines = (*told.queries.values(), *told.offers.values()) if told else ()
+        return "\n".join([result.content, *lines])
+
+    later = view.introduced
+    listed = tuple(tool for tool in view.tools if tool not in later)
+    return dataclasses.replace(with_results(view, introduced), tools=listed)
+
+
+def with_results(view: View, text_of: Callable[[Message, str], str]) -> View:
+    """`text_of` gets each result, with the request that it was found for."""
+
+    def changed(message: Message, request: str) -> Message:
+        text = text_of(message, request) if message.role == "tool" else message.content
+        return message if text is message.content else dataclasses.replace(message, content=text)
+
+    past, asked = [], ""
+    for message in view.past:
+        asked = message.content if message.role == "user" else asked
+        past.append(changed(message, asked))
+    turn = tuple(changed(message, view.request) for message in view.turn)
+    return dataclasses.replace(view, past=tuple(past), turn=turn)
 
 
 def prompt_bytes(request: Request) -> int:
@@ -66,13 +90,19 @@ def smaller_views(view: View, limit: int, room: int) -> Iterator[tuple[View, Jso
         view = dataclasses.replace(view, past=past[start:])
         lost["messages_dropped"] = start
         yield cut()
-    tools = view.tools
-    while len(view.tools) > 1:
-        view = dataclasses.replace(view, tools=view.tools[: len(view.tools) // 2])
-        lost["tools_dropped"] = [tool.name for tool in tools[len(view.tools) :]]
+    queries = view.introduced
+    kept = tools = tuple(tool for tool in view.tools if tool not in queries)
+    while len(kept) > 1:
+        kept = kept[: len(kept) // 2]
+        view = dataclasses.replace(view, tools=kept + queries)
+        lost["tools_dropped"] = [tool.name for tool in tools[len(kept) :]]
         yield cut()
     while limit > _SHORTEST_RESULT:
         lost["result_chars"] = limit = max(limit * 2 // 3, _SHORTEST_RESULT)
+        yield cut()
+    if queries:  # a table may have more columns than the window has room for
+        view = dataclasses.replace(view, tools=kept, abridged={})
+        lost["tools_dropped"] = [tool.name for tool in (*tools[len(kept) :], *queries)]
         yield cut()
 
 

@@ -1,0 +1,164 @@
+"""A table's query as a tool: flat arguments, whose choices are its real columns and values."""
+
+from __future__ import annotations
+
+import difflib
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, TypeVar
+
+from weebill.calling.words import fold
+from weebill.core.jsonable import Json, as_json, as_text
+from weebill.core.shape import Invalid, Shape
+from weebill.rows.columns import OWN_ARGUMENTS, Column, Table
+from weebill.rows.query import Query, answer, groupings
+from weebill.tools.definition import Tool
+
+T = TypeVar("T")
+
+_RANGES = 'For a range write ">x", "<x" or "x..y".'
+_HOW = f"Filter only by the columns that the user names. {_RANGES}"
+_DATES = "YYYY-MM or YYYY-MM-DD"
+_OF_AMOUNTS = ("sum", "avg", "max", "min")
+_CHOICES_LISTED = 12
+
+
+class QueryTool(Tool):
+    """Its results are never made a table themselves."""
+
+    # A filter that was left out for want of a source would give the total of other rows.
+    _values_need_a_source = False
+
+
+def query_tool(
+    name: str,
+    about: str,
+    table: Table,
+    *,
+    work_out: Callable[[Query], Json] | None = None,
+    timeout: float | None = None,
+) -> Tool:
+    def query(**arguments: Any) -> Json:
+        asked = _read(table, arguments)
+        return work_out(asked) if work_out else answer(table, asked)
+
+    def check(arguments: Json) -> Json:
+        _read(table, arguments)
+        return arguments
+
+    # The grammar holds a small model to the schema. Other models may spell things their own way.
+    shape: Any = Shape(_schema(table), check)
+    return QueryTool(
+        function=query,
+        name=name,
+        description=f"{about} {_HOW}",
+        parameters=shape,
+        read_only=True,
+        timeout=timeout,
+    )
+
+
+def introduction(name: str, table: Table) -> str:
+    """The tool in far fewer tokens than its schema takes."""
+    operations = list(_operations(table))
+    if len(operations) > _CHOICES_LISTED:
+        operations = ["rows", "count", *(f"{each}(column)" for each in _OF_AMOUNTS)]
+    columns = (
+        each.key + f" ({each.name})" * _is_renamed(each) + _values_text(each)
+        for each in table.columns
+    )
+    return (
+        f"A new function works on all the rows: {name}(get: {'|'.join(map(as_json, operations))})\n"
+        f"Add only the filters that the user names: {', '.join(columns)}. {_RANGES}\n"
+        "To compare groups, add group_by. To get several largest, add limit."
+    )
+
+
+def _values_text(column: Column) -> str:
+    if column.choices:
+        return f"={'|'.join(map(as_json, column.choices))}"
+    return f" ({_DATES})" if column.kind == "date" else ""
+
+
+def _is_renamed(column: Column) -> bool:
+    return _loosely(column.key) != _loosely(column.name)
+
+
+def _operations(table: Table) -> dict[str, tuple[str, Column | None]]:
+    found: dict[str, tuple[str, Column | None]] = {"rows": ("rows", None), "count": ("count", None)}
+    for column in table.columns:
+        ordered = ("max", "min") if column.kind == "date" else ()
+        for operation in _OF_AMOUNTS if column.is_an_amount else ordered:
+            found[f"{operation}({column.key})"] = operation, column
+    return found
+
+
+def _schema(table: Table) -> Json:
+    whole = {"type": "integer"}
+    properties = {
+        "get": _one_of(_operations(table)),
+        **{column.key: _column_schema(column) for column in table.columns},
+        "group_by": _optional(_one_of(each.key for each in groupings(table))),
+        "limit": _optional(whole),
+        "page": _optional(whole),
+    }
+    return {"type": "object", "properties": properties, "required": ["get"]}
+
+
+def _one_of(choices: Iterable[str]) -> Json:
+    listed = list(choices)
+    return {"type": "string", "enum": listed} if listed else {"type": "string"}
+
+
+def _optional(*options: Json) -> Json:
+    """With null, so that a grammar never forces a value on an argument that was begun by habit."""
+    return {"anyOf": [*options, {"type": "null"}]}
+
+
+def _column_schema(column: Column) -> Json:
+    numbers = [{"type": "number"}] * (column.kind == "number")
+    notes = [column.name] * _is_renamed(column) + [_DATES] * (column.kind == "date")
+    described = {"description": ", ".join(notes)} if notes else {}
+    return _optional(*numbers, _one_of(column.choices)) | described
+
+
+def _read(table: Table, arguments: Json) -> Query:
+    """Raises `Invalid`."""
+    given = {
+        name: value for name, value in arguments.items() if value not in (None, "", "null", [])
+    }
+    columns = {each.name: each for each in table.columns} | {c.key: c for c in table.columns}
+    ordered = {f"{o}({c.key})": (o, c) for c in table.columns for o in ("max", "min")}
+    operations = {k: v for k, v in ordered.items() if v[1].kind != "text"} | _operations(table)
+    operation, of = _chosen("get", given.get("get", "rows"), operations)
+    grouped = columns | {each.key: each for each in groupings(table)}
+    return Query(
+        operation,
+        of,
+        _chosen("group_by", given["group_by"], grouped) if "group_by" in given else None,
+        {
+            _chosen("a column", name, columns): value
+            for name, value in given.items()
+            if name not in OWN_ARGUMENTS
+        },
+        _count("limit", given["limit"]) if "limit" in given else None,
+        _count("page", given.get("page", 1)),
+    )
+
+
+def _chosen(what: str, value: Any, choices: Mapping[str, T]) -> T:
+    text = as_text(value)
+    for name in sorted(choices, key=text.__ne__):
+        if _loosely(name) == _loosely(text):
+            return choices[name]
+    near = difflib.get_close_matches(text[:80], choices, _CHOICES_LISTED, cutoff=0)
+    raise Invalid(f"{what} is one of {', '.join(near)}, not {text!r:.80}")
+
+
+def _loosely(name: str) -> str:
+    return "".join(filter(str.isalnum, fold(name)))
+
+
+def _count(name: str, value: Any) -> int:
+    if type(value) is not int or value < 1:
+        raise Invalid(f"{name} is a whole number above 0")
+    return value
