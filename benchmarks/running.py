@@ -13,7 +13,7 @@ from weebill.evals import Case, Record, Report, Suite, evaluate, results
 
 REPLAYED = "replayed"
 _HERE, _LIBRARY = Path(__file__).parent, Path(weebill.__file__).parent
-_DECIDING = ("agent", "calling", "core", "engine", "models", "tools")
+_DECIDING = ("agent", "calling", "core", "engine", "models", "rows", "tools")
 _HOME = ["outside/assist.py", "outside/home.py", "outside/intents.py"]
 _SCORING = {
     "assist": _HOME,
@@ -22,6 +22,7 @@ _SCORING = {
     "bfcl": ["outside/bfcl.py"],
     "bfcl-multi": ["outside/bfcl*.py"],
     "extraction": ["extraction/forms.py"],
+    "rows": ["rows/*.py"],
     "tasks": ["tasks/*.py", "held_out/worlds.py"],
 }
 

@@ -13,7 +13,7 @@ from benchmarks.tasks.task import Task
 from weebill.evals import Case
 
 IN_A_FOLDER = (*assist.SETS, "when2call")
-SUITES = ("tasks", "extraction", *IN_A_FOLDER, "bfcl", "bfcl-multi", "scaling")
+SUITES = ("tasks", "extraction", *IN_A_FOLDER, "bfcl", "bfcl-multi", "scaling", "rows")
 SPLITS = ("dev", "held-out")
 TOOL_COUNTS = (4, 30, 200)
 _TASK_MODULES = {"dev": "tasks.development", "held-out": "held_out.tasks"}
@@ -51,6 +51,8 @@ def _all(suite: str, split: str, data: Path | None) -> Iterable[Case]:
     if suite == "extraction":
         where = "held_out.extraction" if split == "held-out" else "extraction.development"
         return list(_module(where).TEXTS)
+    if suite == "rows":
+        return list(_module("rows.measured" if split == "held-out" else "rows.development").CASES)
     tasks = tasks_of(split)
     if suite == "tasks":
         return [case_of(task) for task in tasks]

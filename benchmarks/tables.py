@@ -22,6 +22,7 @@ _TITLES = {
     "tasks": "Whole tasks",
     "extraction": "Extraction",
     "scaling": "Number of tools",
+    "rows": "Long results",
 }
 _METRICS = {
     "wrong_writes": "Wrong writes",
@@ -31,6 +32,7 @@ _METRICS = {
     "false_claims": "False success claims",
     "needless_questions": "Needless questions",
     "invented_fields": "Invented fields",
+    "wrong_for_lack_of_rows": "Wrong for lack of rows, unsaid",
 }
 _SHARES = {"english": "English", "not-english": "Not English", "changes-nothing": "Changes nothing"}
 

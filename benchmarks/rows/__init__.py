@@ -1,0 +1,1 @@
+"""Questions over results of many rows. The rows are generated, the questions model-written."""
