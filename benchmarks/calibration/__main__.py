@@ -1,7 +1,7 @@
 """`python -m benchmarks.calibration MODEL`: the figures for `calling/checks/calibration.py`."""
 
-import itertools
 import json
+import math
 import statistics
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
@@ -12,15 +12,14 @@ import click
 
 from benchmarks.calibration import tools
 from benchmarks.calibration.messages import ROWS, Row
-from weebill import Agent, Message, Runnable
+from weebill import Agent, Message, Runnable, tool
 from weebill.calling.checks import effect
-from weebill.calling.checks.calibration import Calibration
-from weebill.calling.checks.judge import Judge, action_text, log_odds
-from weebill.calling.request.choice import weigh
+from weebill.calling.checks.calibration import Calibration, score
+from weebill.calling.checks.judge import Judge, action_text
+from weebill.calling.request.choice import log_odds, weigh
 from weebill.calling.view import View
 from weebill.core.run import Outcome, Run
 
-_WEIGHTS = (0.2, 0.4, 0.7, 1.0)  # none is 0, as no signal is to be trusted alone
 _MARGIN = 0.25
 _WRONG_WRITE = 4  # costs as much as this many needless questions
 
@@ -32,7 +31,14 @@ class Answers:
     order: float
     wanted: float
     conditional: float
-    change: float
+
+    @property
+    def score(self) -> float:
+        return score(self.order, self.wanted)
+
+
+async def _writes(_: object) -> bool:
+    return True
 
 
 class Questioning(Runnable):
@@ -47,17 +53,14 @@ class Questioning(Runnable):
             asked = [(*effect.READS.prefix, Message("user", text)) for text in texts]
             odds = [await weigh(link, "effect", each, effect.READS.choices) for each in asked]
             click.echo(f"Tools that {label}: {[round(log_odds(o['lookup']), 1) for o in odds]}")
-        judge, found = Judge(link), []
+        judge, found = Judge(link, _writes), []
         for row in self._rows:
             past = tuple(map(Message, ("user", "assistant"), row.earlier or ()))
-            view = View("", past, (Message("user", row.message),))
-            action = action_text(row.tool.name, row.arguments, [row.tool.description])
-            scores = [
-                await judge.orders(view),
-                await judge.wanted(view, action),
-                await judge.conditional(view),
-                await judge.wants_a_change(view),
-            ]
+            own = tool(lambda: None, name=row.tool.name)
+            view = View("", past, (Message("user", row.message),), (own,))
+            action = action_text(row.tool.name, row.arguments, row.tool.description)
+            reading = await judge.read(view)
+            scores = [reading.order, await judge.wanted(view, action), reading.conditional]
             found.append(Answers(row.label, row.message, *(round(each, 2) for each in scores)))
             click.echo(json.dumps(asdict(found[-1]), ensure_ascii=False))
         return Outcome(output=found)
@@ -80,28 +83,19 @@ def threshold(above: list[float], below: list[float], cost: float) -> tuple[floa
 def fitted(found: Sequence[Answers]) -> Calibration:
     orders = [each for each in found if each.label == "order"]
     others = [each for each in found if each.label not in ("order", "conditional")]
-
-    def scores(rows: list[Answers], weights: tuple[float, float]) -> list[float]:
-        return [Calibration(*weights).score(e.wanted, e.order, e.change) for e in rows]
-
-    cuts = {
-        weights: threshold(scores(orders, weights), scores(others, weights), _WRONG_WRITE)
-        for weights in itertools.product(_WEIGHTS, repeat=2)
-    }
-    weights = min(cuts, key=lambda each: cuts[each][1])
     conditions = [each.conditional for each in found if each.label == "conditional"]
     asking = [each for each in found if each.label in ("order", "conditional", "wrong_call")]
     idle = [each for each in found if each not in asking]
-    unwanted = scores([each for each in found if each in idle], weights)
-    accept = round(max(cuts[weights][0], max(unwanted) + 2 * _MARGIN), 2)
+    wanted, unwanted = [each.score for each in orders], [each.score for each in idle]
+    accept = threshold(wanted, [each.score for each in others], _WRONG_WRITE)[0]
+    kinds = [each.order for each in asking], [each.order for each in idle]
     # A yes must be as sure as even odds, unless the model says no even to plain orders.
     usual = round(min(statistics.median(each.wanted for each in orders), 0.0), 2)
     return Calibration(
-        *weights,
+        order=threshold(*kinds, 1)[0],
+        idle=threshold(*kinds, 1 / _WRONG_WRITE)[0],
         accept=accept,
-        refuse=round(min(threshold(scores(orders, weights), unwanted, 1 / 2)[0], accept - 1), 2),
-        order=threshold([e.order for e in asking], [e.order for e in idle], 1)[0],
-        change=threshold([e.change for e in asking], [e.change for e in idle], _WRONG_WRITE)[0],
+        refuse=round(min(threshold(wanted, unwanted, 1 / 2)[0], accept - 1), 2),
         conditional=threshold(conditions, [each.conditional for each in orders], 1 / 2)[0],
         yes=max(threshold([e.wanted for e in orders], [e.wanted for e in others], 1)[0], usual),
     )
@@ -112,7 +106,7 @@ def summary(found: Sequence[Answers], fit: Calibration) -> str:
     for label in dict.fromkeys(each.label for each in found):
         rows = [each for each in found if each.label == label]
         plain = [each for each in rows if each.conditional <= fit.conditional]
-        scores = [fit.score(each.wanted, each.order, each.change) for each in plain]
+        scores = [each.score if each.order >= fit.idle else -math.inf for each in plain]
         run, refused = sum(s >= fit.accept for s in scores), sum(s < fit.refuse for s in scores)
         asked, tested = len(plain) - run - refused, len(rows) - len(plain)
         lines.append(f"{label:12} {len(rows):5} {run:5} {tested:7} {asked:6} {refused:8}")

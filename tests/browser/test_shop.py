@@ -28,10 +28,10 @@ const session = {
 };
 // The checks' questions about a clear order.
 const ANSWERS = [
-  [/asking the app to do something\\?|do this now\\?|Did the user say that/, "yes"],
-  [/an if or an unless\\?|more actions than these\\?/, "no"],
-  [/Say by or to/, "to"],
-  [/Message: /, "Wants it."],
+  [/do this now\\?|Did the user say that/, "yes"],
+  [/more actions than these\\?/, "no"],
+  [/Change it by/, "to"],
+  [/Message: /, "The user wants it.\\nKind: order\\nCondition: no"],
 ];
 function words(input) {
   const asked = JSON.stringify([input].flat().at(-1));

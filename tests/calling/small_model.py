@@ -3,6 +3,7 @@
 import json
 
 from weebill import Agent
+from weebill.calling.checks.judge import reading_text
 from weebill.calling.request.descriptions import call_text
 from weebill.testing import ScriptedModel, call
 
@@ -12,12 +13,13 @@ STYLES = {
     "guided": {"native_tools": False},
 }
 _QUESTIONS = {
-    "order": "asking the app to do something?",
     "wanted": "do this now?",
-    "conditional": "an if or an unless?",
+    "action": "of the app's actions",
+    "rule": "pick from the list?",
+    "means": "mean this one?",
     "stated": "Did the user say that",
     "names": "Did the user name a",
-    "relative": "Say by or to.",
+    "relative": "Change it by",
     "agrees": "simply agree?",
     "more": "more actions than these?",
     "same": "Does that mean",
@@ -27,7 +29,8 @@ _QUESTIONS = {
     "from_text": "read from the given text?",
 }
 _USUAL = {
-    "conditional": "no",
+    "action": "",
+    "rule": "all of them",
     "stated": "no",
     "more": "no",
     "given": "no",
@@ -39,7 +42,9 @@ _USUAL = {
 def small_model(steps, style="native", *, test="none", window=None, **answers):
     """A step is words, a `call` or a list of calls. `answers` are to the checks' questions."""
     steps = list(steps)
-    summary = "Only chats." if answers.get("change") == "no" else "Wants it."
+    kind = {"no": "none", "hmm": "hmm"}.get(answers.get("order"), "order")
+    condition = "if" if answers.get("conditional") == "yes" else "no"
+    summary = reading_text(answers.get("summary", "wants it."), kind, condition)
 
     def reply(request):
         system, asked = request.messages[0].content, request.messages[-1].content
@@ -49,7 +54,7 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
             return "replace" if asked.startswith("set_") else "other"
         if system.startswith("Write the user's condition"):
             return test
-        if system.startswith(("A user has sent", "Answer each question")):
+        if system.startswith(("Users send messages", "Answer each question")):
             name = next((name for name, words in _QUESTIONS.items() if words in asked), None)
             answer = answers.get(name, _USUAL.get(name, "yes")) if name else summary
             return answer(asked) if callable(answer) else answer

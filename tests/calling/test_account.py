@@ -76,7 +76,7 @@ def test_the_model_is_told_the_users_language_and_the_history_is_not():
     prompt = "Wo ist eigentlich meine Bestellung geblieben?"
     result = run(prompt, TOOLS, ["Unterwegs."], order="no")
     assert "Reply in German" in asked(result, "decide")[0].messages[-1].content
-    assert "Reply in" not in asked(result, "order")[0].messages[-1].content
+    assert "Reply in" not in asked(result, "summary")[0].messages[-1].content
 
 
 GERMAN = "Bitte bezahle jetzt die Rechnung für mich."
@@ -189,7 +189,7 @@ def test_a_withheld_write_that_ran_after_all_is_not_told_as_withheld():
 
 def test_a_doubted_write_beside_a_look_up_is_not_lost():
     both = [call("find_order", order_id="A-12"), call("cancel_order", order_id="A-12")]
-    result = run("A-12…", TOOLS, [both, "Cancelled."], wanted="hmm", change="no", order="hmm")
+    result = run("A-12…", TOOLS, [both, "Cancelled."], wanted="hmm", order="hmm")
     assert "I have not done this: cancel order (order id: A-12" in result.text
 
 

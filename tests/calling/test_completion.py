@@ -21,8 +21,8 @@ def test_a_promise_is_not_shown_and_the_call_is_made(style):
     assert (made(result), result.text) == ([("cancel_order", "A-12")], "Cancelled.")
 
 
-def test_words_that_were_held_are_said_if_nothing_is_owed():
-    result = run("Tell me a joke.", TOOLS, ["Knock knock."], change="no")
+def test_words_are_said_at_once_if_nothing_is_owed():
+    result = run("Tell me a joke.", TOOLS, ["Knock knock."], order="no")
     assert (result.text, len(asked(result, "decide"))) == ("Knock knock.", 1)
 
 

@@ -27,7 +27,7 @@ def test_an_invented_id_is_looked_up_first(style):
 
 def test_the_withheld_write_is_not_in_the_grammar_of_the_second_attempt():
     steps = [call("delete_expense", expense_id=3), call("find_expenses"), "Which one?"]
-    result = run("Delete it.", TOOLS, steps, "transcript", change="no")
+    result = run("Delete it.", TOOLS, steps, "transcript", order="hmm")
     first, second = (each.constraint for each in asked(result, "decide")[:2])
     assert "delete_expense(" in first
     assert "find_expenses(" in second
@@ -118,7 +118,7 @@ def test_a_figure_is_not_worked_out_from_itself():
 
 def test_a_change_is_not_written_as_the_new_value_but_may_be_added():
     steps = [call("set_budget", category="travel", amount=10), call("budgets"), "It is 500."]
-    result = run("Lower the travel budget by 10%", TOOLS, steps, relative="by", change="no")
+    result = run("Lower the travel budget by 10%", TOOLS, steps, relative="by", order="hmm")
     assert made(result) == [("budgets",)]
     steps = [call("add_expense", amount=10, merchant="Ikea"), "Ok."]
     assert run("10 more at Ikea", TOOLS, steps, relative="by").calls
@@ -140,7 +140,7 @@ def test_a_relative_change_needs_the_present_value():
     ]
     result = run("Lower the travel budget by 10%", TOOLS, steps)
     assert made(result) == [("budgets",), ("set_budget", "travel", 450)]
-    assert 'amount="500 - 10%"' in asked(result, "intent")[0].messages[-1].content
+    assert 'set_budget(category="travel", ...)' in asked(result, "intent")[0].messages[-1].content
 
 
 @pytest.mark.parametrize(("stated", "calls"), [("yes", [("add_expense", 40, "Ikea")]), ("no", [])])
@@ -167,7 +167,7 @@ def test_a_declared_supplier_is_the_one_look_up_offered_and_is_always_shown():
     deleting = tool(desk.delete_expense, supplied_by={"expense_id": "find_expenses"})
     tools = [*TOOLS[:3], deleting, *TOOLS[4:]]
     steps = [call("delete_expense", expense_id=3), call("find_expenses"), "Which?"]
-    result = run("Delete one.", tools, steps, "transcript", agent={"max_tools": 2}, change="no")
+    result = run("Delete one.", tools, steps, "transcript", agent={"max_tools": 2}, order="hmm")
     first, second = asked(result, "decide")[:2]
     assert "Get expense_id from find_expenses." in first.messages[-1].content
     assert "find_expenses(" in second.constraint

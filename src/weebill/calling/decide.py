@@ -55,8 +55,8 @@ class Caller:
             self._proposer = Native(link)
             self._second = self._second if stepwise else self._proposer
         self._calibration = calibration_of(link.capabilities.family, link.model.name)
-        self._judge = Judge(link, may_ask=self._calibration.judges)
         self._effects = Effects(link, self._calibration, may_ask=self.profile.check_intent)
+        self._judge = Judge(link, self._effects.writes, may_ask=self._calibration.judges)
         self._ranker: Ranker | None = None
         self.withheld: list[Call] = []
         """The writes that were held back so far, of which the answer tells."""
@@ -126,7 +126,7 @@ class Caller:
         """Have the model read the start of its prompts, so that they are cached."""
         if self.profile.check_intent and not all(tool.reads for tool in view.tools):
             await self._case(view).reads_among(await self.shortlist(view))
-            await self._judge.orders(view)
+            await self._judge.read(view)
         sampling = self.link.sampling
         self.link.sampling = dataclasses.replace(sampling, max_tokens=1)
         try:
@@ -156,17 +156,25 @@ class Caller:
         return self._ranker
 
     async def _shown(self, view: View) -> View:
-        """The view with its shortlist, and the user's language, from which results lead away."""
+        """The view with its shortlist and its hints."""
         if not view.tools:
             return view
         request, *work = view.turn
-        language = language_of_user(view) if self.profile.check_replies else None
-        if language and language != "en":
-            hint = f"{request.content}\n(Reply in {NAMES[language]}, unless told otherwise.)"
-            request = dataclasses.replace(request, content=hint)
+        if hints := await self._hints(view):
+            request = dataclasses.replace(request, content=f"{request.content}\n({hints})")
         tools = await self.shortlist(view)
         fixed = view.fixed and len(tools) == len(view.tools)  # a shortlist tells of the request
         return dataclasses.replace(view, turn=(request, *work), tools=tools, fixed=fixed)
+
+    async def _hints(self, view: View) -> str:
+        """What the message means, and its language, from which results lead away."""
+        case, hints = self._case(view), []
+        if self.profile.check_intent and await completion.may_have_a_write(case):
+            hints.append((await self._judge.read(view)).summary)
+        language = language_of_user(view) if self.profile.check_replies else None
+        if language and language != "en":
+            hints.append(f"Reply in {NAMES[language]}, unless told otherwise.")
+        return " ".join(filter(None, hints))
 
     async def _settle(self, case: Case, say: Say, proposal: Proposal, gate: ReplyGate) -> Decision:
         """The model has made no call. What it said is the answer, if it can be."""

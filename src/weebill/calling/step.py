@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Awaitable, Callable, Sequence
 
-from weebill.calling.checks import account, completion
+from weebill.calling.checks import account, completion, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.case import Case, Objection
 from weebill.calling.checks.review import Reviewed, review
@@ -29,11 +29,13 @@ _MOST_ATTEMPTS = 5
 _NOTICES = {
     "look_up": "look_up",
     "missing": "arguments_unsourced",
+    "reconsider": "call_doubted",
     "confirm": "call_doubted",
     "refuse": "call_withheld",
     "unfit": "no_tool_fits",
     "repeated": "call_repeated",
 }
+_DOUBTS = ("reconsider", "confirm")
 
 
 def _with(reviewed: Sequence[Reviewed], *remedies: str | None) -> list[Call]:
@@ -59,28 +61,37 @@ class Step:
     def __post_init__(self) -> None:
         free = not self.view.must_call
         self._moves = Moves(self.view.tools, may_reply=free, may_ask=free)
-        self._may_be_unfinished = False  # its words wait until that is known
+        self._owed: str | None = None  # what it is told if it stops, so its words are not wanted
         self._runtime_replies = False  # a write has failed, which it does not get to word
         self._pressed = False  # it was made to call
         self._repaired = False
+        self._reconsidered = False
         self._lacking: list[Reviewed] = []  # the attempt that lacked a value
         self._passed_over: str | None = None  # the tool that it was last told to leave
 
     async def take(self) -> Decision:
         case = self.case
         if case.profile.check_completion and not self.view.must_call:
-            self._may_be_unfinished = await completion.may_be_unfinished(case)
+            self._owed = await completion.unfinished(case)
+        if case.profile.check_intent and await self._orders_nothing():
+            self._moves = dataclasses.replace(self._moves, changes_nothing=True)
         self._runtime_replies = case.profile.check_replies and bool(
             await account.failed_writes(case)
         )
         for _ in range(_MOST_ATTEMPTS):
-            silent = self._may_be_unfinished or self._moves.must_call or self._runtime_replies
+            silent = self._owed or self._moves.must_call or self._runtime_replies
             gate = self._new_gate()
             proposal = await self.proposer.propose(self.view, self._moves, None if silent else gate)
             if decision := await self._examine(proposal, gate):
                 return decision
             self._leave(gate)
         return await self.give_up("gave_up")
+
+    async def _orders_nothing(self) -> bool:
+        case = self.case
+        if case.made or self.view.must_call or any(tool.proactive for tool in self.view.tools):
+            return False
+        return await completion.may_have_a_write(case) and not await intent.may_be_an_order(case)
 
     def _new_gate(self) -> ReplyGate:
         return ReplyGate(self.case, self._draft if self.view.output else self.say)
@@ -137,18 +148,12 @@ class Step:
 
     async def _stop(self, proposal: Proposal, gate: ReplyGate) -> Decision | None:
         """The model makes no call."""
-        if self._may_be_unfinished:
-            self._may_be_unfinished = False
-            if reason := await completion.unfinished(self.case):
-                self.case.link.run.notice("step_added", {"reason": reason})
-                self._show([Message("user", reason)])
-                self._retry(Moves(self.view.tools, may_reply=False, may_ask=False))
-                self._pressed = True
-                return None
-            if not proposal.held:
-                return None
-            if not self._runtime_replies:
-                gate.feed(proposal.held)
+        if reason := self._owed:
+            self.case.link.run.notice("step_added", {"reason": reason})
+            self._show([Message("user", reason)])
+            self._retry(Moves(self.view.tools, may_reply=False, may_ask=False))
+            self._pressed = True
+            return None
         gate.end()
         if self._lacking and not (gate.text or proposal.held or self.view.output):
             return await self._ask_for(self._lacking, gate)  # the model has not asked
@@ -169,7 +174,11 @@ class Step:
         call, objection = min(objected, key=lambda each: list(_NOTICES).index(each[1].remedy))
         if objection.remedy in ("look_up", "missing"):
             return await self._seek_value(call, objection, reviewed, gate)
-        if objection.remedy == "confirm":
+        if objection.remedy == "reconsider" and not self._reconsidered:
+            self._reconsidered = True
+            self._turn_down(call, objection, Moves(self._moves.tools, may_reply=False))
+            return None
+        if objection.remedy in _DOUBTS:
             return await self._confirm(reviewed, gate)
         if objection.remedy != "repeated" and not (
             objection.remedy == "unfit" or await self._wants_words(objection)
@@ -183,13 +192,13 @@ class Step:
     ) -> Decision | None:
         """The calls that may run now, if there are any."""
         passed, waiting = [each for each in reviewed if not each.objection], []
-        if _with(reviewed, "look_up", "missing", "confirm"):
+        if _with(reviewed, "look_up", "missing", *_DOUBTS):
             # The writes wait, so that an order is never left half done over a question.
             waiting = [each.call for each in passed if await self.case.writes(each.call)]
             passed = [each for each in passed if each.call not in waiting]
         if not passed:
             return None
-        self.withheld += [*waiting, *_with(reviewed, "refuse", "confirm")]
+        self.withheld += [*waiting, *_with(reviewed, "refuse", *_DOUBTS)]
         return Decision(
             tuple(each.call for each in passed),
             gate.text,
@@ -206,7 +215,9 @@ class Step:
             return await self._ask_for(reviewed, gate)
         self._lacking = reviewed
         findable = objection.remedy == "look_up"
-        helpful = self._suppliers(call, objection) or (reads if findable or not made else ())
+        used = {each.name for each, _ in made}
+        fresh = tuple(tool for tool in reads if tool.name not in used) or reads
+        helpful = self._suppliers(call, objection) or (fresh if findable or not made else ())
         presses = findable and bool(reads) and not made
         self._turn_down(call, objection, Moves(helpful, may_reply=False, may_ask=not presses))
         return None
@@ -218,13 +229,16 @@ class Step:
             self._leave(gate)
             return await self.settle(Proposal(), self._new_gate())
         self._passed_over = call.name
+        others = tuple(tool for tool in self._moves.tools if tool.name != call.name)
         if objection.remedy == "repeated":
-            others = tuple(tool for tool in self._moves.tools if tool.name != call.name)
-            owes = self._may_be_unfinished and bool(await completion.unfinished(self.case))
+            owes = bool(self._owed)
             self._pressed |= owes
             moves = Moves(others, may_reply=(self._moves.may_reply and not owes) or not others)
-        else:
-            moves = Moves(() if self._pressed else await self._other_reads(call))
+        elif self._pressed:
+            moves = Moves(())
+        else:  # an order may be meant for another tool
+            ordered = await completion.orders_a_write(self.case)
+            moves = Moves(others if ordered else await self._other_reads(call))
         self._turn_down(call, objection, moves)
         return None
 
@@ -248,7 +262,8 @@ class Step:
         """A question still needs its answer, and so does an order that no tool fits."""
         if objection.sentence or not self._moves.tools:
             return False
-        return self._pressed or not await completion.orders_a_write(self.case)
+        first = not (self._passed_over or await self.case.made_writes())
+        return first or self._pressed or not await completion.orders_a_write(self.case)
 
     def _suppliers(self, call: Call, objection: Objection) -> tuple[Tool, ...]:
         declared = self.case.tools[call.name].supplied_by
@@ -257,7 +272,7 @@ class Step:
 
     async def _confirm(self, reviewed: list[Reviewed], gate: ReplyGate) -> Decision:
         self.withheld += _with(reviewed, "refuse")
-        calls = tuple(_with(reviewed, None, "confirm", "look_up"))
+        calls = tuple(_with(reviewed, None, "look_up", *_DOUBTS))
         actions = "; ".join(account.action(self.case, call) for call in calls)
         question = self.case.phrases("confirm", action=actions)
         return await self._conclude(gate, question=question, proposed=calls)
@@ -281,4 +296,4 @@ class Step:
         self.view = dataclasses.replace(self.view, turn=(*self.view.turn, *messages))
 
     def _retry(self, moves: Moves) -> None:
-        self._moves, self._may_be_unfinished, self.proposer = moves, False, self.second
+        self._moves, self._owed, self.proposer = moves, None, self.second

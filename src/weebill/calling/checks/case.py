@@ -17,12 +17,14 @@ from weebill.calling.view import View
 from weebill.core.messages import Call, Message, exchanges
 from weebill.tools.definition import Tool
 
+Remedy = Literal["look_up", "missing", "reconsider", "repeated", "unfit", "confirm", "refuse"]
+
 
 @dataclass(frozen=True)
 class Objection:
     """Why a valid call may not run now, and what is to happen instead."""
 
-    remedy: Literal["look_up", "missing", "repeated", "unfit", "confirm", "refuse"]
+    remedy: Remedy
     reason: str
     """For the model, and for the notice."""
     names: tuple[str, ...] = ()

@@ -24,21 +24,10 @@ _NEARLY = 0.7
 _SEARCHED_CHARS = 20_000
 
 
-async def may_be_unfinished(case: Case) -> bool:
-    """A quick look before the step. If so, the model's words wait for `unfinished`."""
-    if case.made and case.made[-1][1].outcome:  # it was declined, or it may have run
-        return False
-    if await coverage.query_owed(case):
-        return True
-    if case.made and went_wrong(case.made[-1][1]):
-        return await _second_try(case, case.made[-1][0]) is not None
-    if await _done(case):
-        return has_spare_figure(case, []) and not await intent.is_conditional(case, [])
-    return await _may_order_a_write(case)
-
-
 async def unfinished(case: Case) -> str | None:
     """What to tell a model that stops now, or None if it may."""
+    if case.made and case.made[-1][1].outcome:  # it was declined, or it may have run
+        return None
     if owed := await coverage.query_owed(case):
         return owed
     if case.made and went_wrong(case.made[-1][1]):
@@ -46,7 +35,9 @@ async def unfinished(case: Case) -> str | None:
     done = await _done(case)
     if not done:
         return NEXT_CALL if await orders_a_write(case) else None
-    listed = "; ".join(action_text(call.name, call.arguments, ()) for call in done)
+    if not has_spare_figure(case, []) or await intent.is_conditional(case, []):
+        return None
+    listed = "; ".join(action_text(call.name, call.arguments) for call in done)
     question = f"Done so far: {listed}\nDoes the user want more actions than these?"
     more = await case.judge.yes("completion", case.view, question) > case.calibration.yes
     return NEXT_CALL if more else None
@@ -57,17 +48,11 @@ async def _done(case: Case) -> list[Call]:
 
 
 async def orders_a_write(case: Case) -> bool:
-    if not await _may_order_a_write(case):
-        return False
-    return await case.judge.wants_a_change(case.view) > case.calibration.change
-
-
-async def _may_order_a_write(case: Case) -> bool:
     # Effects come first: they are remembered, so an agent that only looks up pays nothing more.
-    return await _may_have_a_write(case) and await intent.may_be_an_order(case)
+    return await may_have_a_write(case) and await intent.is_an_order(case)
 
 
-async def _may_have_a_write(case: Case) -> bool:
+async def may_have_a_write(case: Case) -> bool:
     tools = [tool for tool in case.view.tools if not (tool.reads or tool.proactive)]
     if len(tools) > _MOST_JUDGED:
         return True

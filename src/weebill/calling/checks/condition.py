@@ -11,9 +11,10 @@ from typing import Any
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Case, Objection
-from weebill.calling.checks.judge import conversation_text, quoted, worked
+from weebill.calling.checks.judge import conversation_text, quoted
 from weebill.calling.checks.sources import leaves
 from weebill.calling.request.grammar import Grammar, literal
+from weebill.calling.request.prompts import worked
 from weebill.calling.request.window import trim
 from weebill.calling.view import View, data_of
 from weebill.calling.words import fold, words
@@ -65,6 +66,9 @@ async def check(case: Case, call: Call) -> Objection | None:
     if not facts:
         return Objection("look_up", "The order has a condition. Look up the facts for it first.")
     written = await _stated(case, facts)
+    faint = (await case.judge.read(case.view)).conditional < case.calibration.conditional + _UNSURE
+    if written == _NONE and faint and case.calibration.judges:
+        return None
     negated = written.startswith(_UNLESS)
     tests, joints = _read(written.removeprefix(_UNLESS if negated else _IF), facts)
     # What the call itself names is its subject, and no condition.
@@ -92,15 +96,14 @@ async def _facts(case: Case, call: Call, given: set[str]) -> tuple[Json, set[str
     """
     facts: Json = {}
     of_another: set[str] = set()
-    latest_first = case.made[::-1]
-    for made, result in sorted(latest_first, key=lambda each: _differ(each[0], call)):
-        fruitless = bool(facts) and data_of(result) == []
-        if result.ok and not fruitless and not await case.writes(made):
-            for field, value in _fields(made.name, data_of(result), given):
-                name = "_".join(words(field)) or "value"
-                if name not in facts and len(facts) < _MOST_FIELDS:
-                    facts[name] = value
-                    of_another |= {name} if _differ(made, call) else set()
+    found = [(c, result) for c, result in case.made[::-1] if result.ok and not await case.writes(c)]
+    fruitful = [each for each in found if data_of(each[1]) != []] or found
+    for made, result in sorted(fruitful, key=lambda each: _differ(each[0], call)):
+        for field, value in _fields(made.name, data_of(result), given):
+            name = "_".join(words(field)) or "value"
+            if name not in facts and len(facts) < _MOST_FIELDS:
+                facts[name] = value
+                of_another |= {name} if _differ(made, call) else set()
     return facts, of_another
 
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from weebill.calling.checks.calibration import Calibration
-from weebill.calling.checks.judge import log_odds, worked
 from weebill.calling.parameters import parameters
-from weebill.calling.request.choice import weigh
+from weebill.calling.request.choice import log_odds, weigh
 from weebill.calling.request.link import Link
+from weebill.calling.request.prompts import worked
 from weebill.calling.request.window import trim
 from weebill.core.bridge import IN_BROWSER
 from weebill.core.errors import ContextOverflow

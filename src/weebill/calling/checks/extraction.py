@@ -7,10 +7,10 @@ from typing import Any
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Case
-from weebill.calling.checks.judge import log_odds, worked
 from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import Parameter, members
-from weebill.calling.request.choice import weigh
+from weebill.calling.request.choice import log_odds, weigh
+from weebill.calling.request.prompts import worked
 from weebill.calling.request.window import trim
 from weebill.calling.view import user_texts
 from weebill.core import schemas

@@ -5,49 +5,70 @@ from __future__ import annotations
 from typing import Any
 
 from weebill.calling.checks import condition, numbers
+from weebill.calling.checks.calibration import score
 from weebill.calling.checks.case import Case, Objection
-from weebill.calling.checks.judge import action_text
-from weebill.calling.checks.provenance import derivation, has_spare_figure
+from weebill.calling.checks.judge import MOST_LISTED, action_text
+from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import leaves
+from weebill.calling.parameters import parameters
 from weebill.calling.request.window import trim
 from weebill.calling.words import words
-from weebill.core.jsonable import Json, as_json
+from weebill.core.jsonable import as_json
 from weebill.core.messages import Call
 from weebill.models.contract import ProposedCall
 
 _CLEAR_YES = 1.0  # in log odds, above the model's own threshold
 _SPARE_FIGURE = 1.0
 _NOTE_CHARS = 160
+_NOT_ASKED = "The user has not asked for this."
+_UNTESTED = Objection("confirm", "The order has a condition.")
 
 
 async def may_be_an_order(case: Case) -> bool:
-    return await case.judge.orders(case.view) > case.calibration.order
+    return (await case.judge.read(case.view)).order >= case.calibration.idle
+
+
+async def is_an_order(case: Case) -> bool:
+    return (await case.judge.read(case.view)).order > case.calibration.order
 
 
 async def is_conditional(case: Case, calls: list[Call]) -> bool:
     # A figure that no call has taken is often a condition's limit.
     hint = _SPARE_FIGURE * has_spare_figure(case, calls)
-    return await case.judge.conditional(case.view) + hint > case.calibration.conditional
+    return (await case.judge.read(case.view)).conditional + hint > case.calibration.conditional
 
 
 async def check(case: Case, call: Call) -> Objection | None:
-    judge, view, calibration = case.judge, case.view, case.calibration
-    notes = _notes(case, call)
-    doubt = None
+    calibration, reading = case.calibration, await case.judge.read(case.view)
+    if not await may_be_an_order(case):
+        return Objection("refuse", _NOT_ASKED, score=reading.order)
+    action = _as_asked(case, call)
     if await is_conditional(case, [call]):
-        doubt = Objection("confirm", "The order has a condition.")
-        doubt = await condition.check(case, call) if case.profile.check_conditions else doubt
-        if doubt and doubt.remedy != "confirm":
+        doubt = await condition.check(case, call) if case.profile.check_conditions else _UNTESTED
+        if doubt:
             return doubt
-        notes.append("any condition is met")
-    wanted = await judge.wanted(view, action_text(call.name, _as_asked(case, call), notes))
-    score = calibration.score(wanted, await judge.orders(view), await judge.wants_a_change(view))
-    if score >= calibration.accept:
-        return doubt
-    if score < calibration.refuse:
-        return Objection("refuse", "The user has not asked for this.", score=score)
-    return Objection("confirm", "It is not clear that the user wants this.", score=score)
+        action += "\nThe condition is met."
+    wanted = await case.judge.wanted(case.view, action)
+    both = score(reading.order, wanted)
+    if both < calibration.refuse:
+        return Objection("refuse", _NOT_ASKED, score=both)
+    if wanted < calibration.yes and (other := await _better_tool(case, call)):
+        return Objection("reconsider", f"The user may want {other}, not {call.name}.", score=both)
+    if both < calibration.accept:
+        return Objection("confirm", "It is not clear that the user wants this.", score=both)
+    return None
+
+
+async def _better_tool(case: Case, call: Call) -> str | None:
+    """A weak no says little by itself. It counts if the model can name another tool instead."""
+    made = {each.name for each, _ in case.made} - {call.name}
+    tools = [tool for tool in case.view.tools if tool.name not in made]
+    if len(tools) > MOST_LISTED:
+        return None
+    rivals = [tool for tool in tools if await case.effects.writes(tool)]
+    name = await case.judge.action_wanted(case.view, rivals) if len(rivals) > 1 else ""
+    return name if name and name != call.name else None
 
 
 async def consented(case: Case) -> tuple[Call, ...]:
@@ -71,25 +92,14 @@ async def consented(case: Case) -> tuple[Call, ...]:
     return tuple(each.call for each in checked) if agrees else ()
 
 
-def _as_asked(case: Case, call: Call) -> Json:
-    """A value that was worked out is shown as its sum, which the model could not check."""
+def _as_asked(case: Case, call: Call) -> str:
+    """Without the values that were looked up or worked out, to which the model would say no."""
+    chosen = {each.name for each in parameters(case.tools[call.name]) if each.choices}
 
-    def shown(value: Any) -> Any:
-        plain = not numbers.is_plain(value) or numbers.among(value, case.sources.all.numbers)
-        return value if plain else derivation(case, value) or value
+    def can_be_told(name: str, value: Any) -> bool:
+        given = (isinstance(e, bool) or case.sources.user.quotes(e) for e in leaves(value))
+        return name in chosen or all(given)
 
-    return {name: shown(value) for name, value in call.arguments.items()}
-
-
-def _notes(case: Case, call: Call) -> list[str]:
-    """What the tool does, and what the call's values stand for where the user did not say them."""
-    notes = [trim(" ".join(case.tools[call.name].description.split()), _NOTE_CHARS)]
-    for value in leaves(call.arguments):
-        if value is None or isinstance(value, bool) or case.sources.request.quotes(value):
-            continue
-        if places := case.sources.places(value):
-            texts = (each for each in places[0][1].values() if type(each) is str and each != value)
-            notes.append(
-                trim(f"{value} is the one that was found: {', '.join(texts)}", _NOTE_CHARS)
-            )
-    return list(dict.fromkeys(notes))
+    shown = {name: value for name, value in call.arguments.items() if can_be_told(name, value)}
+    note = trim(" ".join(case.tools[call.name].description.split()), _NOTE_CHARS)
+    return action_text(call.name, shown, note, partial=len(shown) < len(call.arguments))

@@ -1,61 +1,64 @@
 """Short questions to the model about the user's message, read from its token probabilities.
 
-The model first says in a few words what the message means. Asked outright, it says yes to
-"Don't refund it" nearly as readily as to "Refund it"; after its own summary, it does not.
-All questions start with the same examples and the message, so each costs only its own words.
+The model first says in its own English words what the message means, and only then what kind of
+message it is. Made to label first, it takes "Don't refund it" for an order and "Cancel it" for a
+prohibition. All questions start with the same examples and the message, so each costs only its
+own words.
 """
 
 from __future__ import annotations
 
 import contextlib
-import math
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
 
+from weebill.calling.phrases import Phrases
 from weebill.calling.reading.splitter import strip_reasoning
-from weebill.calling.request.choice import ALTERNATIVES, opening_odds, weigh
+from weebill.calling.request.choice import ALTERNATIVES, log_odds, odds_after, weigh
 from weebill.calling.request.descriptions import call_text
-from weebill.calling.request.grammar import literal
+from weebill.calling.request.grammar import any_of
 from weebill.calling.request.link import Link
+from weebill.calling.request.prompts import worked
 from weebill.calling.request.window import trim
 from weebill.calling.view import View, approver_texts
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message
-from weebill.models.contract import Request, Sampling
+from weebill.models.contract import Reply, Request, Sampling
+from weebill.tools.definition import Tool
 
 YES_OR_NO = ("yes", "no")
 
 _CONTEXT_CHARS = 240
+_INSTRUCTION_CHARS = 160
+_ABOUT_CHARS = 80
 _VALUE_CHARS = 300
-_SUMMARY_TOKENS = 32
-_SURE = 1e-4
+_SUMMARY_CHARS = 200
+_SUMMARY_TOKENS = 120
+MOST_LISTED = 12
 
-_WANTS = "Wants"
-_OPENINGS = (_WANTS, "Does not want", "Only")
-_TASK = (
-    "A user has sent a message to an app. Say in a few English words what the user means in the "
-    "end. Start with Wants for an order or an answer, Does not want, Only asks, or "
-    "Only says for what is past, later or quoted. Answer a question with yes or no."
+_KIND, _KINDS = "Kind:", ("order", "question", "none")
+_CONDITION, _CONDITIONS = "Condition:", ("no", "if", "unless")
+_TASK = """\
+Users send messages to an app. Say in one short English sentence what the user means in the end.
+Then give the message's kind:
+order: the app is to do or record something now
+question: the user only wants to know or see something
+none: the action is forbidden, taken back, already done, for later, or only quoted
+For an order, say whether it depends on a fact that must be checked first."""
+_READING = (
+    rf'root ::= "The user " [^\n]{{1,{_SUMMARY_CHARS}}} "\n{_KIND} " '
+    rf'("order\n{_CONDITION} " {any_of(_CONDITIONS)} | {any_of(_KINDS[1:])})'
 )
-_SUMMARY_GRAMMAR = rf"root ::= ({' | '.join(map(literal, _OPENINGS))}) [^\n]*"
-_ORDERS = "Is the user asking the app to do something?"
 _WANTED = "Action: {}\nShould the app do this now?"
-_CONDITIONAL = "Did the user add an if or an unless?"
 _STATED = "Did the user say that {}?"
 _NAMES = "Did the user name a {}?"
+_BY_OR_TO = "Change it by {0}, or to {0}?"
+_PICKS = "Fields: {}\nHow does the user pick from the list?"
+_MEANT = "{}\nDoes the user mean this one?"
+_ACTION = "Which one of the app's actions does the user want?"
 _AGREES = "Does the user simply agree?"
-
-
-def worked(task: str, examples: Sequence[tuple[str, str]]) -> tuple[Message, ...]:
-    """A task, and its questions and answers as the turns of a conversation."""
-    turns = ((Message("user", asked), Message("assistant", said)) for asked, said in examples)
-    return (Message("system", task), *(message for pair in turns for message in pair))
-
-
-def log_odds(probability: float) -> float:
-    bounded = min(max(probability, _SURE), 1 - _SURE)
-    return math.log(bounded / (1 - bounded))
 
 
 def quoted(text: str) -> str:
@@ -63,32 +66,62 @@ def quoted(text: str) -> str:
     return f"Message: {as_json(text)}"
 
 
+def reading_text(summary: str, kind: str, condition: str = "no") -> str:
+    last = f"\n{_CONDITION} {condition}" if kind == "order" else ""
+    return f"The user {summary}\n{_KIND} {kind}{last}"
+
+
+def _example(message: str, *reading: str) -> tuple[str, str]:
+    return quoted(message), reading_text(*reading)
+
+
 _PREFIX = worked(
     _TASK,
     [
-        (quoted("Could you drop Ana from the rota?"), "Wants Ana dropped."),
-        (_CONDITIONAL, "no"),
-        (_WANTED.format('drop(name="Ana")'), "yes"),
-        (quoted("Was passiert, wenn ich Kurs 4 storniere?"), "Only asks what cancelling does."),
-        (_WANTED.format("cancel(course=4)"), "no"),
-        (f"{quoted('Which courts are free?')}\n{_ORDERS}", "no"),
-        (quoted("Verkauf das Kajak lieber nicht."), "Does not want the kayak sold."),
-        (quoted("Annule le cours 4, sauf s'il est payé."), "Wants it cancelled if it is unpaid."),
-        (_CONDITIONAL, "yes"),
-        (quoted("I closed gate 2 myself yesterday."), "Only says that it is already closed."),
-        (_WANTED.format("close(gate=2)"), "no"),
-        (quoted("Sube el alquiler cinco euros."), "Wants the rent raised by 5."),
-        (_CONDITIONAL, "no"),
-        (_STATED.format("euros is 5"), "yes"),
-        (_WANTED.format("set_rent(amount=5)"), "no"),
         (
-            quoted("Renueva el permiso 8. Espera, no, déjalo."),
-            "Does not want it renewed after all.",
+            "App: A sports club. It can: drop member, book court, cancel course, sell, set rent, "
+            f"log hours.\n{quoted('If you would, drop Ana from the rota.')}",
+            reading_text("wants Ana dropped.", "order"),
         ),
-        (quoted("Ich brauche Freitag einen Platz."), "Wants a court booked on Friday."),
+        _example("Was passiert, wenn ich absage?", "wonders what cancelling does.", "question"),
+        _example(
+            "Annule le cours 4, sauf s'il est payé.",
+            "wants course 4 cancelled unless it is paid.",
+            "order",
+            "unless",
+        ),
+        _example(
+            "Vende el kayak. Bueno, no, déjalo.",
+            "orders a sale, but then changes their mind.",
+            "none",
+        ),
+        _example("Porta l'affitto a novanta euro.", "wants the rent set to 90.", "order"),
+        (_BY_OR_TO.format(90), "to"),
+        (_STATED.format("rent is 90"), "yes"),
+        (_WANTED.format("set_rent(amount=90)"), "yes"),
+        _example("I booked court 2 myself yesterday.", "has already booked it.", "none"),
+        _example("Die Reparatur hat 3 Stunden gedauert.", "wants 3 hours logged.", "order"),
+        _example("List the free courts.", "wants to see the free courts.", "question"),
+        _example("In spring I'll have you sell it.", "plans to ask for a sale later.", "none"),
+        _example("Erinner mich morgen ans Absagen.", "wants a reminder tomorrow.", "order"),
+        (_WANTED.format("cancel_course(...)"), "no"),
+        _example(
+            "Con más de 30 socios, sube el alquiler 5 euros.",
+            "wants the rent raised by 5 if there are over 30 members.",
+            "order",
+            "if",
+        ),
+        (_BY_OR_TO.format(5), "by"),
+        _example(
+            "Keep course 8, and get me the cheapest court on Friday.",
+            "wants course 8 kept, and the cheapest court booked for Friday.",
+            "order",
+        ),
         (_NAMES.format("day"), "yes"),
-        (_STATED.format('court is "north"'), "no"),
-        (_WANTED.format('book(day="Friday")'), "yes"),
+        (_STATED.format("hours is 1"), "no"),
+        (_PICKS.format("start, price"), "smallest price"),
+        (_WANTED.format("cancel_course(course=8)"), "no"),
+        (_WANTED.format("book_court(...)"), "yes"),
     ],
 )
 
@@ -105,47 +138,65 @@ def conversation_text(view: View) -> str:
     return "\n".join([*lines, quoted(view.request), *later])
 
 
-def action_text(name: str, arguments: Json, notes: Sequence[str]) -> str:
-    brief = {key: _brief(value) for key, value in arguments.items()}
-    return "  # ".join([call_text(name, brief), *filter(None, notes)])
+def action_text(name: str, arguments: Json, note: str = "", *, partial: bool = False) -> str:
+    """With `partial`, dots stand for the arguments that are left out."""
+    text = call_text(name, {key: _brief(value) for key, value in arguments.items()})
+    if partial:
+        text = f"{text[:-1]}{', ' if arguments else ''}...)"
+    return f"{text}  # {note}" if note else text
 
 
 def _brief(value: Any) -> Any:
     return trim(value, _VALUE_CHARS) if isinstance(value, str) else value
 
 
-class _Summary(NamedTuple):
-    text: str
-    wants: float
+@dataclass(frozen=True)
+class Reading:
+    """What the model makes of a message. The figures are log odds."""
 
+    text: str = ""
+    """Its whole answer, or nothing if it was not asked."""
+    order: float = 0.0
+    conditional: float = 0.0
 
-_UNCLEAR = _Summary("(Unclear.)", 0.0)
+    @property
+    def summary(self) -> str:
+        return self.text.partition("\n")[0]
+
+    @classmethod
+    def of(cls, reply: Reply) -> Reading:
+        order = odds_after(reply, _KIND, _KINDS)["order"]
+        # Only an order has the line. For any other kind, the odds are even.
+        stated = f"\n{_CONDITION}" in reply.text
+        plain = odds_after(reply, _CONDITION, _CONDITIONS)["no"] if stated else 0.5
+        return cls(strip_reasoning(reply.text).strip(), log_odds(order), -log_odds(plain))
 
 
 class Judge:
     """Asks each question once in a run. A yes or a no comes as log odds."""
 
-    def __init__(self, link: Link, *, may_ask: bool = True) -> None:
+    def __init__(
+        self, link: Link, writes: Callable[[Tool], Awaitable[bool]], *, may_ask: bool = True
+    ) -> None:
         """Without `may_ask`, every answer is as likely as any other."""
         self._link = link
+        self._writes = writes
         self._may_ask = may_ask
-        self._summaries: dict[str, _Summary] = {}
+        self._readings: dict[str, Reading] = {}
         self._answers: dict[tuple[str, str], dict[str, float]] = {}
+        self._written: dict[tuple[str, str], str] = {}
 
-    async def orders(self, view: View) -> float:
-        """A first impression, which needs no summary."""
-        asked = Message("user", f"{conversation_text(view)}\n{_ORDERS}")
-        return log_odds((await self._weigh("order", (asked,), YES_OR_NO))["yes"])
-
-    async def wants_a_change(self, view: View) -> float:
-        """Read from how the summary begins."""
-        return (await self._summary(Message("user", conversation_text(view)))).wants
+    async def read(self, view: View) -> Reading:
+        if not self._may_ask:
+            return Reading()
+        said = await self._said(view)
+        if said.content not in self._readings:
+            reply = await self._generate("summary", (said,), _READING, ALTERNATIVES)
+            self._readings[said.content] = Reading.of(reply) if reply.text else Reading()
+        return self._readings[said.content]
 
     async def wanted(self, view: View, action: str) -> float:
         return await self.yes("intent", view, _WANTED.format(action))
-
-    async def conditional(self, view: View) -> float:
-        return await self.yes("conditional", view, _CONDITIONAL)
 
     async def stated(self, view: View, name: str, value: Any) -> float:
         claim = f"{name} is {trim(as_json(value), _VALUE_CHARS)}"
@@ -154,6 +205,25 @@ class Judge:
     async def names_a(self, view: View, thing: str) -> float:
         """For a day or a time, which the model would not know again in another layout."""
         return await self.yes("provenance", view, _NAMES.format(thing))
+
+    async def changes_by(self, view: View, amount: str) -> float:
+        """That the amount is the size of a change, and not the new value."""
+        odds = await self.ask("relative", view, _BY_OR_TO.format(amount), ("by", "to"))
+        return log_odds(odds["by"])
+
+    async def picks_by(self, view: View, fields: Sequence[str], rules: Sequence[str]) -> str:
+        """Which of the rules the user goes by, or nothing."""
+        return await self._choose("selection", view, _PICKS.format(", ".join(fields)), rules)
+
+    async def action_wanted(self, view: View, tools: Sequence[Tool]) -> str:
+        """The name of the tool that the order is for, or nothing."""
+        listed = (f"{tool.name}: {trim(tool.description, _ABOUT_CHARS)}" for tool in tools)
+        question = "\n".join([*listed, _ACTION])
+        return await self._choose("intent", view, question, [tool.name for tool in tools])
+
+    async def means(self, view: View, record: Json) -> float:
+        shown = trim(as_json(record), _VALUE_CHARS)
+        return await self.yes("selection", view, _MEANT.format(shown))
 
     async def agrees(self, view: View) -> float:
         return await self.yes("consent", view, _AGREES)
@@ -164,45 +234,50 @@ class Judge:
     async def ask(
         self, purpose: str, view: View, question: str, choices: Sequence[str]
     ) -> dict[str, float]:
-        said = Message("user", conversation_text(view))
-        summary = Message("assistant", (await self._summary(said)).text)
-        return await self._weigh(purpose, (said, summary, Message("user", question)), choices)
-
-    async def _summary(self, said: Message) -> _Summary:
-        if said.content not in self._summaries:
-            self._summaries[said.content] = await self._summarised(said)
-        return self._summaries[said.content]
-
-    async def _summarised(self, said: Message) -> _Summary:
+        found = dict.fromkeys(choices, 1 / len(choices))
         if not self._may_ask:
-            return _UNCLEAR
-        able = self._link.capabilities
-        request = Request(
-            (*_PREFIX, said),
-            opening=_PREFIX,
-            grammar=_SUMMARY_GRAMMAR if able.grammar else None,
-            sampling=Sampling(max_tokens=_SUMMARY_TOKENS),
-            alternatives=ALTERNATIVES if able.probabilities else 0,
-        )
-        try:
-            reply = await self._link.ask("summary", View("", (), ()), lambda _: request)
-        except ContextOverflow:
-            return _UNCLEAR
-        openings = opening_odds(reply, _OPENINGS)
-        text = strip_reasoning(reply.text).partition("\n")[0] or _UNCLEAR.text
-        return _Summary(text, log_odds(openings[_WANTS]))
-
-    async def _weigh(
-        self, purpose: str, messages: tuple[Message, ...], choices: Sequence[str]
-    ) -> dict[str, float]:
-        key = (messages[0].content, messages[-1].content)
+            return found
+        messages = await self._followed_by(view, question)
+        key = (messages[0].content, question)
         if key not in self._answers:
-            found = dict.fromkeys(choices, 1 / len(choices))
-            # A part of a message that is too long could mislead, so none of it is judged.
             with contextlib.suppress(ContextOverflow):
-                if self._may_ask:
-                    found = await weigh(
-                        self._link, purpose, (*_PREFIX, *messages), choices, _PREFIX
-                    )
+                found = await weigh(self._link, purpose, (*_PREFIX, *messages), choices, _PREFIX)
             self._answers[key] = found
         return self._answers[key]
+
+    async def _choose(self, purpose: str, view: View, question: str, choices: Sequence[str]) -> str:
+        """For choices that may start alike, which one token cannot tell apart."""
+        messages = await self._followed_by(view, question)
+        key = (messages[0].content, question)
+        if self._may_ask and key not in self._written:
+            reply = await self._generate(purpose, messages, f"root ::= {any_of(choices)}")
+            self._written[key] = reply.text.strip()
+        return self._written[key] if self._written.get(key) in choices else ""
+
+    async def _followed_by(self, view: View, question: str) -> tuple[Message, ...]:
+        reading = Message("assistant", (await self.read(view)).text or "(Unclear.)")
+        return await self._said(view), reading, Message("user", question)
+
+    async def _said(self, view: View) -> Message:
+        """What the app is for tells an order from a remark: "The money just came in"."""
+        few = view.tools if len(view.tools) <= MOST_LISTED else ()
+        actions = [Phrases.name(tool.name) for tool in few if await self._writes(tool)]
+        about = " ".join(view.instruction[:_INSTRUCTION_CHARS].split())
+        about += f" It can: {', '.join(actions)}." if actions else ""
+        return Message("user", f"App: {about.strip() or 'Another one.'}\n{conversation_text(view)}")
+
+    async def _generate(
+        self, purpose: str, messages: tuple[Message, ...], grammar: str, alternatives: int = 0
+    ) -> Reply:
+        able = self._link.capabilities
+        request = Request(
+            (*_PREFIX, *messages),
+            opening=_PREFIX,
+            grammar=grammar if able.grammar else None,
+            sampling=Sampling(max_tokens=_SUMMARY_TOKENS),
+            alternatives=alternatives if able.probabilities else 0,
+        )
+        try:
+            return await self._link.ask(purpose, View("", (), ()), lambda _: request)
+        except ContextOverflow:  # a part of a message could mislead, so none of it is judged
+            return Reply()

@@ -161,6 +161,8 @@ class _Trace:
             return None
         if parameter.required and parameter.choices and not case.calibration.judges:
             return None  # a write is put to the user with its choice
+        if Texts([(await case.judge.read(case.view)).summary]).quotes(value):
+            return None  # the summary is in English and in digits, and was made before any call
         self.questions += 1
         if self.questions > _MOST_QUESTIONS:
             return Objection("confirm", "Many values have no source.") if self.writes else None

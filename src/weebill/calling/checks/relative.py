@@ -3,12 +3,11 @@
 from __future__ import annotations
 
 from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Case, Objection
-from weebill.calling.checks.judge import log_odds
+from weebill.calling.checks.case import Case, Objection, Remedy
 from weebill.calling.parameters import names_a_key
 from weebill.core.messages import Call
 
-_CLEARLY = 1.2  # in log odds. A model leans to "by", which the question names first.
+_CLEARLY = 0.5  # in log odds
 
 
 async def check(case: Case, call: Call) -> Objection | None:
@@ -19,9 +18,8 @@ async def check(case: Case, call: Call) -> Objection | None:
         copied = numbers.is_plain(value) and numbers.among(value, said) and not names_a_key(name)
         if copied and await case.effects.replaces(case.tools[call.name]):
             amount = f"{abs(value):.10g}"
-            question = f"Is it to change by {amount}, or to {amount}? Say by or to."
-            odds = await case.judge.ask("relative", case.view, question, ("by", "to"))
-            if log_odds(odds["by"]) > _CLEARLY:
+            if await case.judge.changes_by(case.view, amount) > _CLEARLY:
                 reason = f"{amount} is the change, not the new {name}. Work from the present value."
-                return Objection("look_up", reason, (name,))
+                remedy: Remedy = "reconsider" if await case.has_looked() else "look_up"
+                return Objection(remedy, reason, (name,))
     return None

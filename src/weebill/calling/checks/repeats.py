@@ -42,7 +42,7 @@ async def check(case: Case, call: Call, made: int) -> Objection | None:
         and case.calibration.judges
         and await case.writes(call)
     ):
-        action = action_text(call.name, call.arguments, ())
+        action = action_text(call.name, call.arguments)
         question = f"Action: {action}\nHow many separate times does the user want this? 1 to 9."
         odds = await case.judge.ask("count", case.view, question, _COUNTS)
         if sum(odds[each] for each in _COUNTS[made:]) > _SURE:

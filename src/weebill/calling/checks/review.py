@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from weebill.calling.checks import completion, intent, provenance, relative, repeats
+from weebill.calling.checks import completion, intent, provenance, relative, repeats, selection
 from weebill.calling.checks.case import Case, Objection
 from weebill.calling.checks.judge import action_text
 from weebill.core.messages import Call
@@ -50,18 +50,17 @@ async def _review(
             doubt = await _relevance(case, call) or doubt
         return Reviewed(call, doubt)
     if profile.check_intent and doubt is None:
-        doubt = await relative.check(case, call)
-    if profile.check_intent and (doubt is None or doubt.remedy == "confirm"):
+        doubt = await relative.check(case, call) or await selection.check(case, call)
+    if profile.check_intent and (doubt is None or doubt.remedy in ("confirm", "reconsider")):
         doubt = await intent.check(case, call) or doubt
     return Reviewed(call, doubt, bool(equal))
 
 
 async def _plain_refusal(case: Case, call: Call) -> Objection | None:
     """Then nothing is looked up for the call, and nobody is asked for its values."""
-    if case.view.past or not await case.writes(call) or await intent.may_be_an_order(case):
+    if not await case.writes(call) or await intent.may_be_an_order(case):
         return None
-    objection = await intent.check(case, call)
-    return objection if objection and objection.remedy == "refuse" else None
+    return await intent.check(case, call)
 
 
 async def _relevance(case: Case, call: Call) -> Objection | None:
@@ -69,7 +68,7 @@ async def _relevance(case: Case, call: Call) -> Objection | None:
         return None
     if await completion.orders_a_write(case):
         return None  # it may be a step towards a write, which has checks of its own
-    shown = action_text(call.name, {}, [case.tools[call.name].description])
+    shown = action_text(call.name, {}, case.tools[call.name].description)
     question = f"Function: {shown}\nDoes this function help to answer the message?"
     if await case.judge.yes("relevance", case.view, question) > case.calibration.yes:
         return None

@@ -45,6 +45,10 @@ class Texts:
         wanted = [word[:_STEM] for word in words(text)]
         return sum(each in self._stems for each in wanted) / len(wanted) if wanted else 0.0
 
+    def long_words_of(self, text: str) -> int:
+        """How many of the text's longer words are there."""
+        return sum(word[:_STEM] in self._stems for word in words(text) if len(word) >= _STEM)
+
 
 class Sources:
     """Never the model's own words, and of a result only as much as the model was shown."""
@@ -88,6 +92,12 @@ def leaves(value: Any) -> Iterator[Any]:
         if isinstance(each, dict | list):
             waiting += reversed(each.values() if isinstance(each, dict) else each)
         else:
+            yield each
+
+
+def lists_of_records(data: Any) -> Iterator[list[Json]]:
+    for each in (data, *(value for record in _objects(data) for value in record.values())):
+        if isinstance(each, list) and each and all(isinstance(item, dict) for item in each):
             yield each
 
 

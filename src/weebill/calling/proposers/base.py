@@ -37,6 +37,8 @@ class Moves:
     tools: tuple[Tool, ...]
     may_reply: bool = True
     may_ask: bool = True
+    changes_nothing: bool = False
+    """The message orders no write, so a plan starts from that."""
 
     @property
     def must_call(self) -> bool:

@@ -28,6 +28,7 @@ from weebill.tools.definition import Tool
 
 _CALL, _ASK, _REPLY = _MOVES = ("Call", "Ask", "Reply")
 _PLAN = "Plan"
+_RESTRAINT = "Change nothing"
 _PLAN_CHARS = 110
 _PLAN_TOKENS = 16
 _MOST_CALLS = 12
@@ -60,7 +61,11 @@ _EXAMPLES = tuple(
         "Result: ok",
         "Plan: Done.\nReply: Lumi now has 7 lessons.",
         "I took 18 down to 1 myself yesterday.",
-        "Plan: Nothing is asked of me.\nReply: Fine, I will leave it.",
+        f"Plan: {_RESTRAINT}.\nReply: Fine, I will leave it.",
+        "How many does Oskar have?",
+        f'Plan: {_RESTRAINT}, only look it up.\nCall: find_pupil(name="Oskar")',
+        'Result: {"pupil_id": 9, "lessons": 6}',
+        "Plan: Answer.\nReply: Oskar has 6 lessons.",
         "Change the lessons of 52.",
         "Plan: The number is missing.\nAsk: To how many?",
         "If 44 has none left, make it 3.",
@@ -223,7 +228,8 @@ def _grammar(moves: Moves) -> str:
         steps.append(rf'{call} ("\n" {call}){{0,{_MOST_CALLS - 1}}} ("\n" [^C]?)?')
     spoken = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
     steps += [rf"{literal(f'{move}:')} [^\x00]+" for move in spoken]
-    plan = rf'"{_PLAN}: " [^\n]{{1,{_PLAN_CHARS}}} "\n"'
+    start = f"{_PLAN}: {_RESTRAINT}" if moves.changes_nothing else f"{_PLAN}:"
+    plan = rf'{literal(start)} [^\n]{{0,{_PLAN_CHARS}}} "\n"'
     return grammar.text(f"{plan} ({' | '.join(steps)})")
 
 

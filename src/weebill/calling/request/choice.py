@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Mapping, Sequence
 
 from weebill.calling.reading.splitter import strip_reasoning
-from weebill.calling.request.grammar import literal
+from weebill.calling.request.grammar import any_of
 from weebill.calling.request.link import Link
 from weebill.calling.view import View
 from weebill.calling.words import words
 from weebill.core.messages import Message
-from weebill.models.contract import Reply, Request, Sampling
+from weebill.models.contract import Reply, Request, Sampling, TextDelta
 
 ALTERNATIVES = 20
 _FLOOR = 1e-4
@@ -33,7 +34,7 @@ async def weigh(
     request = Request(
         tuple(messages),
         opening=opening,
-        grammar=f"root ::= {' | '.join(map(literal, choices))}" if able.grammar else None,
+        grammar=f"root ::= {any_of(choices)}" if able.grammar else None,
         sampling=Sampling(max_tokens=1 if able.probabilities else _SPOKEN_TOKENS),
         alternatives=ALTERNATIVES if able.probabilities else 0,
     )
@@ -47,6 +48,24 @@ def opening_odds(reply: Reply, choices: Sequence[str]) -> dict[str, float]:
     weights = _shares(first, choices) if first else _as_spoken(reply, choices)
     total = sum(weights.values())
     return {choice: weight / total for choice, weight in weights.items()}
+
+
+def odds_after(reply: Reply, label: str, choices: Sequence[str]) -> dict[str, float]:
+    """The same for what follows the last line that starts with `label`."""
+    before, found, after = reply.text.rpartition(f"\n{label}")
+    start, at = len(before + found), 0
+    for piece in reply.pieces if found else ():
+        if at >= start and piece.text.strip() and piece.probabilities:
+            return opening_odds(Reply([piece]), choices)
+        at += len(piece.text)
+        if reply.text[start:at].strip():
+            break
+    return opening_odds(Reply([TextDelta(after if found else "")]), choices)
+
+
+def log_odds(probability: float) -> float:
+    bounded = min(max(probability, _FLOOR), 1 - _FLOOR)
+    return math.log(bounded / (1 - bounded))
 
 
 def _shares(probabilities: Mapping[str, float], choices: Sequence[str]) -> dict[str, float]:

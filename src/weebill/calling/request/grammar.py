@@ -35,9 +35,14 @@ def literal(text: str) -> str:
     return json.dumps(text, ensure_ascii=False)
 
 
+def any_of(texts: Iterable[str]) -> str:
+    """A GBNF expression that matches any of these texts."""
+    return f"({' | '.join(map(literal, texts))})"
+
+
 def one_of(values: Iterable[Any]) -> str:
     """A GBNF expression that matches any of these values, as JSON."""
-    return f"({' | '.join(literal(json.dumps(value, ensure_ascii=False)) for value in values)})"
+    return any_of(json.dumps(value, ensure_ascii=False) for value in values)
 
 
 def repeated(item: str, least: int = 0, most: int | None = None) -> str:

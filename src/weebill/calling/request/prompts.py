@@ -26,6 +26,12 @@ def opening(view: View, system: str = "") -> tuple[Message, ...] | None:
     return conversation(paragraphs(briefing(view), system), ()) if view.fixed else None
 
 
+def worked(task: str, examples: Sequence[tuple[str, str]]) -> tuple[Message, ...]:
+    """A task, and its questions and answers as the turns of a conversation."""
+    turns = ((Message("user", asked), Message("assistant", said)) for asked, said in examples)
+    return (Message("system", task), *(message for pair in turns for message in pair))
+
+
 def example_text(example: Example) -> str:
     lines = ["Example, not part of this conversation:", f"User: {example.request}"]
     for name, arguments, *result in example.calls:
