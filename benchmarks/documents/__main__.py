@@ -1,24 +1,18 @@
 """`python -m benchmarks.documents`: search alone, whole answers, and ten times the documents."""
 
 import asyncio
-import os
-import resource
-import shutil
 import statistics
-import tempfile
-import time
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import click
 
-from benchmarks.documents import corpus, scoring
+from benchmarks.documents import corpus, cost, scoring
 from benchmarks.documents.questions import DEVELOPMENT, TEST
 from weebill import Agent, documents, engine
 from weebill.storage import Documents
 from weebill.strategies import Retrieve
-from weebill.testing import ScriptedModel
 
 _SPLITS = {"dev": DEVELOPMENT, "test": TEST}
 _split = click.option("--split", type=click.Choice(list(_SPLITS)), default="dev", show_default=True)
@@ -95,31 +89,8 @@ def scale() -> None:
     """The runtime's cost for one copy of the documents, and for ten. It searches by words."""
     for copies in (1, 10):
         with ProcessPoolExecutor(1, max_tasks_per_child=1) as fresh:
-            click.echo(f"{copies:2} times: {fresh.submit(_cost, corpus.folder(), copies).result()}")
-
-
-def _cost(original: Path, copies: int) -> str:
-    async def measure(folder: Path) -> str:
-        started = time.process_time()
-        docs = await _indexed(folder, False)
-        indexed = time.process_time()
-        model = ScriptedModel(["Noted."] * len(TEST))
-        for question in TEST:
-            await Agent(model=model, strategy=Retrieve(docs)).run(question.text)
-        each = (time.process_time() - indexed) / len(TEST)
-        prompts = [sum(len(m.content) for m in request.messages) for request in model.requests]
-        return (
-            f"index {indexed - started:.1f} s, question {each * 1000:.0f} ms, "
-            f"peak {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MiB, "
-            f"prompt {statistics.mean(prompts):.0f} characters (longest {max(prompts)})"
-        )
-
-    with tempfile.TemporaryDirectory() as scratch:
-        os.environ["WEEBILL_HOME"] = scratch  # so that the index goes when the copies do
-        for number in range(copies):
-            shutil.copytree(original, Path(scratch, "copies", str(number)))
-        time.sleep(2.5)  # a file that has only just changed is read again at each search
-        return asyncio.run(measure(Path(scratch, "copies")))
+            spent = fresh.submit(cost.of_copies, corpus.folder(), copies).result()
+        click.echo(f"{copies:2} times: {spent}")
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def _parsed(out: Output, path: Path, encoding: str | None) -> str:
         raise UsageError(f"{path} {error}.") from None
     if unread:
         out.note(f"Not read in {path.name}: {'; '.join(unread)}", "yellow")
-    parts = ((s.page and f"Page {s.page}", s.heading, s.header, s.text) for s in sections)
+    parts = ((f"Page {s.page}" if s.page else "", s.heading, s.header, s.text) for s in sections)
     return "\n\n".join("\n".join(filter(None, lines)) for lines in parts)
 
 

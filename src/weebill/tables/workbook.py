@@ -106,7 +106,7 @@ def _opened(path: Path, *, results: bool = False) -> Iterator[Any]:
 
 def _rows(sheet: Any) -> Iterator[Any]:
     sheet.reset_dimensions()  # some programs state a size that is too small
-    return iter(sheet.iter_rows())
+    yield from sheet.iter_rows()
 
 
 def _merged_down(sheet: Any) -> dict[int, list[int]]:

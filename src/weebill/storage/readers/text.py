@@ -42,7 +42,8 @@ def paged(pages: Iterable[str]) -> Iterator[Block]:
 
 
 def markdown(path: Path, encoding: str | None) -> Iterator[Block]:
-    fenced, body = False, []
+    fenced = False
+    body: list[str] = []
     for line in _UNDERLINED.sub(_with_hashes, text_of(path, encoding)).split("\n"):
         fenced ^= line.lstrip().startswith(("```", "~~~"))
         if heading := not fenced and re.match(r"(#{1,6})\s+(\S.*)", line):
