@@ -38,6 +38,7 @@ def root(site):
         page(HTML.encode()),
         page(HTML.encode("utf-8-sig"), "text/html; charset=latin-1"),
         page(HTML.encode("latin-1"), "text/html; charset=ISO-8859-1"),
+        page(HTML.encode(), "text/html; charset=none"),
         page(HTML.replace("<head>", '<head><meta charset="windows-1252">').encode("cp1252")),
         page(gzip.compress(HTML.encode()), content_encoding="gzip"),
     ],

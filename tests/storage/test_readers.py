@@ -208,3 +208,10 @@ async def test_text_of_any_name_is_read_and_all_else_is_reported(folder):
     assert report.skipped.keys() == {"photo.jpg", "program", "sizes"}
     assert "--encoding" in report.skipped["sizes"]
     assert (await documents(folder, encoding="cp1252").retrieve("cup"))[0].text == "20°C, ½ cup"
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "txt"])
+async def test_too_much_text_is_refused(folder, monkeypatch, suffix):
+    monkeypatch.setattr("weebill.storage.readers.blocks.MOST_CHARACTERS", 100)
+    FORMATS[suffix](folder / f"a.{suffix}", ALLOWANCES)
+    assert "more than 100 characters" in (await documents(folder).index()).skipped[f"a.{suffix}"]

@@ -71,6 +71,11 @@ def decode(data: bytes, named: str | None = None) -> Decoded:
     return Decoded(text[len(mark) :], encoding, mark)
 
 
+def decode_loosely(data: bytes, named: str | None = None) -> str:
+    """As `decode`, but a stray byte becomes U+FFFD. This is for what nobody can save again."""
+    return data.decode(encoding_of(io.BytesIO(data), named), "replace").removeprefix("\ufeff")
+
+
 def encoding_of(file: BinaryIO, named: str | None = None) -> str:
     """Raises `NotText`. Under this encoding, a byte order mark is read as U+FEFF."""
     sample = _sample(file)

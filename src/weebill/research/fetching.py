@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import asyncio
-import codecs
 import contextlib
 import importlib
 import ipaddress
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from urllib.parse import urljoin
 
 from weebill.core import bridge
+from weebill.core.decoding import NotText, check_encoding, decode_loosely
 from weebill.core.errors import UsageError
 from weebill.models.addresses import without_secrets
 from weebill.models.transport import closing_chunks
@@ -156,11 +156,15 @@ def _kind(response: httpx2.Response) -> str:
 
 def _page(url: str, response: httpx2.Response, content: bytes) -> Page:
     library = importlib.import_module("trafilatura")
+    declared = response.charset_encoding
     try:
-        marked = content.startswith(codecs.BOM_UTF8)
-        text = content.decode("utf-8-sig" if marked else response.charset_encoding or "utf-8")
-    except (LookupError, ValueError):
-        text = library.utils.decode_file(content)
+        check_encoding(declared)
+    except UsageError:  # servers state all sorts
+        declared = None
+    try:
+        text = decode_loosely(content, declared)
+    except NotText as error:
+        raise WebError(f"{without_secrets(url)} {error}.") from None
     if _kind(response) not in _MARKUP:
         return Page(url, text=text.strip())
     tree = library.load_html(text if "<html" in text.lower() else f"<html>{text}</html>")

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import json
 import os
 import threading
@@ -10,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from weebill.core.decoding import NotText, encoding_of
+from weebill.core.decoding import NotText, decode_loosely
 from weebill.core.errors import FormatError, UsageError
 from weebill.core.events import Event
 from weebill.core.files import privately, save
@@ -66,9 +65,8 @@ def read(path: str | os.PathLike[str]) -> list[Json]:
     """
     path = Path(path).expanduser()
     try:
-        data = path.read_bytes()
         # PowerShell's `>` writes UTF-16. A line that a crash has torn spoils no other.
-        text = data.decode(encoding_of(io.BytesIO(data), "utf-8"), "replace").removeprefix("\ufeff")
+        text = decode_loosely(path.read_bytes(), "utf-8")
     except OSError as error:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from None
     except NotText as error:

@@ -7,11 +7,10 @@ from pathlib import Path
 
 from weebill.core.decoding import NotText, UnsureEncoding
 from weebill.storage.readers import html, pdf, sheets, slides, text, word
-from weebill.storage.readers.blocks import Block, Unread, Unreadable
+from weebill.storage.readers.blocks import Block, Unread, Unreadable, bounded
 from weebill.storage.readers.sections import Section, sections_of
 
 MOST_BYTES = 50_000_000
-MOST_CHARACTERS = 10_000_000
 
 _READERS: dict[str, Callable[[Path, str | None], Iterable[Block]]] = {
     **dict.fromkeys((".md", ".markdown", ".mdx"), text.markdown),
@@ -36,14 +35,8 @@ def read(path: Path, encoding: str | None) -> tuple[list[Section], list[str]]:
         raise Unreadable("is in a format that is not read; save it as PDF, DOCX, xlsx or text")
     if path.stat().st_size > MOST_BYTES:
         raise Unreadable(f"is larger than {MOST_BYTES // 10**6} MB")
-    blocks: list[Block] = []
-    characters = 0
     try:
-        for block in _READERS.get(path.suffix.lower(), text.plain)(path, encoding):
-            characters += len(str(block))
-            if characters > MOST_CHARACTERS:
-                raise Unreadable(f"holds more than {MOST_CHARACTERS:,} characters")
-            blocks.append(block)
+        blocks = list(bounded(_READERS.get(path.suffix.lower(), text.plain)(path, encoding)))
     except UnsureEncoding as error:
         raise Unreadable(error.with_remedy()) from None
     except NotText as error:

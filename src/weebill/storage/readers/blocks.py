@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import importlib
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+MOST_CHARACTERS = 10_000_000
 
 _ROWS_IN_A_CELL = 4
 
@@ -61,6 +65,17 @@ def table_of(rows: Sequence[Sequence[Sequence[Block]]]) -> list[Block]:
     if frames_others or all(len(row) < 2 for row in rows):
         return inside
     return [Grid([[" ".join(map(str, cell)) for cell in row] for row in rows])]
+
+
+def bounded(items: Iterable[T]) -> Iterator[T]:
+    """Stops the reading as soon as there is too much text."""
+    characters = 0
+    for item in items:
+        parts = item if isinstance(item, list) else [item]
+        characters += sum(len(str(part)) for part in parts)
+        if characters > MOST_CHARACTERS:
+            raise Unreadable(f"holds more than {MOST_CHARACTERS:,} characters")
+        yield item
 
 
 def numbered(noun: str, numbers: Iterable[int]) -> str:

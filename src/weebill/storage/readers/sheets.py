@@ -9,7 +9,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from weebill.storage.readers import office
-from weebill.storage.readers.blocks import Block, Grid, Heading, Unread, numbered
+from weebill.storage.readers.blocks import Block, Grid, Heading, Unread, bounded, numbered
 from weebill.storage.readers.text import text_of
 from weebill.tables import delimited, workbook
 
@@ -22,7 +22,7 @@ def delimited_text(path: Path, encoding: str | None) -> Iterator[Block]:
 def excel(path: Path, _encoding: str | None) -> Iterator[Block]:
     office.check_archive(path)
     for name in workbook.sheet_names(path):
-        rows = list(workbook.grid(path, name, units=True))
+        rows = list(bounded(workbook.grid(path, name, units=True)))
         if any(cell != "" for row in rows for cell in row):
             yield from (Heading(1, name), Grid([list(map(str, row)) for row in rows]))
         if lacking := [

@@ -12,7 +12,7 @@ from weebill.storage.readers.blocks import Block, Grid, Heading, Page
 from weebill.storage.readers.sections import FIGURE
 
 _UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w.*)\n([=-])\2{2,} *$", re.MULTILINE)
-_RULE = re.compile(r"[-=+|: ]*[-=][-=+|: ]*")
+_RULE = re.compile(r"[+|: ]*[-=][-=+|: ]*")
 _FEWEST_ROWS = 5
 _MOST_WORDS_IN_A_ROW = 16
 
