@@ -72,7 +72,7 @@ def _convert(value: Any, named: bool) -> Any:
     if not hasattr(kind, "__pydantic_serializer__"):
         if dataclasses.is_dataclass(kind):  # pydantic would not label what it holds
             fields = dataclasses.fields(value)
-            return {each.name: _convert(getattr(value, each.name), named) for each in fields}
+            return {each.name: _convert(getattr(value, each.name, None), named) for each in fields}
         if (plainer := labelled.plainer(value)) is not labelled.UNKNOWN:
             return _convert(plainer, named)
 

@@ -23,7 +23,7 @@ def plainer(value: Any) -> Any:
         return _frame(value) if value.ndim == 2 else _series(value)
     if hasattr(kind, "dtype") and hasattr(kind, "tolist"):
         return _array(value)
-    for method in ("to_dicts", "to_pylist", "_asdict"):
+    for method in ("to_dicts", "to_list", "to_pylist", "_asdict"):
         if hasattr(kind, method):
             return getattr(value, method)()
     if hasattr(kind, "keys") and hasattr(kind, "__getitem__"):
