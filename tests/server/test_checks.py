@@ -2,7 +2,7 @@
 
 import pytest
 from calling.small_model import STYLES, call, small_model
-from server.talk import FIND, TOOLS, ask, calls_in, nested, reply, result_of
+from server.talk import CANCEL, FIND, TOOLS, ask, calls_in, nested, reply, result_of
 
 from weebill import Agent
 from weebill.testing import ScriptedModel
@@ -37,6 +37,13 @@ def test_a_required_call_is_not_a_write_that_the_model_was_pushed_into(connect):
     client = connect(models=small_model(steps, **NOT_ORDERED))
     said = reply(client, "A-12 was lovely.", tools=TOOLS, tool_choice="required")
     assert calls_in(said) == [("find_order", {"order_id": "A-12"})]
+
+
+def test_among_writes_alone_a_required_call_gives_way_to_words(connect):
+    client = connect(models=small_model(["Hello.", CANCEL_A12], **NOT_ORDERED))
+    writes = nested(CANCEL, CANCEL | {"name": "refund_order"})
+    said = reply(client, "A-12 was lovely.", tools=writes, tool_choice="required")
+    assert (said.content, said.tool_calls) == ("Hello.", None)
 
 
 def test_an_invented_id_never_reaches_the_client(connect):

@@ -92,11 +92,19 @@ def test_an_approval_outlasts_a_reload_and_is_the_visitors_alone(serve, visitor)
     expect(tab.locator("article")).to_have_count(0)
 
 
-def test_a_workflow_asks_while_it_runs(serve, visitor):
+@pytest.mark.parametrize("can_pause", [True, False])
+def test_a_workflow_asks_too(serve, visitor, can_pause):
     paid = []
-    page = visitor(serve(chain(cashier(paid, [call("pay", amount=5), "Paid."]), step(str.upper))))
+    till = cashier(paid, [call("pay", amount=5), "Paid."])
+
+    async def by_hand(text):
+        return (await till.run(text)).text
+
+    page = visitor(serve(chain(till if can_pause else by_hand, step(str.upper))))
     say(page, "Pay 5.")
     expect(page.get_by_text("Allow pay?")).to_be_visible()
+    if can_pause:
+        page.reload()
     assert paid == []
     page.get_by_text("More options").click()
     page.get_by_role("textbox", name="amount").fill("4")

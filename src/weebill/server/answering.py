@@ -65,7 +65,7 @@ class Answerer:
                             yield event
                         elif isinstance(event, Thinking) and job.hand_back:
                             yield event  # an agent's would show its instruction and its results
-                        elif isinstance(event, ToolCall):
+                        elif isinstance(event, ToolCall) and not job.hand_back:
                             called.append(event.name)
                         elif isinstance(event, RunEnd):
                             result = event.result

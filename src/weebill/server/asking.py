@@ -18,8 +18,10 @@ from weebill.core.shape import Shape, shape_of
 from weebill.server.failures import bad_request
 from weebill.tools.definition import Tool
 
-MOST_MESSAGES = 10_000
-Messages = Annotated[list[Any], Field(max_length=MOST_MESSAGES)]
+OUTPUT_TOOL = "final_result"
+"""pydantic-ai takes typed output as a call of this tool, or of one for each type of a union."""
+
+Messages = Annotated[list[Any], Field(max_length=10_000)]
 
 _MOST_TOOLS = 512
 _HINTS = ("read_only", "repeatable", "proactive")
@@ -139,6 +141,8 @@ def _function(entry: Any) -> Json:
 @functools.lru_cache(maxsize=2 * _MOST_TOOLS)  # a client sends the same ones with every request
 def _tool(definition: str) -> Tool:
     stated = json.loads(definition)
+    if stated["name"].startswith(OUTPUT_TOOL):
+        stated.setdefault("read_only", True)
     if not isinstance(parameters := stated.get("parameters") or {}, dict):
         raise UsageError("Its parameters must be a JSON Schema.")
     return Tool(

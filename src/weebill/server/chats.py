@@ -33,7 +33,7 @@ from weebill.models.contract import Model
 from weebill.server import wire
 from weebill.server.failures import Failure, bad_request
 from weebill.server.service import Service
-from weebill.tools.approval import ApprovalRequest, Approver, PauseOrAsk
+from weebill.tools.approval import ApprovalRequest, PauseOrAsk
 from weebill.tools.policy import scoped
 
 _MOST_CHATS = 1000
@@ -169,17 +169,19 @@ class Chats:
         async def ask(request: ApprovalRequest) -> Approval:
             return await self._ask(request, send)
 
-        # A paused session outlasts its page. A workflow cannot pause, so it waits in the stream.
-        session = chat.shown.session
-        person: Approver = PauseOrAsk(session.id, ask) if session else ask
-        attempt = _Attempt(chat.shown, {}, body.turn, 0)
+        session, attempt = chat.shown.session, _Attempt(chat.shown, {"persist": True}, body.turn, 0)
+        # A paused turn outlasts its page. One that cannot pause waits for its answer in the stream.
+        person = PauseOrAsk(session.id if session else None, ask)
         try:
-            async with chat.busy, attempt.recorded(body.input) as input:
-                with scoped(person=person, namespace=chat.namespace):
-                    events = chat.runnable.stream(input, deps=self._service.deps)
-                    async with contextlib.aclosing(events):
-                        async for event in events:
-                            await self._show(event, attempt, send)
+            async with chat.busy, contextlib.AsyncExitStack() as stack:
+                runnable = chat.runnable
+                input = await stack.enter_async_context(attempt.recorded(body.input))
+                if session is None:
+                    runnable, input = stack.enter_context(attempt.hosting(runnable, input))
+                stack.enter_context(scoped(person=person, namespace=chat.namespace))
+                events = runnable.stream(input, deps=self._service.deps)
+                async for event in await stack.enter_async_context(contextlib.aclosing(events)):
+                    await self._show(event, attempt, send)
         except Exception as error:
             send({"error": attempt.problem or _problem(error)})
 

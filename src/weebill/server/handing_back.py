@@ -11,10 +11,7 @@ from weebill.agent.turn import Turn
 from weebill.calling.phrases import built_in
 from weebill.calling.view import Decision, View
 from weebill.core.messages import Call, Message, exchanges
-from weebill.server.asking import Ask
-
-# pydantic-ai asks for typed output as a call of a tool by this name, which runs nothing.
-_OUTPUT_TOOL = "final_result"
+from weebill.server.asking import OUTPUT_TOOL, Ask
 
 
 @dataclass
@@ -25,18 +22,31 @@ class HandBack:
     decision: Decision = field(default_factory=Decision)
 
     async def __call__(self, turn: Turn) -> Decision:
-        decide = _call if self.ask.must_call else _decide
-        with turn.step():
-            view = dataclasses.replace(turn.view(), output=self.ask.output)
-            view = await _with_its_question(turn, view, decide)
-            turn.caller.withheld[:] = self.withheld
-            decision = await decide(turn, view)
+        decision = await self._until_the_client_is_needed(turn)
         if not (decision.calls or turn.run.text):  # words in place of JSON or a call were a draft
             turn.accept(decision)
         most = 1 if self.ask.one_call else len(decision.calls)
         self.withheld = [*turn.caller.withheld, *decision.calls[most:]]
         self.decision = dataclasses.replace(decision, calls=decision.calls[:most])
         return decision
+
+    async def _until_the_client_is_needed(self, turn: Turn) -> Decision:
+        """The runtime adds tools of its own, as to query a long result. Those run here."""
+        decide = _call if self.ask.must_call else _decide
+        theirs, may_query = {tool.name for tool in self.ask.tools}, True
+        while True:
+            with turn.step():
+                view = turn.view()
+                tools = tuple(each for each in view.tools if may_query or each.name in theirs)
+                view = dataclasses.replace(view, tools=tools, output=self.ask.output)
+                view = await _with_its_question(turn, view, decide)
+                turn.caller.withheld[:] = self.withheld
+                decision = await decide(turn, view)
+                if not (ours := tuple(call for call in decision.calls if call.name not in theirs)):
+                    return decision
+                self.withheld = list(turn.caller.withheld)
+                ran = await turn.act(dataclasses.replace(decision, calls=ours, provider_data=None))
+                may_query = ran and not turn.exhausted
 
 
 async def _decide(turn: Turn, view: View) -> Decision:
@@ -63,7 +73,7 @@ def _without_repeats(decision: Decision, view: View) -> tuple[Call, ...]:
 
 async def _call(turn: Turn, view: View) -> Decision:
     """The client requires a call. If it leaves the choice of tool, the checks still have theirs."""
-    final = next((tool for tool in view.tools if tool.name == _OUTPUT_TOOL), None)
+    final = next((tool for tool in view.tools if tool.name == OUTPUT_TOOL), None)
     with turn.drafting():
         if final is None:
             return await _required(turn, dataclasses.replace(view, output=None))
@@ -73,13 +83,16 @@ async def _call(turn: Turn, view: View) -> Decision:
 
 
 async def _required(turn: Turn, view: View) -> Decision:
-    if len(view.tools) > 1:
+    forced = dataclasses.replace(view, tools=turn.tools, must_call=True)
+    if len(turn.tools) > 1:
         free = await _decide(turn, view)
         if free.calls or free.proposed or turn.caller.withheld:
             return free
-        # A forced call counts as the author's order, so it is a write only if nothing else is left.
-        view = dataclasses.replace(view, tools=await turn.caller.reads(view) or view.tools)
-    return await turn.caller.decide(dataclasses.replace(view, must_call=True), turn.voice())
+        if turn.caller.profile.check_intent:  # a forced call skips that check, so it must only read
+            forced = dataclasses.replace(forced, tools=await turn.caller.reads(forced))
+            if not forced.tools:
+                return free
+    return await turn.caller.decide(forced, turn.voice())
 
 
 async def _with_its_question(
