@@ -1,4 +1,4 @@
-"""The example shop in Chromium: `python -m benchmarks.browser start|generate|screenshot`."""
+"""The example shop in Chromium: `python -m benchmarks.browser start|answer|generate|screenshot`."""
 
 import contextlib
 import functools
@@ -27,7 +27,10 @@ _CLOCK = """
 window.marks = {};
 window.events = [];
 addEventListener("weebill-model", () => (marks.usable ??= performance.now()));
-addEventListener("weebill-event", (event) => events.push(event.detail));
+addEventListener("weebill-event", ({ detail }) => {
+  events.push(detail);
+  if (["text", "tool_call"].includes(detail.type)) marks.answer ??= performance.now();
+});
 customElements.whenDefined("weebill-chat").then(() =>
   requestAnimationFrame(() => (marks.box = performance.now())));
 """
@@ -137,6 +140,20 @@ def start(model: str, runs: int) -> None:
     for name, rows in visits.items():
         size, box, usable = map(statistics.median, zip(*rows, strict=True))
         click.echo(f"{name}: {size:.2f} MB, box after {box:.2f} s, usable after {usable:.1f} s")
+
+
+@main.command()
+@_MODEL
+def answer(model: str) -> None:
+    """Seconds from opening the page, with the model stored, to a reply's first word or call."""
+    with _shop(model) as host, _new_profile() as context:
+        page = _visit(context, host)
+        _download(page)
+        for name in ("first visit", "next visit"):
+            page.close()
+            page = _visit(context, host)
+            _send(page, _MESSAGES[0])
+            click.echo(f"{name}: {page.evaluate('marks.answer') / 1e3:.1f} s")
 
 
 @main.command()

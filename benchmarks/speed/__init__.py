@@ -1,0 +1,1 @@
+"""How long the engine makes people wait, each figure beside its baseline and its limit."""

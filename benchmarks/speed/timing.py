@@ -1,0 +1,78 @@
+"""A figure of the table, and the engine's raw speed, from which its limit is worked out."""
+
+import contextlib
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from unittest import mock
+
+from weebill import engine
+from weebill.core.jsonable import Json
+from weebill.engine import EmbeddedModel, command
+
+READ, _WRITTEN = 128, 16
+
+
+@dataclass(frozen=True)
+class Figure:
+    what: str
+    measured: float
+    baseline: float
+    against: str
+    limit: float | None = None
+    target: str = ""
+
+    def __str__(self) -> str:
+        cells = (
+            self.what,
+            f"{self.measured:.2f}",
+            f"{self.baseline:.2f}, {self.against}",
+            f"{self.measured / self.baseline:.2f}",
+            self.target,
+            "" if self.limit is None else f"{self.limit:.2f}",
+        )
+        return f"| {' | '.join(cells)} |"
+
+
+HEADING = "| Figure | Measured | Baseline | Ratio | Target | Limit |\n|---|---|---|---|---|---|"
+
+
+@dataclass(frozen=True)
+class Speed:
+    """Tokens a second."""
+
+    reads: float
+    writes: float
+
+    def seconds(self, read: float, written: float) -> float:
+        return read / self.reads + written / self.writes
+
+
+async def ask_engine(model: EmbeddedModel, path: str, body: Json) -> Json:
+    return await (await model._load()).link.request(path, body)
+
+
+async def raw_speed(model: EmbeddedModel) -> Speed:
+    """By the server's own clock, with no template or grammar."""
+    body = {"ignore_eos": True, "cache_prompt": False, "logit_bias": [[100, 100]]}
+    for read, written in ((8, 1), (READ, _WRITTEN)):  # The first pages the weights in.
+        asked = body | {"prompt": [100 + n % 100 for n in range(read)], "n_predict": written}
+        timings = (await ask_engine(model, "/completion", asked))["timings"]
+    return Speed(timings["prompt_per_second"], timings["predicted_per_second"])
+
+
+@contextlib.contextmanager
+def batch_of(tokens: int) -> Iterator[None]:
+    engine.stop()
+    with mock.patch.object(command, "_cpu_batch", lambda *_: tokens):
+        yield
+    engine.stop()
+
+
+class Stopwatch:
+    def __init__(self) -> None:
+        self._started = time.perf_counter()
+
+    @property
+    def seconds(self) -> float:
+        return time.perf_counter() - self._started
