@@ -24,9 +24,9 @@ check-install: packages .venv/.dev
 	$(BIN)/python tests/install/clean_install.py
 
 bench: .venv/.bench
-	@.ci/tools
 	$(BIN)/python -m benchmarks run $(ARGS)
 	$(BIN)/python -m benchmarks table
+	@.ci/tools
 	$(BIN)/python -m benchmarks.speed
 
 packages:

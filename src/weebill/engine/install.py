@@ -90,7 +90,8 @@ async def install_release(release: Release, folder: Path, reporter: Reporter) ->
             workshop.mkdir(exist_ok=True)
             if here := release.on_disk():
                 shutil.copyfile(here, workshop / target.name)
-            await reporter.fetch(releases.NAME, release.remote, workshop / target.name)
+            else:
+                await reporter.fetch(releases.NAME, release.remote, workshop / target.name)
             (workshop / target.name).replace(target)
             shutil.rmtree(workshop, ignore_errors=True)
 
