@@ -146,7 +146,7 @@ async def _append(file: RemoteFile, target: Path, progress: Callable[[int], None
 async def _get(
     repo: str, url: str, headers: dict[str, str] | None = None
 ) -> AsyncIterator[httpx2.Response]:
-    from huggingface_hub.utils import get_token_to_send
+    from huggingface_hub.utils import get_token_to_send  # type: ignore[attr-defined]
 
     on_hub = url.startswith(f"{endpoint()}/")
     hub = without_secrets(endpoint() if on_hub else urljoin(url, "/")).rstrip("/")
@@ -194,7 +194,7 @@ def _client(url: str) -> httpx2.AsyncClient:
 
 
 def _refusal(hub: str, repo: str, response: httpx2.Response, on_hub: bool) -> DownloadFailed:
-    from huggingface_hub.utils import parse_ratelimit_headers
+    from huggingface_hub.utils import parse_ratelimit_headers  # type: ignore[attr-defined]
 
     status, limit = response.status_code, parse_ratelimit_headers(response.headers)
     wait = seconds_until(response.headers.get("retry-after", ""))

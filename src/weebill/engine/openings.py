@@ -147,8 +147,8 @@ async def _read_and_save(opening: Opening, file: Path, slot: int, http: Transpor
     body = {"prompt": opening.tokens, "n_predict": 0, "id_slot": slot}
     chunks = http.stream("/completion", body | {"stream": True, "return_progress": True})
     async with contextlib.aclosing(chunks):
-        progress = (await anext(chunks, {})).get("prompt_progress")
-        if not progress:
+        first = await anext(chunks, None)
+        if not (first and (progress := first.get("prompt_progress"))):
             return False
         opening.read = progress["total"] - progress["cache"]
         # Asked for while the slot is at work, the save comes before any request sent later.
