@@ -85,17 +85,17 @@ async def test_a_real_model_tokenises_as_the_original_does(request, model, turn)
     await engine.EmbeddedModel(name).prepare()
     for text in [*TEXTS, turn]:
         answer = await ask_engine(the_engine(), "/tokenize", {"content": text, "add_special": True})
-        assert answer["tokens"] == list(original.compile().encode(text).ids), text
+        assert answer["tokens"] == original.encode(text).ids, text
 
 
 @pytest.mark.real_model
 async def test_the_embedder_tokenises_as_the_original_does(smollm):
     original = Tokenizer.from_file(hf_hub_download(EMBEDDER.repo, "tokenizer.json"))
-    original.padding = None
+    original.no_padding()
     await engine.provide_embedder()
     for text in TEXTS:
         answer = await ask_engine(the_engine(), "/tokenize", {"content": text, "add_special": True})
-        assert answer["tokens"] == list(original.compile().encode(text).ids), text
+        assert answer["tokens"] == original.encode(text).ids, text
 
 
 def test_four_bit_models_keep_their_token_rows_at_eight_bits(checkpoint, tmp_path):

@@ -65,6 +65,6 @@ def _hub_entry(name: str) -> Entry:
         )
     repo, file = parts.groups()
     for entry in _KNOWN.values():
-        if entry.repo.lower() == repo.lower() and file in (None, entry.file):
+        if entry.repo.lower() == repo.lower() and file in (None, entry.file) and not entry.adapter:
             return entry
     return Entry(name=name.rstrip("/"), repo=repo, file=file)

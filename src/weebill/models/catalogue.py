@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from dataclasses import dataclass
+from pathlib import Path
 
 _ENGLISH = frozenset({"en"})
 _GRANITE_LANGUAGES = _ENGLISH | {"ar", "cs", "de", "es", "fr", "it", "ja", "ko", "nl", "pt", "zh"}
@@ -28,6 +29,8 @@ class Entry:
     repo: str
     file: str | None = None
     """Its GGUF file. Without one, the repository's safetensors are converted."""
+    adapter: Path | None = None
+    """A LoRA adapter of this package, which is merged in as the safetensors are converted."""
     quantisation: str = "Q8_0"
     download_bytes: int = 0
     disk_bytes: int = 0

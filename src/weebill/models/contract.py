@@ -17,6 +17,7 @@ from weebill.core.relaxing import relaxed
 from weebill.core.shape import shape_of
 from weebill.models import markers
 from weebill.models.catalogue import CATALOGUE
+from weebill.models.taught import Taught
 
 Notify = Callable[[str, Json], None]
 """Takes a notice's kind and data. Call it on the event loop's thread."""
@@ -70,6 +71,8 @@ class Capabilities:
     """It follows worked examples better than instructions, as SmolLM2 does."""
     family: str | None = None
     """The catalogue's name for it, or for its nearest kin."""
+    taught: Taught | None = None
+    """It was trained on weebill's own prompts, so it needs no rules and no worked examples."""
 
 
 class _Unchosen(int):

@@ -21,6 +21,7 @@ from weebill.models.contract import (
 )
 from weebill.models.markers import Markers
 from weebill.models.portable import NINE_CHARACTERS, with_plain_tools, with_valid_ids
+from weebill.models.taught import Taught
 from weebill.models.template_probe import probed
 from weebill.models.templates import Template, arranged
 from weebill.models.traits import with_traits
@@ -58,8 +59,9 @@ class LlamaCpp(Model):
     async def prepare(self, notify: Notify = ignore) -> Capabilities:
         if self._props is None:
             self._props = await self._transport.request("/props")
-        native = (await self.template()).shows_tools
-        return dataclasses.replace(capabilities_from(self._props), native_tools=native)
+        found = capabilities_from(self._props)
+        native = (await self.template()).shows_tools and not found.taught
+        return dataclasses.replace(found, native_tools=native)
 
     async def template(self) -> Template:
         if self._template is None:
@@ -130,8 +132,10 @@ def capabilities_from(props: Json, parameters: int | None = None) -> Capabilitie
     """What a server's `/props` says of its model. No evidence against tools means it has them."""
     template = Template.stated(props)
     modalities = props.get("modalities") or {}
+    taught = Taught.in_template(template.source)
     found = Capabilities(
-        native_tools=template.shows_tools,
+        native_tools=template.shows_tools and not taught,
+        taught=taught,
         grammar=True,
         prefill=True,
         probabilities=True,

@@ -17,7 +17,7 @@ def with_traits(found: Capabilities, *titles: str, parameters: int | None) -> Ca
     small = weak if parameters is None else parameters <= _MOST_FOR_CHECKS
     return dataclasses.replace(
         found,
-        profile="strict" if small else "gentle",
+        profile="strict" if small or found.taught else "gentle",
         weak=weak,
         family=known.name if known else None,
     )

@@ -11,6 +11,7 @@ import numpy as np
 from gguf import GGMLQuantizationType as Format
 
 from weebill.engine.convert import bert, granite, llama, smollm3
+from weebill.engine.convert.adapter import Adapted, Adapter
 from weebill.engine.convert.checkpoint import Checkpoint, Tensor, UnsupportedCheckpoint
 
 __all__ = ["UnsupportedCheckpoint", "check", "convert"]
@@ -31,14 +32,16 @@ def convert(
     *,
     name: str,
     quantisation: str = "Q8_0",
+    adapter: Path | None = None,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> None:
     """Write `target` whole or not at all, holding one tensor in memory at a time.
 
-    `quantisation` is Q4_0, Q8_0 or F16. `progress` gets the bytes written and the bytes in all,
-    and stops the conversion by raising.
+    `quantisation` is Q4_0, Q8_0 or F16. An `adapter` is merged in. `progress` gets the bytes
+    written and the bytes in all, and stops the conversion by raising.
     """
-    source = Checkpoint(folder, sorted(folder.glob("model*.safetensors")))
+    files = sorted(folder.glob("model*.safetensors"))
+    source = Adapted(folder, files, Adapter.read(adapter)) if adapter else Checkpoint(folder, files)
     family = _family(source)
     if not source.weight_files:
         raise UnsupportedCheckpoint("it has no model*.safetensors file")

@@ -56,8 +56,7 @@ def describe(source: Checkpoint, writer: gguf.GGUFWriter) -> None:
         if token := token.get("content") if isinstance(token, dict) else token:
             add(tokens.index(token))
     writer.add_add_bos_token(_starts_with_a_token(tokeniser.get("post_processor") or {}))
-    template = source.text("chat_template.jinja") or settings.get("chat_template")
-    if template:
+    if template := source.chat_template():
         writer.add_chat_template(template)
 
 

@@ -44,6 +44,10 @@ class Checkpoint:
         path = self.folder / name
         return path.read_text(encoding="utf-8-sig") if path.is_file() else None
 
+    def chat_template(self) -> str:
+        settings = self.json("tokenizer_config.json")
+        return self.text("chat_template.jinja") or settings.get("chat_template") or ""
+
     def tensors(self) -> list[Tensor]:
         found = []
         for path in self.weight_files:
