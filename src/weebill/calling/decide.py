@@ -9,10 +9,10 @@ from collections.abc import Sequence
 from weebill.calling import typed_output
 from weebill.calling.checks import account, completion, coverage, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
-from weebill.calling.checks.calibration import calibration_of
+from weebill.calling.checks.calibration import calibration_of, calibration_of_taught
 from weebill.calling.checks.case import Case
 from weebill.calling.checks.effect import Effects
-from weebill.calling.checks.judge import Judge
+from weebill.calling.checks.judge import Judge, TaughtJudge
 from weebill.calling.phrases import Phrases, Wording, language_of_user
 from weebill.calling.profiles import Profile, Style
 from weebill.calling.proposers.base import Moves, Proposal, Proposer
@@ -27,6 +27,7 @@ from weebill.core.events import StopReason
 from weebill.core.languages import NAMES
 from weebill.core.messages import Call, Message
 from weebill.models.contract import Capabilities
+from weebill.models.taught import fingerprint
 from weebill.tools.definition import Tool
 
 _NO_MORE_CALLS = (
@@ -48,16 +49,21 @@ class Caller:
         self.link = link
         self.profile = Profile.named(profile or suited.profile)
         self._max_tools, self._wording = max_tools, wording
-        stepwise = self.profile.small_questions and link.capabilities.grammar
+        self._taught = link.capabilities.taught
+        stepwise = (self.profile.small_questions or self._taught) and link.capabilities.grammar
         self._proposer: Proposer = Transcript(link) if stepwise else Guided(link)
         self._second: Proposer = self._proposer
         if style == "native" or (style is None and suited.native_tools):
             self._proposer = Native(link)
             self._second = self._second if stepwise else self._proposer
         self._calibration = calibration_of(link.capabilities.family, link.model.name)
+        if self._taught:
+            self._calibration = calibration_of_taught(self._taught)
         self._effects = Effects(link, self._calibration, may_ask=self.profile.check_intent)
-        self._judge = Judge(link, self._effects.writes, may_ask=self._calibration.judges)
+        judge = TaughtJudge if self._taught else Judge
+        self._judge = judge(link, self._effects.writes, may_ask=self._calibration.judges)
         self._ranker: Ranker | None = None
+        self._compared: set[str] = set()
         self.withheld: list[Call] = []
         """The writes that were held back so far, of which the answer tells."""
 
@@ -66,6 +72,7 @@ class Caller:
         if not view.tools:
             return await self.answer(view, say)
         await self.link.check_fit(view)
+        self._tell_of_changed_tools(view)
         case = self._case(view)
         if self.profile.check_intent and (calls := await intent.consented(case)):
             self.link.run.notice("call_confirmed", {"names": [call.name for call in calls]})
@@ -138,6 +145,18 @@ class Caller:
         finally:
             self.link.sampling = sampling
 
+    def _tell_of_changed_tools(self, view: View) -> None:
+        known = self._taught.tools if self._taught else {}
+        self._compared.update(tool.name for tool in view.introduced)
+        fresh = [tool for tool in view.tools if known and tool.name not in self._compared]
+        self._compared.update(tool.name for tool in fresh)
+        changed = (
+            t for t in fresh if known.get(t.name) != fingerprint(t.description, t.parameters)
+        )
+        if names := [tool.name for tool in changed]:
+            reason = f"They are not as {self.link.model.name} was taught them. Teach it again."
+            self.link.run.notice("tools_changed", {"names": names, "reason": reason})
+
     def _case(self, view: View, *, may_ask: bool = True) -> Case:
         return Case(
             view,
@@ -160,7 +179,7 @@ class Caller:
         if not view.tools:
             return view
         request, *work = view.turn
-        if hints := await self._hints(view):
+        if not self._taught and (hints := await self._hints(view)):
             request = dataclasses.replace(request, content=f"{request.content}\n({hints})")
         tools = await self.shortlist(view)
         fixed = view.fixed and len(tools) == len(view.tools)  # a shortlist tells of the request

@@ -21,8 +21,9 @@ from weebill.trace.wording import call_text, notice_text, totals_parts
 
 _EXCERPT = 240
 _DOWNLOAD_NOTICES = ("download", "no_embedder")
-# The user must hear of these even when the workings are hidden: input was lost, or left the device.
-_ALWAYS_SHOWN = ("window_cut", "result_trimmed", "model_fallback", "escalated")
+# The user must hear of these even when the workings are hidden: input was lost or left the device,
+# or the model is out of date.
+_ALWAYS_SHOWN = ("window_cut", "result_trimmed", "model_fallback", "escalated", "tools_changed")
 _NEVER_SHOWN = ("call_approved", "state_changed", "paused", "citations")
 _WARNINGS = ("rejected", "denied", "refused", "failed", "repeated", "limit", "fallback")
 # Of any other notice, the rest is left to the trace.

@@ -28,7 +28,7 @@ class Taught:
     tools: Mapping[str, str] = field(default_factory=dict)
     """The fingerprint of each tool that it was taught. Empty for a general model."""
     thresholds: Mapping[str, float] = field(default_factory=dict)
-    """By question, the log odds above which its yes was never wrong on the held-back lessons."""
+    """By question, the log odds above which it was seldom wrong on held-back lessons."""
 
     def __hash__(self) -> int:
         return hash(self.to_json())

@@ -5,8 +5,11 @@
 
 from __future__ import annotations
 
+import math
 import re
 from dataclasses import dataclass
+
+from weebill.models.taught import Taught
 
 _ORDER_WEIGHT = 0.25
 _MOST_CREDIT = 6.0
@@ -46,6 +49,13 @@ _MEASURED: dict[str | None, Calibration] = {
     "smollm2-360m": Calibration(reads=-1.15, judges=False),
     "smollm2-135m": Calibration(reads=2.9, judges=False),
 }
+
+
+def calibration_of_taught(taught: Taught) -> Calibration:
+    """Training makes its odds roughly true. The less it has learnt, the more it has to ask."""
+    intent, effect = (taught.thresholds.get(each, math.inf) for each in ("intent", "effect"))
+    accept = max(score(_MOST_CREDIT, intent), Calibration.accept)
+    return Calibration(accept=accept, reads=max(effect, Calibration.reads))
 
 
 def calibration_of(family: str | None, name: str) -> Calibration:

@@ -34,7 +34,10 @@ async def unfinished(case: Case) -> str | None:
         return await _second_try(case, case.made[-1][0])
     done = await _done(case)
     if not done:
-        return NEXT_CALL if await orders_a_write(case) else None
+        # A taught model has learnt when to ask, and when to leave an order undone.
+        return (
+            NEXT_CALL if not case.link.capabilities.taught and await orders_a_write(case) else None
+        )
     if not has_spare_figure(case, []) or await intent.is_conditional(case, []):
         return None
     listed = "; ".join(action_text(call.name, call.arguments) for call in done)

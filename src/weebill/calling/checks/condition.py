@@ -157,9 +157,10 @@ def _labelled(name: str, text: str) -> Iterator[tuple[str, Any]]:
 async def _stated(case: Case, facts: Json) -> str:
     """The values are kept from the model, which would write down what is true of them."""
     asked = Message("user", f"{conversation_text(case.view)}\nFields: {', '.join(facts)}")
+    primer = case.link.primer(_PREFIX)
     request = Request(
-        (*_PREFIX, asked),
-        opening=_PREFIX,
+        (*primer, asked),
+        opening=primer,
         grammar=_grammar(facts) if case.link.capabilities.grammar else None,
         sampling=Sampling(max_tokens=_MOST_TOKENS),
     )
@@ -216,7 +217,7 @@ async def _compare(case: Case, test: Test, facts: Json) -> bool | None:
         return compare(actual, wanted) if equates and type(actual) is type(wanted) else None
     if fold(actual) == fold(wanted) or (_DATE.fullmatch(actual) and _DATE.fullmatch(wanted)):
         return compare(fold(actual), fold(wanted))
-    if not equates:
+    if not equates or case.link.capabilities.taught:  # No lesson has the next question.
         return None
     # The user's word may not be the data's: "sent", "shipped", "versandt".
     question = f"The {field} is {as_json(actual)}. Does that mean {as_json(wanted)}?"

@@ -95,7 +95,8 @@ class Effects:
         return known[key]
 
     async def _recall_or_judge(self, question: _Question, text: str, least: float) -> bool:
-        messages = (*question.prefix, Message("user", trim(text, _DESCRIPTION_CHARS)))
+        asked = Message("user", trim(text, _DESCRIPTION_CHARS))
+        messages = (*self._link.primer(question.prefix), asked)
         note, (yes, no) = self._note_for(messages, least), question.choices
         with contextlib.suppress(OSError, ValueError):
             if note and (verdict := note.read_text(encoding="ascii")) in question.choices:

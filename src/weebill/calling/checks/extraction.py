@@ -123,9 +123,10 @@ class _Checker:
         self.questions += 1
         if self.questions > _MOST_QUESTIONS:
             return None
-        messages = (*_PREFIX, Message("user", question))
+        primer = self.case.link.primer(_PREFIX)
+        messages = (*primer, Message("user", question))
         try:
-            answer = await weigh(self.case.link, "extraction", messages, ("yes", "no"), _PREFIX)
+            answer = await weigh(self.case.link, "extraction", messages, ("yes", "no"), primer)
         except ContextOverflow:
             return None
         return log_odds(answer["yes"]) > self.case.calibration.yes

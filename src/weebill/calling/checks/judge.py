@@ -175,6 +175,8 @@ class Reading:
 class Judge:
     """Asks each question once in a run. A yes or a no comes as log odds."""
 
+    _primer = _PREFIX
+
     def __init__(
         self, link: Link, writes: Callable[[Tool], Awaitable[bool]], *, may_ask: bool = True
     ) -> None:
@@ -241,7 +243,9 @@ class Judge:
         key = (messages[0].content, question)
         if key not in self._answers:
             with contextlib.suppress(ContextOverflow):
-                found = await weigh(self._link, purpose, (*_PREFIX, *messages), choices, _PREFIX)
+                found = await weigh(
+                    self._link, purpose, (*self._primer, *messages), choices, self._primer
+                )
             self._answers[key] = found
         return self._answers[key]
 
@@ -271,8 +275,8 @@ class Judge:
     ) -> Reply:
         able = self._link.capabilities
         request = Request(
-            (*_PREFIX, *messages),
-            opening=_PREFIX,
+            (*self._primer, *messages),
+            opening=self._primer,
             grammar=grammar if able.grammar else None,
             sampling=Sampling(max_tokens=_SUMMARY_TOKENS),
             alternatives=alternatives if able.probabilities else 0,
@@ -281,3 +285,22 @@ class Judge:
             return await self._link.ask(purpose, View("", (), ()), lambda _: request)
         except ContextOverflow:  # a part of a message could mislead, so none of it is judged
             return Reply()
+
+
+class TaughtJudge(Judge):
+    """A taught model answers at once, with no examples before it and no summary of its own."""
+
+    _primer = worked("Answer about the user's message.", [])
+
+    async def read(self, view: View) -> Reading:
+        order = await self.yes("order", view, "Does it order a change?")
+        if order <= 0:
+            return Reading(order=order)
+        return Reading("", order, await self.yes("conditional", view, "On a condition?"))
+
+    async def action_wanted(self, view: View, tools: Sequence[Tool]) -> str:
+        return ""  # It would name the tool that it has proposed.
+
+    async def _followed_by(self, view: View, question: str) -> tuple[Message, ...]:
+        about = " ".join(view.instruction[:_ABOUT_CHARS].split())
+        return (Message("user", f"About: {about}\n{conversation_text(view)}\n{question}"),)

@@ -11,7 +11,8 @@ _CLEARLY = 0.5  # in log odds
 
 
 async def check(case: Case, call: Call) -> Objection | None:
-    if not case.calibration.judges:
+    # A taught model has learnt that such a call is not wanted.
+    if not case.calibration.judges or case.link.capabilities.taught:
         return None
     said = case.sources.request.numbers
     for name, value in call.arguments.items():

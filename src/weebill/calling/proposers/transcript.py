@@ -10,8 +10,9 @@ import datetime
 import json
 import operator
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+from typing import cast
 
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
@@ -118,17 +119,18 @@ class Transcript(Proposer):
     def _render(self, view: View, moves: Moves) -> Request:
         view = window.introducing_tools(view)
         listed = "\n".join(map(descriptions.signature, in_stable_order(view.tools)))
-        opening = prompts.paragraphs(
-            _ANEW, prompts.briefing(view), _calendar(view), f"Functions:\n{listed}"
-        )
-        own = [*_EXAMPLES, Message("user", opening)]
+        told = prompts.paragraphs(prompts.briefing(view), _calendar(view), f"Functions:\n{listed}")
+        if taught := self.link.capabilities.taught:
+            own = [Message("system", told)]
+        else:
+            own = [Message("system", _RULES), *_EXAMPLES, Message("user", f"{_ANEW}\n\n{told}")]
         messages = [*own, *_as_transcript(view.messages, self._plans)]
         sampling = self.link.sampling
         limit = sampling.max_tokens + _PLAN_TOKENS if sampling.max_tokens else _MOST_TOKENS
         return Request(
-            prompts.conversation(_RULES, messages),
-            opening=prompts.conversation(_RULES, own if view.fixed else _EXAMPLES),
-            grammar=_grammar(moves),
+            prompts.conversation("", messages),
+            opening=tuple(own if view.fixed else own[:-1]) or None,
+            grammar=_grammar(moves, plans=not taught),
             sampling=dataclasses.replace(sampling, max_tokens=limit, thinking=False),
             alternatives=ALTERNATIVES if self.link.capabilities.probabilities else 0,
         )
@@ -191,16 +193,24 @@ class _Reader:
         return True
 
 
+def call_lines(calls: Iterable[str]) -> str:
+    return "\n".join(f"{_CALL}: {each}" for each in calls)
+
+
+def spoken(words: str, *, asks: bool) -> str:
+    return f"{_ASK if asks else _REPLY}: {words}"
+
+
 def _as_transcript(messages: Sequence[Message], plans: dict[str, str]) -> Iterator[Message]:
     for message in messages:
         if message.calls:
             written = (descriptions.call_text(call.name, call.arguments) for call in message.calls)
-            lines = [plans.get(message.calls[0].id), *(f"{_CALL}: {each}" for each in written)]
+            lines = [plans.get(message.calls[0].id), call_lines(written)]
             yield Message("assistant", "\n".join(filter(None, lines)))
         elif message.role == "tool":
             yield Message("user", f"Result: {message.content}" if message.ok else message.content)
         elif message.role == "assistant":
-            yield Message("assistant", f"{_ASK if message.proposed else _REPLY}: {message.content}")
+            yield Message("assistant", spoken(message.content, asks=bool(message.proposed)))
         else:
             yield message
 
@@ -220,16 +230,16 @@ def _calendar(view: View) -> str:
     return f"{opening} {', '.join(f'{day:%A} {day}' for day in days)}."
 
 
-def _grammar(moves: Moves) -> str:
+def _grammar(moves: Moves, *, plans: bool) -> str:
     grammar, steps = Grammar(), []
     if moves.tools:
         calls = " | ".join(_call_expression(grammar, tool) for tool in moves.tools)
         call = grammar.rule(f"{literal(f'{_CALL}: ')} ({calls})")
         steps.append(rf'{call} ("\n" {call}){{0,{_MOST_CALLS - 1}}} ("\n" [^C]?)?')
-    spoken = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
-    steps += [rf"{literal(f'{move}:')} [^\x00]+" for move in spoken]
+    allowed = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
+    steps += [rf"{literal(f'{move}:')} [^\x00]+" for move in allowed]
     start = f"{_PLAN}: {_RESTRAINT}" if moves.changes_nothing else f"{_PLAN}:"
-    plan = rf'{literal(start)} [^\n]{{0,{_PLAN_CHARS}}} "\n"'
+    plan = rf'{literal(start)} [^\n]{{0,{_PLAN_CHARS}}} "\n"' if plans else ""
     return grammar.text(f"{plan} ({' | '.join(steps)})")
 
 
@@ -246,11 +256,24 @@ def _call_expression(grammar: Grammar, tool: Tool) -> str:
     return f'{literal(f"{tool.name}(")} {inner} ")"'
 
 
+def takes_a_sum(parameter: Parameter) -> bool:
+    counts = all(each.get("type") in ("integer", "number") for each in parameter.options)
+    return counts and not (parameter.is_key or parameter.choices)
+
+
+def value_of(written: str) -> object:
+    """What one argument comes to, or None if it cannot be read."""
+    try:
+        (call,) = _read_calls(call_lines([f"f(value={written})"]))
+    except Unreadable:
+        return None
+    return cast(Json, call.arguments)["value"]
+
+
 def _value_rule(grammar: Grammar, parameter: Parameter) -> str:
     """A number may be one step of arithmetic, which Python then does."""
     rule = grammar.value(parameter.schema, parameter.root)
-    counts = all(each.get("type") in ("integer", "number") for each in parameter.options)
-    if not counts or parameter.is_key or parameter.choices:
+    if not takes_a_sum(parameter):
         return rule
     return f'{rule} (" " [-+*/] " " [0-9]{{1,12}} ("." [0-9]{{1,6}})? "%"?)?'
 

@@ -18,6 +18,7 @@ from weebill.core.deadlines import Deadline
 from weebill.core.errors import ContextOverflow, ModelError, ModelTimeout, UnsupportedInput
 from weebill.core.events import ModelCall, Thinking
 from weebill.core.jsonable import Json
+from weebill.core.messages import Message
 from weebill.core.run import Run
 from weebill.models.contract import (
     Capabilities,
@@ -73,6 +74,10 @@ class Link:
                     raise
                 self._learn(error, request)
         raise AssertionError("unreachable")
+
+    def primer(self, worked: tuple[Message, ...]) -> tuple[Message, ...]:
+        """A task and its worked examples. A taught model needs only the task."""
+        return worked[:1] if self.capabilities.taught else worked
 
     async def check_fit(self, view: View) -> None:
         """Refuse a request that cannot fit, before any work is spent on it."""
