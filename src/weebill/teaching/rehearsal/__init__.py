@@ -1,0 +1,54 @@
+"""From lessons to training text, by playing them through the pipeline that serves real runs.
+
+No prompt is written here. A stand-in for the model gives the right answers, and keeps what it
+was asked, so what is taught cannot drift from what a model is shown.
+"""
+
+from __future__ import annotations
+
+from random import Random
+
+from weebill.calling.view import View
+from weebill.core.messages import Message
+from weebill.teaching.lessons import Dialogue, Extraction, Lesson
+from weebill.teaching.rehearsal import questions, steps
+from weebill.teaching.rehearsal.prompter import Exercise, Prompter
+
+__all__ = ["Exercise", "Rehearsal"]
+
+# A model is asked a tool's effect only once. A new one lets that be taught again now and then.
+_FORGETFULNESS = 0.03
+
+
+class Rehearsal:
+    """`questioned` is the share of lessons whose checks are taught too. They double the cost."""
+
+    def __init__(self, questioned: float = 0.5) -> None:
+        self._questioned = questioned
+        self._prompter = Prompter()
+
+    async def exercises(self, lesson: Lesson, random: Random) -> list[Exercise]:
+        if random.random() < _FORGETFULNESS:
+            self._prompter = Prompter()
+        questioned = random.random() < self._questioned
+        if isinstance(lesson, Extraction):
+            await steps.extract(self._prompter, lesson)
+            if questioned:
+                await questions.about_fields(self._prompter, lesson, random)
+            return self._prompter.take()
+        lesson = steps.in_grammar_order(lesson)
+        # A condition is rare, and the hardest of the questions.
+        questioned |= any(intent.condition for intent in lesson.intents)
+        for at, message in enumerate(lesson.messages):
+            if message.role == "assistant":
+                view = _view(lesson, lesson.messages[:at])
+                if at not in lesson.slips:
+                    await steps.take(self._prompter, view, message, asks=at in lesson.questions)
+                if questioned and lesson.tools:
+                    await questions.Step(self._prompter, lesson, view, random).ask()
+        return self._prompter.take()
+
+
+def _view(dialogue: Dialogue, messages: tuple[Message, ...]) -> View:
+    start = max(at for at, message in enumerate(messages) if message.role == "user")
+    return View(dialogue.instruction, messages[:start], messages[start:], dialogue.tools)
