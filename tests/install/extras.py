@@ -17,6 +17,10 @@ EXTRAS = {
     ),
     "research": ("ddgs", "from weebill.research import researcher\nresearcher()"),
     "serve": ("cachetools", "from weebill.server import asgi_app\nasgi_app()"),
+    "teach": (
+        "peft",
+        "from weebill.cli import main\nmain(['teach', 'absent.py', '-o', 'out.gguf'])",
+    ),
 }
 
 

@@ -23,6 +23,7 @@ SECTIONS = {
         "eval": ("evals", "Score an agent on a set of cases."),
         "compare": ("evals", "Compare the results of evals."),
         "tune": ("tune", "Find the calling style and profile that suit a model."),
+        "teach": ("teach", "Train a small model for your own tools."),
     },
     "Look back": {
         "trace": ("trace", "Show a run as a tree or a timeline."),

@@ -186,7 +186,12 @@ async def _fetch_and_convert(parcel: Parcel, model: Path, reporter: Reporter) ->
         title = entry.repo.partition("/")[2]
         with _refusing_what_cannot_be_converted(entry.repo, workshop):
             convert.convert(
-                workshop, model, name=title, quantisation=entry.quantisation, adapter=entry.adapter, progress=progress
+                workshop,
+                model,
+                name=title,
+                quantisation=entry.quantisation,
+                adapter=entry.adapter,
+                progress=progress,
             )
 
     job = asyncio.create_task(call_blocking(work, own_thread=True))

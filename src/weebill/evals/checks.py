@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from typing import Any, TypeVar
 
 from weebill.core.errors import UsageError
@@ -146,6 +147,14 @@ def no_tools() -> Check:
     return Check("no_tools", lambda trial: not trial.calls or _made(trial))
 
 
+@dataclass(frozen=True)
+class CalledWith(Check):
+    """It tells its call, so that `weebill teach` can learn from the case."""
+
+    tool: str
+    arguments: dict[str, Any]
+
+
 @named_check
 def called_with(tool: str, arguments: Mapping[str, Any] | None = None, /, **more: Any) -> Check:
     """The tool was called with these arguments, and perhaps others."""
@@ -162,7 +171,7 @@ def called_with(tool: str, arguments: Mapping[str, Any] | None = None, /, **more
         nearest = min(faults, key=len)
         return f"in the call to {tool}, {'; '.join(nearest)}" if nearest else True
 
-    return Check("called_with", check)
+    return CalledWith("called_with", check, tool, wanted)
 
 
 def _argument(key: str, expected: Any, arguments: Mapping[str, Any]) -> list[str]:

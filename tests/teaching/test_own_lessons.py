@@ -1,0 +1,187 @@
+"""The lessons that are made for one application."""
+
+import itertools
+from random import Random
+from typing import Literal
+
+import pytest
+from teaching.toys import step
+
+from weebill import Agent, Example, tool
+from weebill.calling.checks.sources import Texts
+from weebill.core.messages import Call, Message
+from weebill.evals import Case, called_with, no_tools
+from weebill.storage import MemoryStore
+from weebill.teaching.lessons import Dialogue
+from weebill.teaching.own import given, wording
+from weebill.teaching.own.application import Application
+from weebill.teaching.own.exam import Exam, verdict
+from weebill.teaching.own.material import Gathering, Material
+from weebill.teaching.own.notes import Errand, Exchange, Mark, Notes, Solved
+from weebill.teaching.own.syllabus import Syllabus
+from weebill.teaching.rehearsal import Rehearsal
+from weebill.testing import ScriptedModel, call
+
+ORDERS = {"A-1": ("kettle", 30), "A-2": ("lamp", 75), "A-3": ("rug", 120)}
+
+
+@tool(read_only=True)
+def list_orders() -> list:
+    """List the orders."""
+    return [{"id": id, "item": item} for id, (item, _) in ORDERS.items()]
+
+
+@tool(read_only=True)
+def get_order(order_id: str) -> dict:
+    """Show an order."""
+    return {"order_id": order_id, "total": ORDERS[order_id][1]}
+
+
+@tool(confirm=True)
+def refund(order_id: str, amount: float, way: Literal["card", "cash"] = "card") -> str:
+    """Refund an order."""
+    pytest.fail("A write was run.")
+
+
+AGENT = Agent("A shop.", tools=[list_orders, get_order, refund])
+
+
+async def gathered(agent=AGENT, teacher=None, **material):
+    app, notes = await Application.of(agent), Notes("")
+    await Gathering(app, Material(**material), notes, teacher, lambda _: 0).run()
+    return app, notes
+
+
+def own(syllabus, count):
+    lessons = itertools.islice(syllabus.lessons(), count)
+    return [each for each in lessons if isinstance(each, Dialogue) and each.application == "agent"]
+
+
+async def test_the_tools_alone_give_every_kind_of_lesson_and_each_is_sound():
+    app, notes = await gathered()
+    lessons = own(Syllabus(app, notes, ()), 800)
+    assert 500 < len(lessons) < 700  # The rest are general.
+    kinds = {"request", "follow-up", "several", "missing", "answer", "not ordered", "condition"}
+    assert {each.kind for each in lessons} == kinds
+    assert notes.suppliers["refund"] == {"order_id": "list_orders"}
+    for lesson in lessons:
+        for at, message in enumerate(lesson.messages):
+            before = Texts(each.content for each in lesson.messages[:at])
+            for made in message.calls:
+                app.tools[made.name].keywords(made.arguments)
+                assert all(map(before.quotes, made.arguments.values())), lesson.messages
+    for lesson in (each for each in lessons if each.kind == "condition"):
+        condition, total = lesson.intents[0].condition, lesson.messages[2].content
+        above = float(total.split()[-1][:-1]) > condition.value
+        assert condition.met == (above == (condition.operator == "is more than")) ^ condition.unless
+        assert condition.met == any(c.name == "refund" for m in lesson.messages for c in m.calls)
+    for number, lesson in enumerate(lessons[:100]):
+        assert await Rehearsal(questioned=1).exercises(lesson, Random(number))
+
+
+async def test_a_lesson_shows_no_more_tools_than_a_run_and_all_that_it_calls():
+    more = [refund.replace(name=f"refund_{n}") for n in range(12)]
+    app, notes = await gathered(AGENT.replace(tools=[*AGENT.tools, *more], max_tools=5))
+    for lesson in own(Syllabus(app, notes, ()), 100):
+        shown = {each.name for each in lesson.tools}
+        assert len(shown) == 5 and {c.name for m in lesson.messages for c in m.calls} <= shown
+
+
+async def test_what_is_held_back_is_never_taught():
+    app = await Application.of(AGENT)
+    turns = [Solved(f"chat {n // 2}", (), (Message("user", f"{n // 2} {n}"),)) for n in range(40)]
+    syllabus = Syllabus(app, Notes("", solved=turns), ())
+
+    def chats(lessons):
+        return {each.messages[0].content.split()[0] for each in lessons}
+
+    held, taught = chats(syllabus.held_back), chats(own(syllabus, 200))
+    assert (len(held), len(taught), held & taught) == (4, 16, set())
+
+
+@pytest.mark.parametrize(
+    ("said", "kept"),
+    [
+        ("Give 12.5 back on A-1.", True),
+        ("Give it back on A-1.", False),
+        ("Give 12.5 back on A-12.", False),
+        ("Give 12.5 back on A-1 within 3 days.", False),
+    ],
+)
+async def test_a_teachers_request_is_kept_only_if_it_has_just_the_values(said, kept):
+    arguments = {"order_id": "A-1", "amount": 12.5}
+    errand = Errand((Exchange(Call("refund", arguments), "ok"),), arguments)
+    worded = await wording.by_teacher(ScriptedModel([said]), refund, errand, "en", Random(0))
+    assert bool(worded) == kept
+
+
+async def test_examples_labelled_cases_and_sessions_need_no_teacher():
+    looked_up = step("get_order", '{"total": 30}', order_id="A-1")
+    gone = step("old_tool", "ok")
+    said = Message("assistant", "So.")
+    history = [Message("user", "Cost of A-1?"), *looked_up, said, Message("user", "X"), *gone, said]
+    example = Example("What have I got?", [("list_orders", {}, [])])
+    cases = [
+        Case("Refund 5 on A-2", [called_with("refund", order_id="A-2", amount=5)]),
+        Case("Refund 5 on the lamp", [called_with("refund", order_id="A-2", amount=5)]),
+        Case("Thanks", [no_tools()]),
+    ]
+    _, notes = await gathered(AGENT.replace(examples=[example]), cases=cases, sessions=[history])
+    assert {each.turn[0].content: len(each.turn) for each in notes.solved} == {
+        "What have I got?": 3,
+        "Cost of A-1?": 3,
+        "Refund 5 on A-2": 3,
+        "Thanks": 1,
+    }
+
+
+async def test_sessions_are_read_from_json_and_from_a_store(tmp_path):
+    store = MemoryStore(tmp_path / "chats.sqlite", embedder=False)
+    session = Agent(model=ScriptedModel(["Hi."])).session(id="a:b", namespace="me", store=store)
+    await session.run("Hello")
+    (tmp_path / "one.json").write_text(session.to_json())
+    for name in ("one.json", "chats.sqlite"):
+        assert await given.read_sessions(tmp_path / name, ()) == [session.history]
+
+
+@pytest.mark.parametrize(("amount", "kept"), [(5, 1), (75, 0)])
+async def test_a_teachers_run_of_a_case_is_kept_only_if_it_passes(amount, kept):
+    app = await Application.of(AGENT)
+    turns = [
+        call("get_order", order_id="A-2"),
+        call("refund", order_id="A-2", amount=amount),
+        "So.",
+    ]
+    case = Case("Refund 5 on A-2", [called_with("refund", amount=5)])
+    teacher = ScriptedModel(lambda request: turns.pop(0) if request.tools and turns else "no")
+    solved = await given.solve(app, Notes(""), teacher, case)
+    assert len(solved) == kept
+    assert all('"total": 75' in each.turn[2].content for each in solved)
+
+
+@pytest.mark.parametrize(
+    ("turns", "passed", "wrong"),
+    [
+        ([call("refund", order_id="A-2", amount=5.0, way="card")], True, False),
+        ([call("list_orders"), call("refund", order_id="A-2", amount=5)], True, False),
+        ([call("refund", order_id="A-2", amount=50)], False, True),
+        ([], False, False),
+    ],
+)
+async def test_the_exam_goes_by_what_would_have_run(turns, passed, wrong):
+    app, notes = await gathered()
+    messages = (Message("user", "Refund 5 on A-2"), *step("refund", "ok", order_id="A-2", amount=5))
+    lesson = Dialogue(
+        application="", instruction="", tools=(), messages=messages, language="en", kind=""
+    )
+    mark = await Exam(app, notes, ScriptedModel([*turns, "Refunded."])).mark(lesson)
+    assert (mark.passed, mark.wrong_write) == (passed, wrong)
+
+
+@pytest.mark.parametrize(
+    ("gained", "lost", "said"),
+    [(9, 1, "better"), (3, 1, "unproven"), (2, 2, "no better"), (0, 9, "no better")],
+)
+def test_only_a_gain_beyond_chance_is_called_better(gained, lost, said):
+    before = [Mark(False)] * gained + [Mark(True)] * lost
+    assert verdict(before, [Mark(not each.passed) for each in before])[0] == said
