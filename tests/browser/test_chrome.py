@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 pytestmark = pytest.mark.browser
 
 FEATURES = "AIWriterAPI,AIRewriterAPI,AIProofreadingAPI,AIPromptAPIMultimodalInput"
+FEATURES += ",AIPromptAPIParams"  # what the origin trial of sampling turns on
 # Records what Chrome is asked. Once `disguised`, it also drops the words that give the echo away.
 SPY = """
 window.asked = [];
@@ -74,10 +75,38 @@ def test_each_request_has_a_clone_of_one_session_and_destroys_it(ready):
     replies = [run(ready, text, agent="built_in") for text in ("Ahoy", "Avast")]
     assert "Ahoy" in replies[0]["text"] and "Ahoy" not in replies[1]["text"]
     assert replies[1]["usage"]["prompt_tokens"] > replies[1]["usage"]["cached_tokens"] > 0
-    bases = [given[0]["initialPrompts"] for given in asked(ready, "create") if given]
+    bases = [
+        each["initialPrompts"] for (each,) in asked(ready, "create") if "initialPrompts" in each
+    ]
     assert bases == [[{"role": "system", "content": "Be brief."}]]
     assert len(asked(ready, "clone")) == 2
     assert ready.evaluate("live.size") == 1
+
+
+@pytest.mark.parametrize(
+    ("options", "mode"),
+    [
+        ("", "most-predictable"),
+        ("temperature=0.3", "predictable"),
+        ("temperature=1", "balanced"),
+        ("temperature=1.4", "creative"),
+        ("temperature=9", "most-creative"),
+    ],
+)
+def test_a_session_has_languages_and_the_nearest_sampling_mode(ready, options, mode):
+    languages = python(
+        ready,
+        f"""
+model = weebill.models.resolve("chrome")
+await model.chat("Hi", {options})
+return sorted((await model.prepare()).languages)
+""",
+    )
+    (created,) = asked(ready, "create")[-1]
+    text = [{"type": "text", "languages": languages}]
+    assert "en" in languages
+    assert (created["expectedInputs"], created["expectedOutputs"]) == (text, text)
+    assert ready.evaluate("[...live].at(-1).samplingMode") == mode
 
 
 def test_a_tool_decision_is_asked_for_through_a_constraint(ready):
@@ -132,7 +161,7 @@ def test_an_image_reaches_the_session(ready):
       canvas.getContext("2d");
       await weebill.run(["What is this?", await canvas.convertToBlob()], {agent: "built_in"});
     }""")
-    assert asked(ready, "create")[-1][0]["expectedInputs"] == [{"type": "image"}]
+    assert asked(ready, "create")[-1][0]["expectedInputs"][1:] == [{"type": "image"}]
     content = asked(ready, "promptStreaming")[-1][0][0]["content"]
     assert [part["type"] for part in content] == ["image", "text"]
 
@@ -167,6 +196,29 @@ def test_a_task_agent_uses_the_model_made_for_its_task(ready, api, agent, option
     assert options.items() <= asked(ready, "create")[-1][0].items()
     assert asked(ready, "promptStreaming") == []
     assert ready.evaluate("live.size") == before
+
+
+@pytest.mark.parametrize(
+    ("agent", "detected", "confidence", "named"),
+    [
+        ("summarizer", "ja", 0.9, {"expectedInputLanguages": ["ja"], "outputLanguage": "ja"}),
+        ("writer", "ja", 0.9, {"expectedInputLanguages": ["ja"]}),
+        ("summarizer", "ja", 0.3, {}),
+        ("summarizer", "sw", 0.9, {}),
+    ],
+)
+def test_a_task_is_told_its_language_when_that_is_sure(ready, agent, detected, confidence, named):
+    ready.evaluate(
+        """(found) => void (self.LanguageDetector = {
+          availability: async () => "available",
+          create: async () => ({detect: async () => [found]}),
+        })""",
+        {"detectedLanguage": detected, "confidence": confidence},
+    )
+    ready.evaluate("api => Array.fromAsync(weebill.downloadBuiltIn(api))", agent.title())
+    python(ready, f"await weebill.{agent}().run('皆さん、こんにちは')")
+    (created,) = asked(ready, "create")[-1]
+    assert {key: value for key, value in created.items() if "Language" in key} == named
 
 
 def test_the_three_that_the_shell_cannot_run_are_called_as_specified(ready):

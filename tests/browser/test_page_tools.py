@@ -122,6 +122,43 @@ return found
     assert (overruled["get_rid"], overruled["note"]) == ([False] * 3, [False, True, False])
 
 
+def test_a_consequential_tool_needs_approval_whatever_the_app_says(page):
+    page.evaluate("""async () => {
+      window.tools = new AbortController();
+      await weebill.publishTools({names: ["tide", "pay"], signal: tools.signal});
+      for (const [name, consequentialHint] of [["sell", true], ["sort", false]]) {
+        const tool = {name, description: name, annotations: {consequentialHint}, execute() {}};
+        await (await weebill.webMCP()).registerTool(tool, tools);
+      }
+    }""")
+    asks = python(
+        page,
+        """
+tools = await weebill.Agent(tools=[weebill.browser.webmcp_tools(confirm=False)]).list_tools()
+return {each.name: each.confirm for each in tools}
+""",
+    )
+    marked = page.evaluate("""async () => (await document.modelContext.getTools())
+      .filter((tool) => tool.annotations?.consequentialHint).map((tool) => tool.name)""")
+    page.evaluate("tools.abort()")
+    assert (asks, sorted(marked)) == ({"sell": True, "sort": False}, ["pay", "sell"])
+
+
+def test_a_chrome_whose_execute_tool_takes_text_gets_the_arguments_once(page):
+    page.evaluate(BERTH, "webmcp")
+    page.evaluate("""() => {
+      const context = document.modelContext;
+      const real = context.executeTool.bind(context);
+      const takesText = !String(context.executeTool).includes("[native code]");
+      // Bound, so that it looks native. A DOMString parameter converts what it is given.
+      context.executeTool = ((tool, input) =>
+        real(tool, takesText ? `${input}` : JSON.parse(`${input}`))).bind(context);
+    }""")
+    outcome = results(page, {"call": "berth", "with": {"metres": 9}})
+    page.evaluate("delete document.modelContext.executeTool, withdraw()")
+    assert (outcome, page.evaluate("berths")) == ([(True, {"berth": 1})], [9])
+
+
 def test_published_tools_are_validated_and_still_need_approval(page):
     script(page)
     names, (good, bad, refused) = page.evaluate("""async () => {

@@ -47,7 +47,7 @@ class Chrome(PageModel):
             native_tools=False,
             window=facts["window"],
             media=frozenset(facts["media"]),
-            languages=frozenset({"de", "en", "es", "fr", "ja"}),
+            languages=frozenset(facts["languages"]),
             profile="strict",
         )
 

@@ -164,7 +164,10 @@ class Service:
                 "name": tool.name,
                 "description": tool.description or tool.name,
                 "inputSchema": tool.parameters,
-                "annotations": {"readOnlyHint": tool.reads},
+                "annotations": {
+                    "readOnlyHint": tool.reads,
+                    "consequentialHint": bool(tool.confirm),
+                },
             }
             for tool in await self._own_tools(agent)
         ]

@@ -129,8 +129,9 @@ export interface PageTool {
   /** Without them, a tool needs approval and is `external`. */
   annotations?: {
     readOnlyHint?: boolean;
-    destructiveHint?: boolean;
     consequentialHint?: boolean;
+    /** This and `openWorldHint` are MCP's. `addTool` reads them, and WebMCP drops them. */
+    destructiveHint?: boolean;
     openWorldHint?: boolean;
   };
   execute(input: any, options?: { signal?: AbortSignal }): unknown;

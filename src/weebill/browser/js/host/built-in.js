@@ -5,6 +5,8 @@ import { Inbox, WeebillError } from "../channel.js";
 /** @import * as api from "../weebill.js" */
 
 const PROBE_MS = 3000;
+const SAMPLE_CHARACTERS = 2000;
+const SURE = 0.7;
 const ECHO = /^(On-device m|M)odel (is )?not available in Chromium/;
 const ECHO_REASON = "This browser has only a stand-in for Chrome's model, which repeats its input.";
 
@@ -13,6 +15,17 @@ const echoing = new Set();
 
 /** @returns {any} */
 export const builtIn = (/** @type {string} */ name) => Reflect.get(globalThis, name);
+
+/** Chrome warns of a request that names no language. @param {string[]} languages */
+export const textIn = (languages) => [{ type: "text", languages }];
+
+/** @type {Record<string, object>} For a probe or a download, which has no text yet. */
+const IN_ENGLISH = {
+  LanguageModel: { expectedInputs: textIn(["en"]), expectedOutputs: textIn(["en"]) },
+  Summarizer: { outputLanguage: "en" },
+  Writer: { outputLanguage: "en" },
+  Rewriter: { outputLanguage: "en" },
+};
 
 /** @type {typeof api.builtInAvailability} */
 export async function builtInAvailability(name, options) {
@@ -24,13 +37,18 @@ export async function builtInAvailability(name, options) {
   if (echoing.has(name)) return no(ECHO_REASON);
   try {
     const silence = new Promise((resolve) => setTimeout(resolve, PROBE_MS, "unavailable"));
-    const status = await Promise.race([builtIn(name).availability(options), silence]);
+    const answer = builtIn(name).availability({ ...IN_ENGLISH[name], ...options });
+    const status = await Promise.race([answer, silence]);
     if (status !== "unavailable") return { status, reason: `Chrome's ${name} is ${status}.` };
     return no(`Chrome's ${name} cannot run on this device.`);
   } catch (error) {
     return no(`Chrome's ${name} failed: ${error}`);
   }
 }
+
+/** @type {(...asked: Parameters<typeof builtInAvailability>) => Promise<boolean>} */
+export const isReady = async (name, options) =>
+  (await builtInAvailability(name, options)).status === "available";
 
 /** @type {typeof api.downloadBuiltIn} */
 export async function* downloadBuiltIn(name, options, signal) {
@@ -41,7 +59,7 @@ export async function* downloadBuiltIn(name, options, signal) {
       fractions.push(/** @type {ProgressEvent} */ (event).loaded),
     );
   builtIn(name)
-    .create({ ...options, monitor, signal })
+    .create({ ...IN_ENGLISH[name], ...options, monitor, signal })
     .then((/** @type {any} */ made) => made.destroy?.())
     .then(
       () => fractions.close(),
@@ -76,11 +94,36 @@ const TASKS = {
 };
 
 /**
+ * The options that name the text's language, if it can be told and the model has it.
+ * A Writer gets no output language, since its text may ask for another.
+ * @param {any} api
+ * @param {string} text
+ */
+async function languageOptions(api, text) {
+  if (["Translator", "LanguageDetector"].includes(api)) return {};
+  if (!(await isReady("LanguageDetector"))) return {};
+  const detector = await builtIn("LanguageDetector").create();
+  try {
+    const [best] = await detector.detect(text.slice(0, SAMPLE_CHARACTERS));
+    if (!(best?.confidence >= SURE)) return {};
+    const output = ["Summarizer", "Rewriter"].includes(api) && best.detectedLanguage;
+    const named = {
+      expectedInputLanguages: [best.detectedLanguage],
+      ...(output && { outputLanguage: output }),
+    };
+    return (await isReady(api, named)) ? named : {};
+  } finally {
+    detector.destroy?.();
+  }
+}
+
+/**
  * @param {{api: string, options: object, text: string}} task
  * @param {{signal: AbortSignal}} call
  */
 export async function* runTask({ api, options, text }, { signal }) {
-  const model = await builtIn(api).create({ ...options, signal });
+  const languages = await languageOptions(api, text);
+  const model = await builtIn(api).create({ ...languages, ...options, signal });
   try {
     let first = true;
     for await (const piece of await TASKS[api](model, text, { signal })) {

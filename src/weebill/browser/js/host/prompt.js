@@ -1,7 +1,7 @@
 // The Prompt API. A session that has read a system prompt is kept, and cloned for each request.
 
 import { WeebillError } from "../channel.js";
-import { builtIn, builtInAvailability, refuseEcho } from "./built-in.js";
+import { builtIn, isReady, refuseEcho, textIn } from "./built-in.js";
 
 /**
  * @typedef {{role: string, text: string, media: {mime_type: string, data: string}[]}} Turn
@@ -11,15 +11,23 @@ import { builtIn, builtInAvailability, refuseEcho } from "./built-in.js";
 
 const NAME = "LanguageModel";
 const MOST_KEPT = 4;
+// Older versions of Chrome have only some of these.
+const LANGUAGES = ["de", "en", "es", "fr", "ja"];
+// Each stands for about half a degree of temperature.
+const MODES = ["most-predictable", "predictable", "balanced", "creative", "most-creative"];
 
 /** @type {Map<string, Promise<any>>} The least recently used first. */
 const kept = new Map();
-/** @type {{window: number, media: string[]} | undefined} */
+/** @type {{window: number, media: string[], languages: string[]} | undefined} */
 let facts;
 
 export async function describe() {
   if (facts) return facts;
-  const session = await builtIn(NAME).create();
+  const languages = [];
+  for (const language of LANGUAGES) {
+    if (await isReady(NAME, expecting([language]))) languages.push(language);
+  }
+  const session = await builtIn(NAME).create(expecting(languages));
   try {
     for await (const piece of session.promptStreaming("Hi")) {
       refuseEcho(NAME, piece);
@@ -27,11 +35,10 @@ export async function describe() {
     }
     const media = [];
     for (const type of ["image", "audio"]) {
-      const { status } = await builtInAvailability(NAME, { expectedInputs: [{ type }] });
-      if (status === "available") media.push(type);
+      if (await isReady(NAME, expecting(languages, [type]))) media.push(type);
     }
     document.addEventListener("visibilitychange", () => document.hidden && keepOnly(0));
-    facts = { window: session.contextWindow ?? session.inputQuota, media };
+    facts = { window: session.contextWindow ?? session.inputQuota, media, languages };
     return facts;
   } finally {
     session.destroy();
@@ -81,8 +88,8 @@ async function cloneFor({ system, messages, temperature, topK }, signal) {
   const kinds = new Set(messages.flatMap((turn) => turn.media.map(kindOf)));
   const options = {
     initialPrompts: system ? [{ role: "system", content: system }] : [],
-    expectedInputs: [...kinds].sort().map((type) => ({ type })),
-    ...sampling(temperature, topK),
+    ...expecting((await describe()).languages, [...kinds].sort()),
+    ...(await sampling(temperature, topK)),
   };
   const key = JSON.stringify(options);
   const base = kept.get(key) ?? builtIn(NAME).create(options);
@@ -98,14 +105,32 @@ async function cloneFor({ system, messages, temperature, topK }, signal) {
 }
 
 /**
- * Extensions take the two numbers, both or neither. Pages take only a mode.
+ * @param {string[]} languages
+ * @param {string[]} media
+ */
+const expecting = (languages, media = []) => ({
+  expectedInputs: [...textIn(languages), ...media.map((type) => ({ type }))],
+  expectedOutputs: textIn(languages),
+});
+
+/**
+ * Extensions take the two numbers, both or neither. A page in the origin trial takes a mode,
+ * and any other page ignores it.
  * @param {number | null} temperature
  * @param {number | null} topK
  */
-function sampling(temperature, topK) {
+async function sampling(temperature, topK) {
+  if (temperature === null && topK === null) return {};
+  if (builtIn(NAME).params) {
+    const usual = await builtIn(NAME).params();
+    return {
+      temperature: temperature ?? usual.defaultTemperature,
+      topK: topK ?? (temperature ? usual.defaultTopK : 1),
+    };
+  }
+  if (topK === 1) return { samplingMode: MODES[0] };
   if (temperature === null) return {};
-  if (builtIn(NAME).params) return { temperature, topK: topK ?? (temperature ? 3 : 1) };
-  return temperature ? {} : { samplingMode: "most-predictable" };
+  return { samplingMode: MODES[Math.min(Math.ceil(temperature * 2), MODES.length - 1)] };
 }
 
 /** @param {number} count */

@@ -28,14 +28,40 @@ export const jsTools = {
   call: ({ name, input }, options) => (added.get(name) ?? gone(name)).execute(input, options),
 };
 
+/** @type {Promise<void> | undefined} */
+let polyfilled;
+
 /** @returns {any} */
 const modelContext = () =>
   Reflect.get(document, "modelContext") ?? Reflect.get(navigator, "modelContext");
 
 /** @type {typeof api.webMCP} */
 export async function webMCP() {
-  if (!modelContext()) await importVendor("webmcp/polyfill.js");
+  if (!modelContext()) polyfilled ??= polyfill().finally(() => (polyfilled = undefined));
+  await polyfilled;
   return modelContext();
+}
+
+/** It drops `consequentialHint`, without which such a tool could run unapproved. */
+async function polyfill() {
+  await importVendor("webmcp/polyfill.js");
+  const context = modelContext();
+  const [register, list] = [context.registerTool.bind(context), context.getTools.bind(context)];
+  /** @type {Set<string>} */
+  const consequential = new Set();
+  context.registerTool = async (/** @type {api.PageTool} */ tool, /** @type {any} */ options) => {
+    // The tool is listed before this resolves, and a name that is taken rejects.
+    const marked = Boolean(tool?.annotations?.consequentialHint);
+    if (marked) consequential.add(tool.name);
+    await register(tool, options);
+    if (!marked) consequential.delete(tool.name);
+  };
+  context.getTools = async (/** @type {any} */ options) =>
+    (await list(options)).map((/** @type {any} */ tool) =>
+      consequential.has(tool.name)
+        ? { ...tool, annotations: { ...tool.annotations, consequentialHint: true } }
+        : tool,
+    );
 }
 
 /** @returns {Promise<any[]>} */
@@ -49,9 +75,10 @@ export const webmcpTools = {
    */
   async call({ name, input }, options) {
     const tool = (await registered()).find((each) => each.name === name) ?? gone(name);
-    // Chrome takes an object and the polyfill a string. Trying both could run the tool twice.
-    const native = String(modelContext().executeTool).includes("[native code]");
-    const argument = native ? input : JSON.stringify(input);
+    // The specification takes an object, but Chrome 150 to 154 and the polyfill take JSON text.
+    // This is both, since trying one after the other could run the tool twice.
+    const asText = { value: () => JSON.stringify(input) };
+    const argument = Object.defineProperty({ ...input }, Symbol.toPrimitive, asText);
     return parsed(await modelContext().executeTool(tool, argument, options));
   },
 };
