@@ -4,7 +4,7 @@ from pathlib import Path
 
 import docx
 import pytest
-from storage.test_documents import pdf
+from storage.samples import pdf
 
 from weebill.cli.attachments import Document, as_typed
 from weebill.testing import FakeServer
@@ -63,12 +63,19 @@ def test_a_pdf_a_docx_a_text_and_an_image_go_with_the_prompt(weebill):
 
 def test_in_a_chat_a_file_goes_with_the_next_message_only(weebill):
     Path("a.txt").write_text("Apples.")
-    Path("my b.txt").write_text("Beans.")
+    Path("my b.txt").write_text("Proszę.", encoding="cp1250")
     with FakeServer(["1", "2", "3"]) as server:
         lines = "One\n/attach my\\ b.txt\nTwo\nThree\n"
-        weebill("chat", "-m", server.url, "--attach", "a.txt", stdin=lines)
+        weebill("chat", "-m", server.url, "--attach", "a.txt", "--encoding=cp1250", stdin=lines)
     asked = [as_typed(request["messages"][-1]["content"]) for request in server.requests]
     assert asked == ["[a.txt] One", "[my b.txt] Two", "Three"]
+    assert "Proszę." in server.requests[1]["messages"][-1]["content"]
+
+
+def test_a_saved_session_is_listed_by_what_was_typed(weebill, desk):
+    Path("a.txt").write_text("Apples.")
+    desk("Sum up.", "--attach", "a.txt", "-s", "ann")
+    assert weebill("sessions", "--fields", "last").out == "[a.txt] Sum up.\n"
 
 
 def test_a_document_cannot_close_its_own_quotation():
@@ -95,7 +102,7 @@ def test_a_document_that_does_not_fit_is_refused_and_not_cut(weebill):
     Path("long.txt").write_text("word " * 5000)
     with FakeServer([]) as server:
         ran = weebill("run", "-m", server.url, "--window", "2048", "--attach", "long.txt", "Hi")
-    assert (ran.code, "window of 2048" in ran.err, "--docs FOLDER" in ran.err) == (1, True, True)
+    assert (ran.code, "window of 2048" in ran.err, "--docs FILE" in ran.err) == (1, True, True)
 
 
 @pytest.mark.parametrize("app", ["app.py", "app.py:boxed"])

@@ -48,5 +48,5 @@ def chat(**flags: Any) -> int:
     if docs:
         files = index_documents(out, docs)
         facts.append(f"{files:,} document{'' if files == 1 else 's'}")
-    commands = ChatCommands(out, dialogue, options.server(), attached)
+    commands = ChatCommands(out, dialogue, options, attached)
     return Repl(out, dialogue, commands).run(facts)

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from weebill.agent import Retry, Session
 from weebill.cli import params
+from weebill.cli.agent_options import AgentOptions
 from weebill.cli.attachments import Attachment, Document, as_typed, read_attachment
 from weebill.cli.dialogue import Dialogue
 from weebill.cli.layout import Hanging
@@ -46,14 +47,15 @@ class ChatCommands:
         self,
         out: Output,
         dialogue: Dialogue,
-        server: ModelServer | None,
+        options: AgentOptions,
         attached: list[Attachment],
     ) -> None:
         self.attached = attached
         """What goes with the next message."""
         self._out = out
         self._dialogue = dialogue
-        self._server = server
+        self._server = options.server()
+        self._encoding = options.encoding
         self._exported: set[Path] = set()
         self._commands: dict[str, Callable[[str], None]] = {
             "attach": self._attach,
@@ -100,11 +102,11 @@ class ChatCommands:
         self._out.note(f"  {news}")
 
     def _attach(self, file: str) -> None:
-        """Send FILE with the next message: a PDF, Word or text file, an image or a sound."""
+        """Send FILE with the next message: a document, an image or a sound."""
         if not file:
             raise UsageError("Name a file, as in /attach report.pdf.")
         path = params.FILE.convert(_unquoted(file), None, None)
-        self.attached.append(read := read_attachment(self._out, path))
+        self.attached.append(read := read_attachment(self._out, path, self._encoding))
         what = f"{len(read.text):,} characters" if isinstance(read, Document) else read.kind
         self._out.note(f"  {path.name} ({what}) goes with your next message.")
 

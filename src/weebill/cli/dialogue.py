@@ -111,7 +111,7 @@ class Dialogue:
         try:
             yield
         except ContextOverflow as error:
-            more = ", and --docs FOLDER searches long documents" if self._has_a_document else ""
+            more = ", and --docs FILE searches a long document" if self._has_a_document else ""
             error.args = (f"{error} Here, --window N sets the window{more}.",)
             raise
 

@@ -54,6 +54,7 @@ def sessions(out: Output, delete: tuple[str, ...]) -> None:
 
 async def _listing() -> list[Json]:
     from weebill.agent import Agent
+    from weebill.cli.attachments import as_typed
 
     store, rows = session_store(), []
     for key in [key for key in await store.keys() if key.startswith(SESSIONS)]:
@@ -63,7 +64,7 @@ async def _listing() -> list[Json]:
         except FormatError as error:
             rows.append(row | {"last": str(error)})
             continue
-        asked = [message.content for message in session.history if message.role == "user"]
+        asked = [as_typed(each.content) for each in session.history if each.role == "user"]
         pending = session.pending and session.pending.to_dict()
         rows.append(row | {"turns": len(asked), "last": "".join(asked[-1:]), "pending": pending})
     return rows

@@ -39,6 +39,7 @@ _ABOUT_THE_API = re.compile(r"v1/responses|responses api|not a chat model", re.I
 _ABOUT_THE_SCHEMA = re.compile(
     r"(response|text).?(format|schema)|json.schema|structured output", re.I
 )
+_ABOUT_REASONING = re.compile(r"encrypted.content|reasoning.summar|input\[\d+\]\.id", re.I)
 _ABOUT_ROLES = re.compile(
     r"roles must alternate|(system|tool) role not supported|only user and assistant roles", re.I
 )
@@ -224,7 +225,7 @@ class OpenAICompatible(ServedModel):
         if request.schema is not None and _ABOUT_THE_SCHEMA.search(complaint):
             about_root = needs_wrapping(request.schema) and "object" in complaint.lower()
             return "any root" if about_root and "any root" not in refused else "schema"
-        if _CHAT in refused and re.search(r"encrypted.content|reasoning.summar", complaint, re.I):
+        if _CHAT in refused and _ABOUT_REASONING.search(complaint):
             return "summary" if "summar" in complaint.lower() else EARLIER_THINKING
         # Ollama's and the Responses API's words for it.
         complaint = re.sub(r"thinking|reasoning\.effort", "reasoning_effort", complaint)
