@@ -201,9 +201,9 @@ def test_a_task_agent_uses_the_model_made_for_its_task(ready, api, agent, option
 @pytest.mark.parametrize(
     ("agent", "detected", "confidence", "named"),
     [
-        ("summarizer", "ja", 0.9, {"expectedInputLanguages": ["ja"], "outputLanguage": "ja"}),
-        ("writer", "ja", 0.9, {"expectedInputLanguages": ["ja"]}),
-        ("summarizer", "ja", 0.3, {}),
+        ("summarizer", "en", 0.9, {"expectedInputLanguages": ["en"], "outputLanguage": "en"}),
+        ("writer", "en", 0.9, {"expectedInputLanguages": ["en"]}),
+        ("summarizer", "en", 0.3, {}),
         ("summarizer", "sw", 0.9, {}),
     ],
 )
@@ -216,7 +216,7 @@ def test_a_task_is_told_its_language_when_that_is_sure(ready, agent, detected, c
         {"detectedLanguage": detected, "confidence": confidence},
     )
     ready.evaluate("api => Array.fromAsync(weebill.downloadBuiltIn(api))", agent.title())
-    python(ready, f"await weebill.{agent}().run('皆さん、こんにちは')")
+    python(ready, f"await weebill.{agent}().run('Ahoy there')")
     (created,) = asked(ready, "create")[-1]
     assert {key: value for key, value in created.items() if "Language" in key} == named
 
