@@ -13,7 +13,7 @@ from weebill.browser.build import vendor
 from weebill.core.errors import UsageError
 
 _WEEBILL = Path(__file__).parents[2]
-_NATIVE_ONLY = ("engine/", "cli/", "fleet/", "browser/build/")
+_NATIVE_ONLY = ("engine/", "cli/", "fleet/", "teaching/", "browser/build/")
 _NEVER_IMPORTED = re.compile(
     r"pydantic/(v1/|mypy)|jsonschema/(tests|benchmarks)/|.*(\.pyi|RECORD)$"
 )
