@@ -1,3 +1,4 @@
+import datetime
 import itertools
 import json
 import operator
@@ -90,7 +91,8 @@ def test_every_call_fits_its_schema_and_has_a_result(dialogues):
 
 
 def test_a_call_fails_only_where_the_plot_says_so(dialogues):
-    failing = {"failing_tool", "not_found", "name_for_an_id", "nearly_right_name"}
+    failing = {"failing_tool", "refused_by_the_tool", "not_found"}
+    failing |= {"name_for_an_id", "nearly_right_name"}
     for dialogue in dialogues:
         results = [each for each in dialogue.messages if each.role == "tool"]
         failed = any(not each.ok or each.content.startswith('{"error"') for each in results)
@@ -121,7 +123,7 @@ def test_every_text_in_a_call_has_a_source(dialogues):
 def test_a_figure_in_a_call_is_one_that_was_said_or_found(dialogues):
     """In English. A change by some amount is worked out."""
     spelled = dict(enumerate(table("en")["grammar"]["numbers"].split(), 2))
-    spelled |= dict.fromkeys((15, 30, 60, 90, 120), "hour")
+    spelled |= dict.fromkeys((15, 30, 60, 90, 120), "hour") | {50: "half", 100: "max|full"}
     for dialogue in dialogues:
         if dialogue.language != "en" or "relative_change" in dialogue.kind:
             continue
@@ -130,8 +132,23 @@ def test_a_figure_in_a_call_is_one_that_was_said_or_found(dialogues):
             figures = {float(each) for each in re.findall(r"\d+(?:\.\d+)?", seen)}
             for value in leaves([call.arguments for call in message.calls]):
                 if type(value) in (int, float) and abs(value) not in figures:
-                    assert spelled.get(value, "none") in seen.lower(), dialogue
+                    assert value in spelled and re.search(spelled[value], seen.lower()), dialogue
             seen += f"\n{message.content}" * (message.role != "assistant")
+
+
+def test_a_day_is_counted_from_the_date_in_the_instruction(dialogues):
+    checked = 0
+    for dialogue in dialogues:
+        said = dialogue.messages[0].content.lower()
+        named = re.findall(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b", said)
+        arguments = json.dumps([call.arguments for m in dialogue.messages for call in m.calls])
+        days = re.findall(r"\d{4}-\d\d-\d\d", arguments)
+        if dialogue.kind in ("order", "chain", "question") and len(named) == len(days) == 1:
+            stated = re.search(r"\d{4}-\d\d-\d\d", dialogue.instruction)[0]
+            today, day = map(datetime.date.fromisoformat, (stated, days[0]))
+            assert (f"{day:%A}".lower(), 0 < (day - today).days < 7) == (named[0], True), dialogue
+            checked += 1
+    assert checked
 
 
 def test_nothing_is_changed_where_nothing_was_ordered(dialogues):

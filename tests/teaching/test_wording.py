@@ -6,7 +6,7 @@ from random import Random
 import pytest
 
 from weebill.teaching.general.functions import Workshop
-from weebill.teaching.general.services import Services
+from weebill.teaching.general.services import Services, catalogue
 from weebill.teaching.general.speaker import Speaker, places
 from weebill.teaching.general.tables import LANGUAGES, Unfit, columns, table
 from weebill.teaching.general.values import slots
@@ -28,6 +28,30 @@ def test_the_languages_have_the_same_frames():
     assert {frozenset(table(each)["frames"]) for each in LANGUAGES} == {
         frozenset(table("en")["frames"])
     }
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        "actions",
+        "attributes",
+        "categories",
+        "controls",
+        "devices",
+        "facts",
+        "faults",
+        "services",
+        "states",
+        "talk",
+        "texts",
+        "things",
+        "utilities",
+        "values",
+    ],
+)
+def test_a_cell_has_one_column_or_one_for_each_language(file):
+    cells = [cell for row in table(file).values() for key, cell in row.items() if key != "takes"]
+    assert all(columns(cell) for cell in cells)
 
 
 def test_every_verb_can_be_conjugated():
@@ -58,7 +82,7 @@ def test_wording_names_the_slots_of_its_tool(cell):
 
 def test_every_service_can_be_asked_for_and_told_in_its_languages():
     unusable = []
-    for name, row in {**table("services"), **table("utilities")}.items():
+    for name, row in catalogue().items():
         services = Services(Workshop(Random(0), "test", "en"))
         services.add(name)
         for language in columns(row.get("ask") or row["say"]):

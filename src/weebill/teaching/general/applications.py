@@ -10,7 +10,7 @@ from weebill.teaching.general.knowledge import Knowledge
 from weebill.teaching.general.panels import Panel
 from weebill.teaching.general.records import Records
 from weebill.teaching.general.requests import Part
-from weebill.teaching.general.services import Services
+from weebill.teaching.general.services import Services, catalogue
 from weebill.teaching.general.speaker import Speaker
 from weebill.teaching.general.tables import LANGUAGES, choose, table
 from weebill.tools.definition import Tool
@@ -61,7 +61,7 @@ def _added(use: str, workshop: Workshop, services: Services) -> list[Part]:
     if sort == "thing":
         return [Records(workshop, name, services)] * 2
     if sort == "some":
-        group = [key for key, row in table("services").items() if name in row.get("in", "").split()]
+        group = [key for key, row in catalogue().items() if name in row.get("in", "").split()]
         for each in workshop.random.sample(group, min(len(group), workshop.random.randint(2, 4))):
             services.add(each)
     elif name not in ("search", "facts", "english"):

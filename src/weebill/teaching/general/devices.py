@@ -48,8 +48,8 @@ class Switchboard:
         self.workshop, random = workshop, workshop.random
         self._speaker = Speaker(workshop.language, random)
         self.addressing = random.choices(["selector", "name", "id"], [6, 2, 2])[0]
-        self.sorts, places = (part.split() for part in table("sites")["sites"][site].split(" ; "))
-        self.devices = self._installed(random.sample(self.sorts, 4), random.sample(places, 3))
+        sorts, places = (part.split() for part in table("sites")["sites"][site].split(" ; "))
+        self.devices = self._installed(random.sample(sorts, 4), random.sample(places, 3))
         self._first_states = {
             each.key: self._any_state(each, self._speaker) for each in self.devices
         }
@@ -68,6 +68,9 @@ class Switchboard:
             )
         self.states_are_listed = not self.status and random.random() < 0.7
         workshop.notes.append(self._inventory(random))
+        self.users_area = random.choice(self.devices).area if random.random() < 0.3 else None
+        if self.users_area:
+            workshop.notes.append(workshop.style.word("users_area", area=self.users_area))
 
     def _installed(self, sorts: list[str], places: list[str]) -> list[Device]:
         random, speaker, devices = self.workshop.random, self._speaker, []

@@ -29,7 +29,7 @@ def extraction(random: Random) -> Extraction:
     today = datetime.date(2024, 1, 1) + datetime.timedelta(random.randrange(2000))
     sentences, stated = [speaker.pick(genre[_OPENING])], {}
     for slot, cell in fields:
-        if random.random() < (0.72 if slot in asked.values() else 0.35):
+        if not stated or random.random() < (0.68 if slot in asked.values() else 0.3):
             stated[slot.key], sentence = _statement(speaker, slot, cell, today)
             sentences.append(sentence)
     value = {name: stated.get(slot.key) for name, slot in asked.items()}

@@ -54,6 +54,8 @@ class Panel:
         ways = [self.in_place(noun, "the", device.place, device.number)] * 2
         if len(self.alike(device)) == 1:
             ways += [speaker.phrase(noun)] * 2
+        if device.area == self.board.users_area and not device.number:
+            ways += [speaker.phrase(noun, frame="here"), speaker.phrase(noun)] * 2
         if speaker.language == self._workshop.language or self.random.random() < 0.3:
             ways += [speaker.name(self.random.choice([device.name, device.name.lower()]))]
         again, feminine = speaker.mentioned_again(noun), speaker.is_feminine(noun)

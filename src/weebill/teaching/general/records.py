@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import functools
+import re
 from typing import Any
 
 from weebill.core.jsonable import Json
@@ -12,8 +13,8 @@ from weebill.teaching.general.ledger import STATUS, Ledger
 from weebill.teaching.general.requests import TARGET, Reading, Request, state_words, telling
 from weebill.teaching.general.services import Services
 from weebill.teaching.general.speaker import Speaker, Words, verbatim
-from weebill.teaching.general.tables import Row, Unfit, choose, table
-from weebill.teaching.general.values import Value, draw, masked, person, slots, worded
+from weebill.teaching.general.tables import Row, Unfit, choose, columns, table
+from weebill.teaching.general.values import Value, draw, person, slots, worded
 
 
 class Records:
@@ -25,12 +26,10 @@ class Records:
         workshop.topics |= set(self.ledger.row.get("topics", "").split())
         self.is_person = "person" in self.ledger.row
         self.is_owned = "owner" in self.ledger.row
-        self._users_own = None
+        self.users_own = None
         if self.is_owned and workshop.random.random() < 0.25:
-            self._users_own = self.ledger.new_id(workshop.random)
-            note = workshop.style.word(
-                "own_record", thing=self.ledger.noun, id=str(self._users_own)
-            )
+            self.users_own = self.ledger.new_id(workshop.random)
+            note = workshop.style.word("own_record", thing=self.ledger.noun, id=str(self.users_own))
             workshop.notes.append(note)
 
     def reset(self, speaker: Speaker) -> None:
@@ -53,7 +52,7 @@ class Records:
             **{flag: random.random() < 0.5 for flag in ledger.flags},
             **fields,
         }
-        if record[ledger.key] in (self._users_own, *(each[ledger.key] for each in ledger.records)):
+        if record[ledger.key] in (self.users_own, *(each[ledger.key] for each in ledger.records)):
             raise Unfit
         ledger.records.insert(random.randint(0, len(ledger.records)), record)
         return record
@@ -63,14 +62,12 @@ class Records:
         ledger, feminine = self.ledger, self.random.random() < 0.5
         for _ in range(10):
             if titles := ledger.row.get("titles"):
-                label = masked(choose(titles, self.random), self.random)
+                own = columns(titles)
+                label = choose(own.get(self.speaker.language, own["en"]), self.random)
             else:
                 label = person(self.random, feminine)
-            others = " ".join(each[ledger.label] for each in ledger.records).lower()
-            searched = [label] if titles else label.split()
-            if not any(word.lower() in others for word in searched) and not any(
-                word in label.lower() for word in others.split() * (not titles)
-            ):
+            others = [each[ledger.label] for each in ledger.records]
+            if not any(_overlap(label, each) or _overlap(each, label) for each in others):
                 self._feminine[label] = feminine
                 return label
         raise Unfit
@@ -100,7 +97,7 @@ class Records:
         if self.is_person:
             return self._referring(record, speaker.name(label), named=True)
         frame = "by_owner" if self.is_owned else "by_title"
-        name = verbatim(label)
+        name = label if self.is_owned else verbatim(label)
         target = self._referring(record, speaker.plain.phrase(self._usual, "the", frame, name=name))
         if (
             not self.is_owned
@@ -114,23 +111,25 @@ class Records:
         label, find = record[self.ledger.label], self.ledger.find
         if not find:
             raise Unfit
-        if "titles" not in self.ledger.row and self.random.random() < 0.3:
-            label = label.split()[0]
-        return dataclasses.replace(
-            self._by_label(record, label), look_up=find.call({TARGET: label})
-        )
+        said, roll = label, self.random.random()
+        if roll < 0.25:
+            said = label = next(iter(_words(label) if " " in label else ()), label)
+        elif roll < 0.42 and self.is_owned:
+            titles = self.speaker.frame("courtesy_title").split(" // ")
+            said, label = titles[self._feminine[label]], label.partition(" ")[2]
+            said = f"{said} {label}"
+        return dataclasses.replace(self._by_label(record, said), look_up=find.call({TARGET: label}))
 
     def target(self, record: Json) -> Value:
         ledger = self.ledger
-        unused = all(each[ledger.key] != self._users_own for each in ledger.records)
-        if self._users_own and unused and self.random.random() < 0.2:
-            record[ledger.key] = self._users_own
+        unused = all(each[ledger.key] != self.users_own for each in ledger.records)
+        if self.users_own and unused and self.random.random() < 0.2:
+            record[ledger.key] = self.users_own
             return dataclasses.replace(
                 self.by_id(record), said=self.speaker.phrase(self.noun, "my")
             )
-        return (self.by_search if ledger.find and self.random.random() < 0.5 else self.by_id)(
-            record
-        )
+        searched = ledger.find and self.random.random() < 0.5
+        return self.by_search(record) if searched else self.by_id(record)
 
     def record_of(self, request: Request) -> Json:
         key = request.values[TARGET].data
@@ -155,7 +154,9 @@ class Records:
             return self._services.value(function.slots[key])
 
         values = {TARGET: redraw(TARGET), **values}
-        return Request(self.speaker, function, row, values, redraw, fixed)
+        return Request(
+            self.speaker, function, row, values, redraw, fixed, about_a_person=self.is_person
+        )
 
     def action(self, name: str) -> Request:
         ledger, row = self.ledger, table("actions")[name]
@@ -218,6 +219,7 @@ class Records:
         ledger, speaker = self.ledger, self.speaker
         target = self.target(record) if ledger.get else self.by_search(record)
         call = self.reading(record, target, field).call
+        assert call
         function = ledger.workshop.functions[call.name]
         if field in ledger.attributes:
             own = speaker.random.random() < 0.6
@@ -252,6 +254,14 @@ class Records:
 
     def worded(self, field: str, data: Any) -> Value:
         return worded(self.ledger.attributes[field], data, self.speaker, self._today)
+
+
+def _words(label: str) -> list[str]:
+    return re.findall(r"[^\W\d]{3,}", label)
+
+
+def _overlap(label: str, other: str) -> bool:
+    return any(part.lower() in other.lower() for part in (label, *_words(label)))
 
 
 def _no_other(key: str) -> Value:

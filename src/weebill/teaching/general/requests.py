@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import datetime
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
@@ -17,6 +18,9 @@ from weebill.teaching.general.values import Slot, Value, worded
 
 TARGET = "x"
 """The key of the record or the device that a request is about."""
+
+_MISTYPED = 0.05
+_LONG_WORD = re.compile(r"\b[a-zà-ü]{6,}\b")
 
 
 @dataclass(frozen=True)
@@ -33,6 +37,9 @@ class Request:
     answer: Callable[[Request], str] | None = None
     """For a read: the sentence that tells what was found."""
     answered_by_look_up: bool = False
+    about_a_person: bool = False
+    receipt: Callable[[Request], str] | None = None
+    """For a write: the sentence that passes on what its result gave, such as a booking number."""
 
     def calls(self) -> list[Call]:
         if self.answered_by_look_up:
@@ -67,14 +74,33 @@ class Request:
         """A write in the user's words, in every form of its verb."""
         template = self.speaker.column(self.wording["say"])
         wording = self.speaker.wording_for(template, set(self.values))
-        return self.speaker.conjugated(wording, self._said())
+        return self._conjugated(wording, self._said())
 
     def echo(self) -> Words:
         """A write in a reply's words."""
         shown = {key: value.shown for key, value in self.values.items()}
-        return self.speaker.conjugated(self.speaker.first(self.wording["say"]), shown)
+        return self._conjugated(self.speaker.first(self.wording["say"]), shown)
+
+    def _conjugated(self, wording: str, parts: Mapping[str, Words]) -> Words:
+        # Spanish puts a preposition before a direct object that is a person.
+        if self.about_a_person and (mark := self.speaker.grammar.get("personal")):
+            wording = re.sub(r"^(\S+) (?=\{x\})", rf"\1 {mark} ", wording)
+        return self.speaker.conjugated(wording, parts)
 
     def sentence(self) -> str:
+        text, random = self._sentence(), self.speaker.random
+        if random.random() > _MISTYPED:
+            return text
+        values = " ".join(words for said in self._said().values() for words in said.values())
+        plain = [each for each in _LONG_WORD.findall(text) if each not in values]
+        if not plain:
+            return text
+        word = random.choice(plain)
+        at = random.randrange(2, len(word) - 1)
+        slips = [word[:at] + word[at + 1 :], word[:at] + word[at + 1] + word[at] + word[at + 2 :]]
+        return text.replace(word, random.choice(slips), 1)
+
+    def _sentence(self) -> str:
         speaker, whole = self.speaker, self.wording.get("ask") or self.wording.get("also", "")
         if "ask" in self.wording or (speaker.speaks(whole) and speaker.random.random() < 0.3):
             wording = speaker.wording_for(speaker.column(whole), set(self.values))

@@ -11,6 +11,7 @@ from weebill.core.errors import ToolError
 from weebill.core.jsonable import as_text
 from weebill.core.messages import Call, Message
 from weebill.teaching.general.applications import Application
+from weebill.teaching.general.records import Records
 from weebill.teaching.general.requests import Part, Request
 from weebill.teaching.general.speaker import Speaker
 from weebill.teaching.general.tables import Unfit
@@ -38,7 +39,9 @@ class Scene:
         for function in self.application.functions.values():
             function.faults.clear()
         for part in dict.fromkeys([self.application.services, *self.application.parts]):
-            part.reset(self.speaker)
+            # A later topic is about other records, but the same equipment and the same weather.
+            if isinstance(part, Records) or not self.messages:
+                part.reset(self.speaker)
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
@@ -150,9 +153,9 @@ class Scene:
     def account(self, *requests: Request) -> str:
         told = [request.answer(request) for request in requests if request.answer]
         done = [request.echo()["done"] for request in requests if not request.answer]
-        return " ".join(
-            [*told, *([self.say("done", did=self.speaker.listed(done))] if done else [])]
-        )
+        if done:
+            told.append(self.say("done", did=self.speaker.listed(done)))
+        return " ".join([*told, *(each.receipt(each) for each in requests if each.receipt)])
 
     def dialogue(self, kind: str) -> Dialogue:
         application = self.application

@@ -11,12 +11,17 @@ from typing import Any
 from weebill.core.jsonable import Json, as_json
 from weebill.teaching.general.functions import Function, Workshop
 from weebill.teaching.general.requests import Reading, Request
-from weebill.teaching.general.speaker import Speaker, places
+from weebill.teaching.general.speaker import Speaker, places, verbatim
 from weebill.teaching.general.tables import Row, Unfit, choose, table
 from weebill.teaching.general.values import Slot, Value, address_of, draw, masked, slots, worded
 from weebill.tools.calculator import calculator
 
 _calculator = functools.cache(calculator)
+
+
+@functools.cache
+def catalogue() -> dict[str, Row]:
+    return {**table("services"), **table("utilities")}
 
 
 class Services:
@@ -26,11 +31,13 @@ class Services:
         self._users_own: dict[str, Any] = {}
         self._speaker = Speaker(workshop.language, workshop.random)
         self._world = 0
+        self._bare: set[str] = set()
+        """The look-ups that return a single value without a name for it."""
 
     def add(self, name: str) -> None:
         if name in self.functions:
             return
-        row = table("services")[name]
+        row = catalogue()[name]
         taken = slots(row.get("takes", ""))
         self._workshop.topics |= set(row.get("topics", name).split())
         self.functions[name] = self._workshop.function(
@@ -40,6 +47,8 @@ class Services:
             functools.partial(self._run, name),
             writes="ask" not in row,
         )
+        if "ask" in row and self._workshop.random.random() < 0.3:
+            self._bare.add(name)
         if "stands_for" not in row:
             self.provide_for(taken)
 
@@ -61,15 +70,15 @@ class Services:
 
     def _run(self, name: str, values: Json) -> Any:
         style, found = self._workshop.style, self._found(name, values)
-        if self.functions[name].writes:
+        if self.functions[name].writes and not found:
             return style.receipt(found, Random(f"{self._workshop.today}{name}"))
-        if len(found) == 1 and len(self.functions[name].tool.name) % 3 == 0:
+        if name in self._bare and len(found) == 1:
             return next(iter(found.values()))
         return style.record(found)
 
     def _found(self, name: str, values: Json) -> Json:
         """The same for the same call, as long as the world lasts."""
-        row = table("services")[name]
+        row = catalogue()[name]
         random = Random(as_json([self._world, name, sorted(values.items())]))
         if "computes" in row:
             field, _, formula = row["computes"].partition(" = ")
@@ -97,7 +106,7 @@ class Services:
             shown = worded(slot, own, speaker, today).shown
             return Value(own, speaker.name(speaker.pick(kind["mine"])), shown)
         if finder in self.functions and speaker.random.random() < 0.7:
-            row = table("services")[finder]
+            row = catalogue()[finder]
             (taken,) = slots(row["takes"])
             name = worded(taken, draw(taken, speaker, today), speaker, today)
             asked = {taken.key: name.data}
@@ -111,13 +120,13 @@ class Services:
         for slot in taken:
             if slot.required or self._speaker.random.random() < 0.45:
                 drawn[slot.key] = self.value(slot)
-        plain = [as_json(each.data) for each in drawn.values() if each.data is not True]
+        plain = [as_json(each.data) for each in drawn.values() if type(each.data) is not bool]
         if len(set(plain)) < len(plain):
             raise Unfit
         return drawn
 
     def _any(self, cell: str) -> str:
-        rows = table("services")
+        rows = catalogue()
         fitting = [
             name for name in self.functions if self._speaker.speaks(rows[name].get(cell, ""))
         ]
@@ -126,7 +135,7 @@ class Services:
         return self._speaker.random.choice(fitting)
 
     def request(self, name: str) -> Request:
-        function, row = self.functions[name], table("services")[name]
+        function, row = self.functions[name], catalogue()[name]
         values = self.values(list(function.slots.values()))
         _put_in_order(values, row.get("rising", "").split())
         return Request(
@@ -136,6 +145,7 @@ class Services:
             values,
             lambda key: self._redrawn(function.slots[key], row),
             answer=None if function.writes else functools.partial(self._answer, name),
+            receipt=functools.partial(self._receipt, name) if "receipt" in row else None,
         )
 
     def _redrawn(self, slot: Slot, row: Row) -> Value:
@@ -149,9 +159,13 @@ class Services:
     def question(self) -> Request:
         return self.request(self._any("ask"))
 
+    def _receipt(self, name: str, request: Request) -> str:
+        (number,) = self._found(name, _data_of(request)).values()
+        return self._speaker.say("receipt", v=verbatim(number))
+
     def _answer(self, name: str, request: Request) -> str:
-        speaker, row = self._speaker, table("services")[name]
-        found = self._found(name, {key: value.data for key, value in request.values.items()})
+        speaker, row = self._speaker, catalogue()[name]
+        found = self._found(name, _data_of(request))
         known = {slot.key: slot for slot in slots(row.get("gives", ""))}
         parts = {key: value.shown for key, value in request.values.items()}
         for key, data in found.items():
@@ -167,11 +181,11 @@ class Services:
 
     def reading(self) -> Reading:
         name = self._any("subject")
-        speaker, row, asked = self._speaker, table("services")[name], self.request(name)
+        speaker, row, asked = self._speaker, catalogue()[name], self.request(name)
         wording = speaker.first(row["subject"])
         if asked.look_ups() or not places(wording) >= asked.values.keys():
             raise Unfit
-        found = self._found(name, {key: value.data for key, value in asked.values.items()})
+        found = self._found(name, _data_of(asked))
         said = speaker.fill(wording, {key: value.said for key, value in asked.values.items()})
         shown = speaker.fill(wording, {key: value.shown for key, value in asked.values.items()})
         slot = slots(row["gives"])[0]
@@ -182,6 +196,10 @@ class Services:
 
     def conditional(self) -> tuple[Request, Reading]:
         return self.order(), self.reading()
+
+
+def _data_of(request: Request) -> Json:
+    return {key: value.data for key, value in request.values.items()}
 
 
 def _put_in_order(values: dict[str, Value], keys: Sequence[str]) -> None:

@@ -43,7 +43,9 @@ class Style:
             "pascal": pascal,
             "dotted": f"{self._namespace}.{snake}",
             "kebab": "-".join(words),
-            "noun_first": "_".join([*rest, verb]),
+            "noun_first": snake
+            if {"to", "of", "by", "on", "off", "all"} & set(rest)
+            else "_".join([*rest, verb]),
             "branded": self._namespace.capitalize() + pascal,
         }[self._names]
 
@@ -69,7 +71,7 @@ class Style:
         if "bounds" in kind and self.random.random() < 0.5:
             schema["minimum"], schema["maximum"] = map(int, kind["bounds"].split())
         if slot.built == "flag" and not slot.required:
-            schema["default"] = False
+            schema["default"] = "default" in kind
         elif self.nullable and not slot.required:
             note = {"description": schema.pop("description")} if "description" in schema else {}
             return {"anyOf": [schema, {"type": "null"}], "default": None, **note}

@@ -115,7 +115,8 @@ def address_of(name: str, random: Random) -> str:
 
 def draw(slot: Slot, speaker: Speaker, today: datetime.date) -> Any:
     if slot.many:
-        drawn = (_draw_one(slot, speaker, today) for _ in range(speaker.random.randint(1, 4)))
+        fewest = 1 if slot.type == "string" else 3
+        drawn = (_draw_one(slot, speaker, today) for _ in range(speaker.random.randint(fewest, 4)))
         return list(dict.fromkeys(drawn))
     return _draw_one(slot, speaker, today)
 
@@ -123,15 +124,7 @@ def draw(slot: Slot, speaker: Speaker, today: datetime.date) -> Any:
 def _draw_one(slot: Slot, speaker: Speaker, today: datetime.date) -> Any:
     random = speaker.random
     if slot.built:
-        ahead = random.choice([1, 1, 2, random.randint(1, 6), *random.sample(range(7, 80), 3)])
-        minute = random.choice([0, 0, 0, 30, 30, 15, 45, 10, 20])
-        return {
-            "date": lambda: str(today + datetime.timedelta(ahead)),
-            "time": lambda: f"{random.randint(6, 22):02}:{minute:02}",
-            "person": lambda: person(random),
-            "email": lambda: address_of(person(random), random),
-            "flag": lambda: True,
-        }[slot.built]()
+        return _built(slot, random, today)
     if found := _RANGE.fullmatch(slot.kind.get("range", "")):
         if slot.wordings and random.random() < 0.25:
             return int(random.choice(list(slot.wordings)))
@@ -140,6 +133,17 @@ def _draw_one(slot: Slot, speaker: Speaker, today: datetime.date) -> Any:
         own = columns(pool)
         return masked(choose(own.get(speaker.language, own["en"]), random), random)
     return random.choice(list(slot.wordings))
+
+
+def _built(slot: Slot, random: Random, today: datetime.date) -> str | bool:
+    if slot.built == "date":
+        ahead = random.choice([1, 1, 2, random.randint(1, 6), *random.sample(range(7, 80), 3)])
+        return str(today + datetime.timedelta(ahead))
+    if slot.built == "time":
+        return f"{random.randint(6, 22):02}:{random.choice([0, 0, 0, 30, 30, 15, 45, 10, 20]):02}"
+    if slot.built == "flag":
+        return "default" not in slot.kind
+    return person(random) if slot.built == "person" else address_of(person(random), random)
 
 
 def _number(bounds: re.Match[str], random: Random) -> float:
@@ -165,12 +169,13 @@ def worded(slot: Slot, data: Any, speaker: Speaker, today: datetime.date | None)
     if slot.built == "flag":
         return Value(data, {"": ""}, {"": ""})
     said, shown = _plain(slot, data, speaker)
-    return Value(data, speaker.name(said), speaker.name(shown))
+    raw = verbatim(data) if isinstance(data, str) else speaker.number(data)
+    return Value(data, {**speaker.name(said), "raw": raw}, speaker.name(shown))
 
 
 def _plain(slot: Slot, data: Any, speaker: Speaker) -> tuple[str, str]:
     random, own = speaker.random, slot.wordings.get(str(data))
-    if own and (slot.type == "string" or random.random() < 0.8):
+    if own and slot.type == "string":
         return speaker.pick(own), speaker.first(own)
     if isinstance(data, str):
         quoted = random.random() < float(slot.kind.get("quoted", 0))
@@ -183,7 +188,10 @@ def _plain(slot: Slot, data: Any, speaker: Speaker) -> tuple[str, str]:
     spelled = dict(enumerate(speaker.grammar["numbers"].split(), 2))
     if data in spelled and unit.split()[0] == "{v}" and random.random() < 0.25:
         said = spelled[data]
-    return speaker.fill(unit, {"v": said}), speaker.fill(unit, {"v": shown})
+    said = speaker.pick(own) if own and random.random() < 0.7 else speaker.fill(unit, {"v": said})
+    if "unit" in slot.kind and "money" not in slot.kind:  # a reply keeps the user's currency
+        unit = speaker.first(slot.kind["unit"])
+    return said, speaker.fill(unit, {"v": shown})
 
 
 def _two_forms(speaker: Speaker, frame: str, parts: dict[str, str]) -> Words:

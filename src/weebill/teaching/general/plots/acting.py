@@ -35,7 +35,8 @@ def _label_near_misses(scene: Scene, request: Request) -> None:
 
 def _any_key(scene: Scene, request: Request) -> str:
     """Of a value that could be another."""
-    if keys := [key for key, value in request.values.items() if value.data not in (True, None)]:
+    fixed = (bool, type(None))
+    if keys := [key for key, value in request.values.items() if type(value.data) not in fixed]:
         return scene.random.choice(keys)
     raise Unfit
 
@@ -55,7 +56,12 @@ def chain(scene: Scene) -> None:
 
 
 def _obey(scene: Scene, request: Request) -> None:
-    _say(scene, request)
+    target = request.values.get(TARGET)
+    if target and target.again and not request.about_a_person and scene.chance(0.15):
+        opening = scene.say("regarding", x=target.said)
+        scene.user(f"{opening} {request.saying(TARGET, target.again).sentence()}", orders=True)
+    else:
+        _say(scene, request)
     scene.look_up(request.look_ups())
     _label_near_misses(scene, request)
     scene.fulfil(request)
@@ -85,6 +91,8 @@ def several_calls(scene: Scene) -> None:
         scene.carry_out(first, second)
         scene.reply(scene.account(merged))
     elif first.function.writes:
+        if len(first.values) > 2:
+            raise Unfit  # nobody says a long order twice
         _two_sentences(scene, first, second)
     else:
         scene.user(f"{closed(first.sentence())} {_elliptical(scene, first, second, key)}")
@@ -207,7 +215,7 @@ def consent(scene: Scene) -> None:
 
 def failing_tool(scene: Scene) -> None:
     request = _any_request(scene)
-    if len(request.calls()) != 1:
+    if len(request.calls()) != 1 or "computes" in request.wording:
         raise Unfit
     fault = scene.random.choice(list(table("faults").values()))
     if "writes" in fault and not request.function.writes:

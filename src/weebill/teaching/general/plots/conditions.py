@@ -36,7 +36,8 @@ def _conditional(scene: Scene, *, stands: bool) -> None:
     if scene.chance(0.15):
         reading = scene.application.services.reading()
     condition, predicate = _drawn(scene, reading)
-    if condition.met != stands or not reading.call:
+    done_already = condition.value == request.wording.get("leaves") and condition.operator == "is"
+    if condition.met != stands or not reading.call or (done_already and not condition.unless):
         raise Unfit
     scene.user(
         _sentence(scene, request, reading, condition, predicate), orders=True, condition=condition
@@ -53,6 +54,7 @@ def _conditional(scene: Scene, *, stands: bool) -> None:
 def _drawn(scene: Scene, reading: Reading) -> tuple[Condition, str]:
     random, speaker = scene.random, scene.speaker
     relation: Operator
+    value: str | float | bool
     if reading.slot:
         relation = random.choices(list(_COMPARISONS)[:5], [5, 5, 2, 2, 0.5])[0]
         value = _limit(scene, reading)
@@ -88,7 +90,7 @@ def _limit(scene: Scene, reading: Reading) -> float:
     else:
         drawn = draw(reading.slot, scene.speaker, scene.application.workshop.today)
         limit = int(float(f"{drawn:.{scene.random.choice([1, 2])}g}"))
-    if abs(limit) < 2:
+    if abs(limit) < 2 or str(limit) in reading.slot.wordings:
         raise Unfit
     return int(limit)
 

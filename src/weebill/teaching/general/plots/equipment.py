@@ -23,7 +23,7 @@ def ambiguous_device(scene: Scene) -> None:
     panel = scene.part(Panel)
     device = scene.random.choice(panel.board.devices)
     alike = panel.alike(device)
-    if not 1 < len(alike) < 4:
+    if not 1 < len(alike) < 4 or any(each.area == panel.board.users_area for each in alike):
         raise Unfit
     request = panel.order_for(device, panel.target(device))
     scene.user(

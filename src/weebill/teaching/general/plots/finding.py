@@ -227,7 +227,7 @@ def listing(scene: Scene) -> None:
     frame = scene.speaker.agreed(
         scene.speaker.frame("how_many" if counts else "list_them"), feminine, plural=True
     )
-    parts = {
+    parts: dict[str, str | Words] = {
         "x": everyone.said,
         "nouns": records.noun.plural,
         "v": _adjective(everyone.said["state"]),

@@ -10,7 +10,7 @@ from weebill.teaching.general.functions import Workshop
 from weebill.teaching.general.records import Records
 from weebill.teaching.general.requests import TARGET, Request
 from weebill.teaching.general.scene import Scene
-from weebill.teaching.general.services import Services
+from weebill.teaching.general.services import Services, catalogue
 from weebill.teaching.general.speaker import closed
 from weebill.teaching.general.tables import Unfit, table
 from weebill.teaching.general.values import person
@@ -22,7 +22,7 @@ def _mention(frame: str, reply: str) -> Callable[[Scene], None]:
         scene.user(scene.say(frame, do=request.phrase(), who=person(scene.random).split()[0]))
         scene.unwanted(request)
         scene.reply(scene.say(reply))
-        if reply == "not_acted" and scene.chance(0.25):
+        if frame == "wonder" and scene.chance(0.25):
             scene.user(scene.say("go_ahead"), orders=True, bare=True)
             scene.fulfil(request)
 
@@ -95,7 +95,7 @@ def no_tool_fits(scene: Scene) -> None:
 
 
 def _missing_service(scene: Scene) -> Request:
-    name, row = scene.random.choice(list(table("services").items()))
+    name, row = scene.random.choice(list(catalogue().items()))
     topics = scene.application.workshop.topics
     if "ask" in row and ("anything" in topics or "live" not in row):
         raise Unfit
@@ -120,4 +120,11 @@ def _missing_action(scene: Scene) -> Request:
         raise Unfit
     target = records.by_id(records.add())
     stand_in = next(iter(ledger.actions.values()))
-    return Request(scene.speaker, stand_in, row, {TARGET: target}, lambda _: target)
+    return Request(
+        scene.speaker,
+        stand_in,
+        row,
+        {TARGET: target},
+        lambda _: target,
+        about_a_person=records.is_person,
+    )
