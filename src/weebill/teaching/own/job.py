@@ -71,12 +71,12 @@ class Job:
             self._ticked = self._saved = time.monotonic()
             if self.app.tools and not notes.prepared:
                 bridge.block(Gathering(self.app, self.material, notes, teacher, self._gathered).run)
-            notes.prepared = True
             syllabus = Syllabus(self.app, notes, self.material.rows)
             if not syllabus.size:
                 raise UsageError(
                     "No valid call could be made up for any tool. Give tools examples=."
                 )
+            notes.prepared = True
             self._score_the_base(syllabus.held_back)
             lessons, device, too_long = self._train(syllabus)
             after = self._score_the_result(syllabus.held_back[: len(notes.before)])

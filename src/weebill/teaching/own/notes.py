@@ -127,7 +127,7 @@ class Folder:
             ) from None
         if notes.subject == subject:
             return notes
-        if notes.errands or notes.solved or notes.before:
+        if notes.errands or notes.solved or notes.prepared:
             raise UsageError(
                 f"{self.path} holds an unfinished run with other tools, data or models. Put those "
                 "back to finish it, delete the folder to start anew, or choose another -o."
