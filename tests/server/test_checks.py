@@ -1,5 +1,7 @@
 """A client's tools get the checks that an agent's do, from nothing but the client's history."""
 
+import json
+
 import pytest
 from calling.small_model import STYLES, call, small_model
 from server.talk import CANCEL, FIND, TOOLS, ask, calls_in, nested, reply, result_of
@@ -65,6 +67,17 @@ def test_a_call_is_not_handed_back_twice_unless_it_is_repeatable(connect):
     history = "Where is A-12?", first, result_of(first.tool_calls[0], "on its way")
     assert reply(client, *history, tools=TOOLS).content == "It is on its way."
     assert reply(client, *history, tools=nested(FIND | {"repeatable": True})).tool_calls
+
+
+def test_a_long_result_is_queried_on_the_server(connect):
+    query = call("query_rows", get="sum(fare)")
+    turns = [call("find_order", order_id="A-12"), query, lambda asked: asked.messages[-1].content]
+    client = connect(models=ScriptedModel(turns))
+    first = reply(client, "What did A-12 cost in all?", tools=TOOLS)
+    rides = json.dumps([{"stop": f"Stop {n}", "fare": n} for n in range(500)])
+    history = "What did A-12 cost in all?", first, result_of(first.tool_calls[0], rides)
+    last = reply(client, *history, tools=TOOLS)
+    assert not last.tool_calls and str(sum(range(500))) in last.content
 
 
 def test_a_write_that_was_held_back_is_told_of_in_the_answer(connect):
