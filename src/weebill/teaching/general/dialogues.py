@@ -29,6 +29,7 @@ PLOTS: dict[str, tuple[Plot, float]] = {
     "question": (acting.question, 11),
     "several_calls": (acting.several_calls, 6),
     "missing_value": (acting.missing_value, 5),
+    "value_in_the_instruction": (acting.value_in_the_instruction, 12),
     "correction": (acting.correction, 3),
     "follow_up": (acting.follow_up, 2),
     "consent": (acting.consent, 2),

@@ -96,6 +96,12 @@ class Services:
             found[field] = masked(mask, random)
         return found
 
+    def implied(self, slot: Slot) -> Value | None:
+        """The value that the instruction gives, where it is meant unless another is named."""
+        if "implied" in slot.kind and (own := self._users_own.get(slot.kind["own"])):
+            return worded(slot, own, self._speaker, self._workshop.today)
+        return None
+
     def value(self, slot: Slot) -> Value:
         """As the user might give it: outright, as their own, or by a name to look up."""
         speaker, kind, today = self._speaker, slot.kind, self._workshop.today

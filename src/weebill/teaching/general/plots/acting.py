@@ -146,6 +146,8 @@ def missing_value(scene: Scene) -> None:
     key = scene.random.choice(askable)
     if sum(slot.kind == slots[key].kind for slot in slots.values()) > 1:
         raise Unfit  # the question would not say which
+    if scene.application.services.implied(slots[key]):
+        raise Unfit
     _say(scene, request.without(key))
     scene.unwanted(request)
     scene.ask(scene.speaker.first(slots[key].kind["ask"]))
@@ -158,6 +160,16 @@ def missing_value(scene: Scene) -> None:
         scene.say("answer", v=request.values[key].said), orders=request.function.writes, bare=True
     )
     scene.fulfil(request)
+
+
+def value_in_the_instruction(scene: Scene) -> None:
+    request = _any_request(scene)
+    for key, slot in request.function.slots.items():
+        if slot.required and (value := scene.application.services.implied(slot)):
+            _say(scene, request.without(key))
+            scene.fulfil(request.with_value(key, value))
+            return
+    raise Unfit
 
 
 def correction(scene: Scene) -> None:
