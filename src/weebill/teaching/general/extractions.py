@@ -27,7 +27,8 @@ def extraction(random: Random) -> Extraction:
     asked = {random.choice(slot.names): slot for slot, _ in fields[: random.randint(2, 5)]}
     random.shuffle(fields)
     today = datetime.date(2024, 1, 1) + datetime.timedelta(random.randrange(2000))
-    sentences, stated = [speaker.pick(genre[_OPENING])], {}
+    sentences = [speaker.pick(genre[_OPENING])]
+    stated: Json = {}
     for slot, cell in fields:
         if not stated or random.random() < (0.68 if slot in asked.values() else 0.3):
             stated[slot.key], sentence = _statement(speaker, slot, cell, today)
