@@ -88,7 +88,9 @@ class Sampler:
         optional = sum(not each.required for each in fields)
         chance = min(0.5, 1.5 / max(optional, 1)) * (depth < _DEEPEST)
         given = (each for each in fields if each.required or self._random.random() < chance)
-        return {each.name: self.value(each, depth) for each in given}
+        drawn = ((each, self.value(each, depth)) for each in given)
+        # No request says that an optional value is to be empty.
+        return {each.name: value for each, value in drawn if each.required or value != {}}
 
     def value(self, field: Parameter, depth: int = 0) -> Any:
         random = self._random

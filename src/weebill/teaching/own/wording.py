@@ -7,10 +7,10 @@ import re
 from random import Random
 from typing import Any
 
-from weebill.calling.checks.judge import worked
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import parameters
 from weebill.calling.reading.splitter import strip_reasoning
+from weebill.calling.request.prompts import worked
 from weebill.calling.words import words
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.languages import NAMES
