@@ -7,6 +7,7 @@ from calling.small_model import STYLES, call, small_model
 from server.talk import CANCEL, FIND, TOOLS, ask, calls_in, nested, reply, result_of
 
 from weebill import Agent
+from weebill.calling import Profile
 from weebill.testing import ScriptedModel
 
 CANCEL_A12 = call("cancel_order", order_id="A-12")
@@ -46,6 +47,16 @@ def test_among_writes_alone_a_required_call_gives_way_to_words(connect):
     writes = nested(CANCEL, CANCEL | {"name": "refund_order"})
     said = reply(client, "A-12 was lovely.", tools=writes, tool_choice="required")
     assert (said.content, said.tool_calls) == ("Hello.", None)
+
+
+def test_a_model_that_only_talks_is_held_to_the_named_function_by_a_grammar(connect):
+    def play(request):
+        return 'Plan: Act.\nCall: find_order(order_id="A-12")' if request.grammar else "Hello."
+
+    profile = Profile(small_questions=True)
+    client = connect(models=ScriptedModel(play, grammar=True, profile=profile))
+    said = reply(client, "A-12", tools=TOOLS, tool_choice=nested({"name": "find_order"})[0])
+    assert calls_in(said) == [("find_order", {"order_id": "A-12"})]
 
 
 def test_an_invented_id_never_reaches_the_client(connect):

@@ -143,6 +143,8 @@ class Step:
             self._leave(gate)
             return await self.give_up("length" if proposal.cut_off else "gave_up")
         self._repaired = True
+        if self.view.must_call and not checked:  # only a grammar can make it call
+            self.proposer = self.second
         self._show(repair_messages(checked, problems, proposal.provider_data))
         return None
 
