@@ -92,7 +92,7 @@ def main(model: str, verbose: bool) -> None:
     odds: dict[str, float] = {}
 
     async def route(turn: Turn) -> str:
-        odds.update(await routes.weigh_message(turn.caller.link, turn.request))
+        odds.update(await routes.weigh_message(turn.model, turn.request))
         chosen = routes.choose(odds, routes.Signs(turn.request))
         assert chosen != "more"
         return routes.after_reading(chosen, coverage=coverage(_PAGE, turn.request), selected=False)

@@ -48,7 +48,7 @@ class Questioning(Runnable):
         self._agent, self._rows = Agent(model=model, step_timeout=None), rows
 
     async def execute(self, input: Any, run: Run) -> Outcome:
-        link = (await self._agent._connect(run)).link
+        link = (await self._agent._settings.model.connect(run)).link
         for label, texts in (("read", tools.READS), ("write", tools.WRITES)):
             asked = [(*effect.READS.prefix, Message("user", text)) for text in texts]
             odds = [await weigh(link, "effect", each, effect.READS.choices) for each in asked]

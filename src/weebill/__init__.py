@@ -9,10 +9,10 @@ if TYPE_CHECKING:
     from weebill.agent import Agent as Agent
     from weebill.agent import Session as Session
     from weebill.core.errors import WeebillError as WeebillError
-    from weebill.core.events import Event as Event
-    from weebill.core.events import Result as Result
     from weebill.core.messages import Media as Media
     from weebill.core.messages import Message as Message
+    from weebill.core.result import Event as Event
+    from weebill.core.result import Result as Result
     from weebill.core.runnable import Runnable as Runnable
     from weebill.models import Model as Model
     from weebill.models import availability as availability
@@ -43,7 +43,7 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "agent": "Agent Session",
     "core.errors": "WeebillError",
-    "core.events": "Event Result",
+    "core.result": "Event Result",
     "core.messages": "Media Message",
     "core.runnable": "Runnable",
     "models": "Model availability",

@@ -10,6 +10,7 @@ from weebill.core import events
 from weebill.core.errors import WeebillError
 from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.messages import Message
+from weebill.core.result import Event, Usage
 
 try:
     from opentelemetry import trace
@@ -27,7 +28,7 @@ class _Run:
     asked_a_model: bool = False
     has_children: bool = False
     tools: dict[str, trace.Span] = field(default_factory=dict)
-    last: events.Event | None = None
+    last: Event | None = None
 
 
 class OpenTelemetry:
@@ -51,7 +52,7 @@ class OpenTelemetry:
         self._provider = provider
         self._runs: dict[str, _Run] = {}
 
-    def __call__(self, event: events.Event) -> None:
+    def __call__(self, event: Event) -> None:
         run = self._runs.get(event.run_id)
         if run is None:
             if isinstance(event, events.RunStart):
@@ -161,7 +162,7 @@ def _nanoseconds(seconds: float) -> int:
     return round(seconds * 1e9)
 
 
-def _tokens(usage: events.Usage) -> Json:
+def _tokens(usage: Usage) -> Json:
     return {
         "gen_ai.usage.input_tokens": usage.prompt_tokens,
         "gen_ai.usage.cache_read.input_tokens": usage.cached_tokens,

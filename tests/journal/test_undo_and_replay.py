@@ -184,8 +184,10 @@ def test_undoing_a_run_reads_each_line_a_fixed_number_of_times(journal, monkeypa
     def put(key: int) -> None: ...
 
     Plan([Step(f"s{n}", "put", {"key": n % 7}) for n in range(40)]).bind([put]).run_sync("")
-    parsed, parse = [], journal._log._parse
-    monkeypatch.setattr(journal._log, "_parse", lambda line: parsed.append(line) or parse(line))
+    parsed, parse = [], journal._history.log._parse
+    monkeypatch.setattr(
+        journal._history.log, "_parse", lambda line: parsed.append(line) or parse(line)
+    )
     assert len(journal.undo_sync(run="last")) == 40
     assert max(map(parsed.count, parsed)) <= 5
 

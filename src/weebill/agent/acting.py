@@ -3,25 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from weebill.agent.conversation import Conversation
 from weebill.agent.guards import RepeatGuard, call_key
+from weebill.agent.settings import AgentSettings
 from weebill.calling.view import Decision
-from weebill.core.events import CallRecord
 from weebill.core.messages import Call, Message, exchanges
+from weebill.core.result import CallRecord
 from weebill.core.run import Run
 from weebill.tools.approval import Declined
 from weebill.tools.definition import Tool
 from weebill.tools.dispatch import Dispatcher
 from weebill.tools.outcomes import not_run
 
-if TYPE_CHECKING:
-    from weebill.agent.agent import Agent
-
 
 class Actor:
-    def __init__(self, agent: Agent, run: Run, conversation: Conversation, start: int) -> None:
+    def __init__(
+        self, settings: AgentSettings, run: Run, conversation: Conversation, start: int
+    ) -> None:
         self.repeats = RepeatGuard()
         self._run = run
         self._conversation = conversation
@@ -30,10 +29,10 @@ class Actor:
         self._dispatcher = Dispatcher(
             run,
             conversation.state,
-            agent.step_timeout,
-            lambda: agent._capabilities_for(conversation.state),
+            settings.step_timeout,
+            lambda: settings.capabilities_for(conversation.state),
             conversation.memo,
-            conversation.progress.setdefault("frames", {}) if conversation.can_pause else None,
+            conversation.progress.frames if conversation.can_pause else None,
             conversation.ledger,
         )
 
@@ -45,7 +44,7 @@ class Actor:
     def records(self, since: int) -> list[CallRecord]:
         """The calls that ran since this index. Of an earlier run's, only text may be left."""
         own = {record.id: record for record in self._run.calls}
-        kept = self._conversation.progress.get("results", {})
+        kept = self._conversation.progress.results
         return [
             own.get(call.id)
             or CallRecord(call.name, call.arguments, m.ok, kept.get(call.id, m.content), call.id)
@@ -87,7 +86,7 @@ class Actor:
                 self.repeats.note(tool, call)
             asked = Message("assistant", "", tuple(call for _, call in fresh))
             self._conversation.history.append(asked)
-            self._conversation.progress["own_call"] = asked.calls[0].id
+            self._conversation.progress.own_call = asked.calls[0].id
             records |= await self._keeping_results(fresh, together=True)
         return [records[call.id] for _, call in calls]
 
@@ -101,7 +100,7 @@ class Actor:
         try:
             await self._keeping_results(known, together=False)
         except Declined:  # only a model can go on from the reason
-            if asked.calls[0].id == self._conversation.progress.get("own_call"):
+            if asked.calls[0].id == self._conversation.progress.own_call:
                 raise
 
     def recall(self, tools: dict[str, Tool], *, final: bool = False) -> None:
@@ -131,6 +130,6 @@ class Actor:
             await self._dispatcher.dispatch(calls, report, together=together)
         finally:
             records = {record.id: record for record in self._run.calls[first:]}
-            results = self._conversation.progress.setdefault("results", {})
+            results = self._conversation.progress.results
             results.update((id, record.result) for id, record in records.items())
         return records

@@ -3,39 +3,36 @@
 from __future__ import annotations
 
 import dataclasses
-import datetime
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Self
 
 from weebill.agent.compaction import Compaction
 from weebill.agent.conversation import Conversation
+from weebill.agent.delegated import Delegated
 from weebill.agent.loop import Strategy
 from weebill.agent.options import check_options, check_tool_names
-from weebill.agent.respond import Delegated, respond
+from weebill.agent.respond import respond
 from weebill.agent.saving import decode
 from weebill.agent.session import Session
+from weebill.agent.settings import AgentSettings, Granted, Instruction, ModelSettings
 from weebill.agent.warmup import Ready
-from weebill.calling.decide import Caller
 from weebill.calling.phrases import Wording
 from weebill.calling.profiles import Profile, Style
-from weebill.calling.request.link import Link
-from weebill.calling.tuning import tuned
 from weebill.core import bridge
 from weebill.core.arguments import several
-from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.store import Store
-from weebill.models.contract import GREEDY, Capabilities, Model, Sampling
+from weebill.models.contract import GREEDY, Sampling
 from weebill.models.registry import ModelChoice, ModelOptions, ModelSpec
 from weebill.tools.approval import Approver
 from weebill.tools.definition import Tool
 from weebill.tools.examples import Example
-from weebill.tools.policy import Policy, scoped
-from weebill.tools.toolbox import Toolbox, Tools, as_tools, current_tools, known_tools
+from weebill.tools.policy import Policy
+from weebill.tools.toolbox import Toolbox, Tools, as_tools, known_tools
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -72,7 +69,7 @@ class Agent(Runnable):
             None follows the user's language.
     """
 
-    instruction: str | Callable[[dict[str, Any]], str] | None = None
+    instruction: Instruction = None
     _: KW_ONLY
     tools: Tools = ()
     model: ModelSpec = None
@@ -81,7 +78,7 @@ class Agent(Runnable):
     output: Any = None
     strategy: Strategy | None = None
     required: Sequence[str] = ()
-    capabilities: Collection[str] | Callable[[dict[str, Any]], Collection[str]] = ()
+    capabilities: Granted = ()
     policy: Policy | None = None
     approve: Approver | None = None
     escalate_to: ModelSpec = None
@@ -108,25 +105,62 @@ class Agent(Runnable):
     examples: Sequence[Example] = ()
     phrases: Wording = None
 
-    _models: ModelChoice = field(init=False)
-    _larger: ModelChoice = field(init=False)
+    _settings: AgentSettings = field(init=False)
 
     def __post_init__(self) -> None:
-        check_options(self)
-        model = tuple(self.model) if isinstance(self.model, list) else self.model
-        options = ModelOptions(self.window, self.download)
+        check_options(vars(self))
         vars(self).update(
             tools=as_tools(() if self.tools is None else self.tools),
-            model=model,
+            model=tuple(self.model) if isinstance(self.model, list) else self.model,
             stop=several(self.stop),
             required=several(self.required),
             examples=tuple(self.examples),
-            _models=ModelChoice(model, options),
-            _larger=ModelChoice(self.escalate_to, ModelOptions(download=self.download)),
         )
+        first = ModelChoice(self.model, ModelOptions(self.window, self.download))
+        larger = ModelChoice(self.escalate_to, ModelOptions(download=self.download))
+        self._resolve(first, larger if self.escalate_to else None)
         fixed = not any(isinstance(each, Toolbox) for each in self.tools)
         if fixed:
-            check_tool_names(self, known_tools(self.tools))
+            check_tool_names(self.required, self.examples, known_tools(self.tools))
+
+    def _resolve(self, first: ModelChoice, larger: ModelChoice | None) -> None:
+        sampling = {each.name: getattr(self, each.name) for each in dataclasses.fields(Sampling)}
+        model = ModelSettings(
+            choice=first,
+            policy=self.policy,
+            sampling=Sampling(**sampling),
+            step_timeout=self.step_timeout,
+            max_tool_result_chars=self.max_tool_result_chars,
+            max_tools=self.max_tools,
+            phrases=self.phrases,
+            calling=self.calling,
+            profile=self.profile,
+        )
+        vars(self)["_settings"] = AgentSettings(
+            model=model,
+            # `calling` and `profile` were chosen for the first model.
+            larger_model=None
+            if larger is None
+            else dataclasses.replace(model, choice=larger, calling=None, profile=None),
+            instruction=self.instruction,
+            today=self.today,
+            tools=self.tools,
+            examples=tuple(self.examples),
+            output=self.output,
+            required=tuple(self.required),
+            capabilities=self.capabilities,
+            policy=self.policy,
+            approve=self.approve,
+            compaction=self.compaction,
+            max_steps=self.max_steps,
+            step_timeout=self.step_timeout,
+        )
+
+    def _with_sampling(self, **sampling: Any) -> Self:
+        """Like `replace`, but the models that have been probed are not probed again."""
+        changed, larger = self.replace(**sampling), self._settings.larger_model
+        changed._resolve(self._settings.model.choice, larger.choice if larger else None)
+        return changed
 
     def replace(self, **changes: Any) -> Self:
         """A copy with some options changed."""
@@ -140,7 +174,7 @@ class Agent(Runnable):
         id: str | None = None,
         store: Store | None = None,
         namespace: str | None = None,
-    ) -> Session:
+    ) -> Session[Self]:
         """A conversation with this agent, blank or continuing `history`.
 
         With a `store`, what is saved under `id` is loaded on first use, and each turn is saved.
@@ -150,7 +184,7 @@ class Agent(Runnable):
 
     def restore(
         self, saved: str | bytes | Mapping[str, Any], *, namespace: str | None = None
-    ) -> Session:
+    ) -> Session[Self]:
         """The session that `Session.to_json` wrote."""
         session = self.session(namespace=namespace)
         session._conversation, session.usage = decode(saved, "This JSON")
@@ -158,53 +192,20 @@ class Agent(Runnable):
 
     async def list_tools(self) -> tuple[Tool, ...]:
         """Its tools at this moment, with each toolbox refreshed and opened."""
-        with scoped(self.policy):
-            return await current_tools(self.tools)
+        return await self._settings.list_tools()
 
     async def execute(self, input: Any, run: Run) -> Outcome:
-        return await respond(self, input, run, Conversation())
+        return await respond(self._settings, self.strategy, input, run, Conversation())
 
     def _delegated(self, frame: dict[str, Any] | None) -> Runnable:
-        return self if frame is None else Delegated(self, frame)
+        if frame is None:
+            return self
+        return Delegated(self.name, self.on_event, self._settings, self.strategy, frame)
 
     async def ready(self) -> None:
         """Load the model and have it read the instruction and tools, ahead of the first run."""
-        await Ready(self).run(None)
+        await Ready(self.name, self.on_event, self._settings).run(None)
 
     def ready_sync(self) -> None:
         """`ready` for blocking code."""
         bridge.block(self.ready)
-
-    async def _open_model(self, run: Run, *, escalated: bool = False) -> tuple[Model, Capabilities]:
-        with scoped(self.policy):
-            return await (self._larger if escalated else self._models).open(run.notice)
-
-    async def _connect(self, run: Run, *, escalated: bool = False) -> Caller:
-        model, capabilities = await self._open_model(run, escalated=escalated)
-        options = {option.name: getattr(self, option.name) for option in _SAMPLING}
-        link = Link(
-            run,
-            model,
-            capabilities,
-            Sampling(**options),
-            self.step_timeout,
-            self.max_tool_result_chars,
-        )
-        suited = await tuned(model, capabilities, run.notice)
-        if escalated:  # `calling` and `profile` were chosen for the first model
-            return Caller(link, suited, None, None, self.max_tools, self.phrases)
-        return Caller(link, suited, self.calling, self.profile, self.max_tools, self.phrases)
-
-    def _capabilities_for(self, state: dict[str, Any]) -> set[str]:
-        able = self.capabilities
-        return set(several(able(state) if callable(able) else able))
-
-    def _instruction_for(self, state: dict[str, Any]) -> str:
-        text = self.instruction(state) if callable(self.instruction) else self.instruction
-        if not isinstance(text, str | None):
-            raise UsageError(f"The instruction's function must return text, not {text!r:.80}.")
-        date = f"Today is {datetime.date.today():%A, %Y-%m-%d}." if self.today else ""
-        return "\n".join(filter(None, [text, date]))
-
-
-_SAMPLING = dataclasses.fields(Sampling)

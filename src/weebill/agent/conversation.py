@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.agent.notes import Notes
+from weebill.agent.progress import TurnProgress
 from weebill.core.codecs import Codecs
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json, jsonable
@@ -32,8 +33,7 @@ class Conversation:
     notes: Notes = field(default_factory=Notes)
     undo: list[Json] = field(default_factory=list)
     """For each turn that changed the state, how to change it back."""
-    progress: Json = field(default_factory=dict)
-    """What is needed to go on with the last turn."""
+    progress: TurnProgress = field(default_factory=TurnProgress)
     pending: ApprovalRequest | None = None
     can_pause: bool = False
     memo: Memo = field(default_factory=Memo)
@@ -47,7 +47,7 @@ class Conversation:
 
     def begin_turn(self, request: Message) -> None:
         self.close_calls()
-        self.progress = {}
+        self.progress = TurnProgress()
         self.ledger.new_turn()
         self.history.append(request)
 
@@ -75,7 +75,7 @@ class Conversation:
         self.history += self.closing_results()
         self.pending = None
         self.ledger.underway.clear()
-        self.progress.pop("frames", None)
+        self.progress.frames = {}
 
     @contextlib.contextmanager
     def undoable(self, at: int) -> Iterator[None]:
@@ -116,7 +116,7 @@ class Conversation:
             old.insert(0, self.history.pop())
         results = itertools.takewhile(lambda each: each.role == "tool", reversed(self.history))
         reason_given = any(each.outcome == "not_run" and each.user_said for each in results)
-        if not (reason_given or "denial" in self.progress):
+        if not (reason_given or self.progress.denial):
             while self.history[-1].outcome == "not_run":
                 old.insert(0, self.history.pop())
         kept = self.ledger.retried_at = len(self.history)
@@ -140,7 +140,7 @@ class Conversation:
             for key in change["remove"]:
                 self.state.pop(key, None)
         self.notes = self.notes.before(at)
-        self.progress, self.pending = {}, None
+        self.progress, self.pending = TurnProgress(), None
         self.ledger.new_turn()
 
     def fork(self) -> Conversation:
@@ -169,7 +169,7 @@ class Conversation:
     def summary(self) -> Json:
         """All but the lists that grow with the conversation, and the state that is not data."""
         turn = {
-            "progress": jsonable(self.progress),
+            "progress": self.progress.to_dict(),
             "pending": jsonable(self.pending),
             "ledger": self.ledger.to_dict(),
             "undo": self._undo_so_far and self._undo_so_far(),
@@ -193,7 +193,7 @@ class Conversation:
             dict(_CODECS.decode(data["state"])),
             Notes(**data["notes"]),
             [dict(change) for change in (*data["undo"], turn["undo"]) if change is not None],
-            dict(turn["progress"]),
+            TurnProgress(**turn["progress"]),
             ApprovalRequest(**turn["pending"]) if turn["pending"] else None,
             can_pause=True,
             allowed={Allowance(*each) for each in data["allowed"]},

@@ -21,9 +21,9 @@ from weebill.agent.conversation import Conversation
 from weebill.agent.lease import lease_for, swap
 from weebill.agent.sealing import new_secret, seal, unseal
 from weebill.core.errors import FormatError, SessionConflict, UsageError
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
+from weebill.core.result import Usage
 from weebill.core.store import OwnStore, Store, parts_prefix
 
 T = TypeVar("T")

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Collection
-from typing import TYPE_CHECKING, Any, get_args
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import Any, get_args
 
 from weebill.agent.compaction import Compaction
 from weebill.calling.phrases import check_wording
@@ -12,12 +12,8 @@ from weebill.calling.profiles import Profile, Style
 from weebill.core.errors import UsageError
 from weebill.core.run import check_observer
 from weebill.core.shape import shape_of
-from weebill.tools.definition import Tool
 from weebill.tools.examples import Example
 from weebill.tools.policy import check_authority
-
-if TYPE_CHECKING:
-    from weebill.agent.agent import Agent
 
 _Rule = tuple[str, Callable[[Any], object]]
 
@@ -92,25 +88,27 @@ _RULES: dict[str, _Rule] = {
 }
 
 
-def check_options(agent: Agent) -> None:
+def check_options(given: Mapping[str, Any]) -> None:
     for option, (wanted, holds) in _RULES.items():
-        if not holds(value := getattr(agent, option)):
+        if not holds(value := given[option]):
             raise UsageError(f"{option} must be {wanted}, not {value!r:.80}.")
-    check_authority(agent.policy, agent.approve)
-    check_observer(agent.on_event)
-    check_wording(agent.phrases)
-    if agent.profile is not None:
-        Profile.named(agent.profile)
-    if agent.output is not None:
-        shape_of(agent.output)
+    check_authority(given["policy"], given["approve"])
+    check_observer(given["on_event"])
+    check_wording(given["phrases"])
+    if given["profile"] is not None:
+        Profile.named(given["profile"])
+    if given["output"] is not None:
+        shape_of(given["output"])
 
 
-def check_tool_names(agent: Agent, tools: dict[str, Tool]) -> None:
+def check_tool_names(
+    required: Sequence[str], examples: Sequence[Example], tools: Collection[str]
+) -> None:
     """An example of a tool that is not there would teach the model to call it."""
     named = {
-        "required": agent.required,
-        "An example": [call[0] for example in agent.examples for call in example.calls],
+        "required": required,
+        "An example": [call[0] for example in examples for call in example.calls],
     }
     for option, names in named.items():
-        if unknown := set(names) - tools.keys():
+        if unknown := set(names) - set(tools):
             raise UsageError(f"{option} names {min(unknown)!r}, which is not one of the tools.")

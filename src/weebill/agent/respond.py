@@ -5,30 +5,34 @@ from __future__ import annotations
 import asyncio
 import contextlib
 import dataclasses
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass
+from typing import Any
 
 from weebill.agent.compaction import compact
 from weebill.agent.conversation import Conversation
-from weebill.agent.loop import follow, react
+from weebill.agent.loop import Strategy, follow, react
 from weebill.agent.notes import one_line
+from weebill.agent.settings import AgentSettings, ModelSettings
 from weebill.agent.turn import Turn
 from weebill.calling.request.link import Stalled
 from weebill.calling.view import Decision
 from weebill.core.errors import ModelError, OutputError, UsageError
 from weebill.core.messages import Message, Resume, Retry, exchanges, user_message
 from weebill.core.run import Outcome, Run
-from weebill.core.runnable import Runnable
 from weebill.tools.approval import Denied, Paused
 from weebill.tools.policy import SCOPE, refuse_goal, scoped
-
-if TYPE_CHECKING:
-    from weebill.agent.agent import Agent
 
 _STUCK = ("gave_up", "repeated", "max_steps", "timeout")
 _STOPPED = "(Cancelled.)"
 
 
-async def respond(agent: Agent, input: Any, run: Run, conversation: Conversation) -> Outcome:
+async def respond(
+    settings: AgentSettings,
+    strategy: Strategy | None,
+    input: Any,
+    run: Run,
+    conversation: Conversation,
+) -> Outcome:
     """Answer a message, or go on with the last one. All that happens joins the conversation."""
     history, again = conversation.history, isinstance(input, Retry | Resume)
     start = conversation.ledger.turn_start if again else len(history)
@@ -36,7 +40,7 @@ async def respond(agent: Agent, input: Any, run: Run, conversation: Conversation
         raise UsageError("There is no earlier message to go on from.")
     request = history[start] if again else user_message(input)
     allowed = conversation.allowed if SCOPE.get().allowed is None else None
-    with scoped(agent.policy, agent.approve, allowed=allowed):
+    with scoped(settings.policy, settings.approve, allowed=allowed):
         if refusal := await refuse_goal(request.content, run):
             return refusal
         if not again:
@@ -45,121 +49,117 @@ async def respond(agent: Agent, input: Any, run: Run, conversation: Conversation
         try:
             if not again:
                 await conversation.ledger.store()
-            caller = await agent._connect(run)
-            chars = agent.max_tool_result_chars
-            await compact(conversation, start, caller, agent.compaction, chars)
+            caller = await settings.model.connect(run)
+            chars = settings.model.max_tool_result_chars
+            await compact(conversation, start, caller, settings.compaction, chars)
         except asyncio.CancelledError:
             history += [] if again else [Message("assistant", _STOPPED)]
             raise
         anew = conversation.answering_anew if isinstance(input, Retry) else contextlib.nullcontext
         with conversation.undoable(start), anew():
-            return await _take(Turn(agent, run, caller, conversation, start), conversation)
+            turn = Turn(settings, run, caller, conversation, start)
+            return await _Response(
+                turn, strategy or react, settings.larger_model, conversation, start
+            ).give()
 
 
-async def _take(turn: Turn, conversation: Conversation) -> Outcome:
-    try:
-        if standing := conversation.progress.get("denial"):
-            answer = turn.accept(standing, "denied")
-        else:
-            answer = await (_escalating(turn) if turn.agent.escalate_to else _attempt(turn))
-    except Denied as denial:
-        # In our words: a small model that is told of a refusal tends to report success.
-        told = f"{_worded(denial, turn)} {_changes(turn, denial)}"
-        answer = turn.accept(told.rstrip(), "denied")
-        if denial.inside:  # part of that call may have run, so a retry cannot make it again
-            conversation.progress["denial"] = answer.text
-    except Paused as pause:
-        conversation.pending = pause.request
-        turn.notice("paused", pause.request.to_dict())
-        waiting = turn._phrase("waiting", name=pause.request.name)
-        turn.accept(f"{pause.request.problem} {waiting}".lstrip())
-        return Outcome(stop_reason="paused")
-    except asyncio.CancelledError:
-        if not conversation.open_calls():
-            conversation.history.append(Message("assistant", f"{turn.run.text} {_STOPPED}".strip()))
-        raise
-    said = Message(
-        "assistant", answer.text, provider_data=answer.provider_data, proposed=answer.proposed
-    )
-    conversation.history.append(said)
-    if turn._output and not answer.typed and answer.stop_reason != "denied":
-        raise OutputError(f"The run ended without its typed output. {answer.text}")
-    return Outcome(None, answer.output, answer.stop_reason, answer.confidence)
+@dataclass
+class _Response:
+    """Has the strategy take the turn, and records in the conversation how that ended."""
 
+    turn: Turn
+    strategy: Strategy
+    larger_model: ModelSettings | None
+    conversation: Conversation
+    start: int
 
-def _worded(denial: Denied, turn: Turn) -> str:
-    if denial.name is None:
-        return str(denial)
-    reason = denial.reason or turn._phrase("not_approved")
-    return turn._phrase("denied", name=denial.name, reason=reason)
-
-
-def _changes(turn: Turn, denial: Denied) -> str:
-    """What this turn has changed, through its sub-agents too."""
-    writes = {tool.name for tool in turn.tools if not tool.reads}
-    done = []
-    for call, result in exchanges(turn._conversation.history[turn._start :]):
-        if call.id != denial.inside:
-            done += [(write.name, write.result) for write in result.writes if write.ok]
-        done += [(call.name, result.content)] if result.ok and call.name in writes else []
-    told = ", ".join(f"{name} ({one_line(text, 80)})" for name, text in done)
-    return turn._phrase("before", actions=told) if done else ""
-
-
-async def _attempt(turn: Turn) -> Decision:
-    await turn._catch_up()
-    try:
-        answer = await follow(turn.agent.strategy or react, turn)
-    except Stalled:
-        return await turn._abandon("timeout")
-    if answer.stop_reason == "done" and turn.owed:
-        turn.notice("limit", {"reason": "gave_up", "required": turn.owed})
-        return dataclasses.replace(answer, stop_reason="gave_up")
-    return answer
-
-
-async def _escalating(turn: Turn) -> Decision:
-    """The small model only drafts, so that its giving up is no part of the answer."""
-    try:
-        with turn.drafting():
-            answer = await _attempt(turn)
-    except OutputError:
-        if not await _escalate(turn, "gave_up"):
+    async def give(self) -> Outcome:
+        turn, conversation = self.turn, self.conversation
+        try:
+            answer = await self._answer()
+        except Denied as denial:
+            answer = self._denied(denial)
+        except Paused as pause:
+            conversation.pending = pause.request
+            turn.notice("paused", pause.request.to_dict())
+            waiting = turn.phrase("waiting", name=pause.request.name)
+            turn.accept(f"{pause.request.problem} {waiting}".lstrip())
+            return Outcome(stop_reason="paused")
+        except asyncio.CancelledError:
+            if not conversation.open_calls():
+                text = f"{turn.run.text} {_STOPPED}".strip()
+                conversation.history.append(Message("assistant", text))
             raise
-    else:
-        if answer.stop_reason not in _STUCK or not await _escalate(turn, answer.stop_reason):
-            return turn.accept(answer)
-    return await _attempt(turn)
+        said = Message(
+            "assistant", answer.text, provider_data=answer.provider_data, proposed=answer.proposed
+        )
+        conversation.history.append(said)
+        if turn.output and not answer.typed and answer.stop_reason != "denied":
+            raise OutputError(f"The run ended without its typed output. {answer.text}")
+        return Outcome(None, answer.output, answer.stop_reason, answer.confidence)
 
+    async def _answer(self) -> Decision:
+        if standing := self.conversation.progress.denial:
+            return self.turn.accept(standing, "denied")
+        return await (self._escalating(self.larger_model) if self.larger_model else self._attempt())
 
-async def _escalate(turn: Turn, reason: str) -> bool:
-    try:
-        caller = await turn.agent._connect(turn.run, escalated=True)
-    except ModelError as error:
-        turn.notice("escalation_refused", {"reason": str(error)})
-        return False
-    model = caller.link.model
-    turn.notice("escalated", {"model": model.name, "remote": model.remote, "reason": reason})
-    turn._use(caller)
-    turn._conversation.ledger.retried_at = len(turn._conversation.history)
-    return True
+    async def _attempt(self) -> Decision:
+        turn = self.turn
+        await turn._catch_up()
+        try:
+            answer = await follow(self.strategy, turn)
+        except Stalled:
+            return await turn.give_up("timeout")
+        if answer.stop_reason == "done" and turn.owed:
+            turn.notice("limit", {"reason": "gave_up", "required": turn.owed})
+            return dataclasses.replace(answer, stop_reason="gave_up")
+        return answer
 
+    async def _escalating(self, larger: ModelSettings) -> Decision:
+        """The small model only drafts, so that its giving up is no part of the answer."""
+        try:
+            with self.turn.drafting():
+                answer = await self._attempt()
+        except OutputError:
+            if not await self._hand_to(larger, "gave_up"):
+                raise
+        else:
+            reason = answer.stop_reason
+            if reason not in _STUCK or not await self._hand_to(larger, reason):
+                return self.turn.accept(answer)
+        return await self._attempt()
 
-class Delegated(Runnable):
-    """An agent as the tool of a session. If it pauses, it leaves its conversation in `frame`."""
+    async def _hand_to(self, larger: ModelSettings, reason: str) -> bool:
+        turn = self.turn
+        try:
+            caller = await larger.connect(turn.run)
+        except ModelError as error:
+            turn.notice("escalation_refused", {"reason": str(error)})
+            return False
+        model = caller.link.model
+        turn.notice("escalated", {"model": model.name, "remote": model.remote, "reason": reason})
+        turn._start_with(caller)
+        self.conversation.ledger.retried_at = len(self.conversation.history)
+        return True
 
-    def __init__(self, agent: Agent, frame: dict[str, Any]) -> None:
-        self.name, self.on_event = agent.name, agent.on_event
-        self._agent, self._frame = agent, frame
+    def _denied(self, denial: Denied) -> Decision:
+        """In our words: a small model that is told of a refusal tends to report success."""
+        turn, told = self.turn, str(denial)
+        if denial.name is not None:
+            reason = denial.reason or turn.phrase("not_approved")
+            told = turn.phrase("denied", name=denial.name, reason=reason)
+        answer = turn.accept(f"{told} {self._changes(denial)}".rstrip(), "denied")
+        if denial.inside:  # part of that call may have run, so a retry cannot make it again
+            self.conversation.progress.denial = answer.text
+        return answer
 
-    async def execute(self, input: Any, run: Run) -> Outcome:
-        conversation = Conversation(can_pause=True)
-        if self._frame:
-            # The answer itself comes down in the scope.
-            conversation, input = Conversation.from_dict(self._frame), Resume(False)
-            conversation.pending = None
-        outcome = await respond(self._agent, input, run, conversation)
-        if conversation.pending:
-            conversation.require_plain_state()
-            self._frame.update(conversation.to_dict())
-        return outcome
+    def _changes(self, denial: Denied) -> str:
+        """What this turn has changed, through its sub-agents too."""
+        writes = {tool.name for tool in self.turn.tools if not tool.reads}
+        done = []
+        for call, result in exchanges(self.conversation.history[self.start :]):
+            if call.id != denial.inside:
+                done += [(write.name, write.result) for write in result.writes if write.ok]
+            done += [(call.name, result.content)] if result.ok and call.name in writes else []
+        told = ", ".join(f"{name} ({one_line(text, 80)})" for name, text in done)
+        return self.turn.phrase("before", actions=told) if done else ""

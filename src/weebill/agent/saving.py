@@ -11,8 +11,8 @@ from urllib.parse import quote
 
 from weebill.agent.conversation import Conversation
 from weebill.core.errors import FormatError
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json
+from weebill.core.result import Usage
 from weebill.core.store import SESSIONS
 
 FORMAT = "weebill.session"

@@ -8,21 +8,26 @@ import copy
 import os
 import threading
 from collections.abc import AsyncIterator, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import Any, Generic, NamedTuple, Protocol, Self
+
+from typing_extensions import TypeVar
 
 from weebill.agent.conversation import Conversation
 from weebill.agent.log import Log
+from weebill.agent.loop import Strategy
 from weebill.agent.notes import Notes
 from weebill.agent.pairing import paired
 from weebill.agent.respond import respond
 from weebill.agent.saving import encode
+from weebill.agent.settings import AgentSettings
 from weebill.core import bridge
 from weebill.core.errors import SessionBusy, SessionConflict, UsageError, WeebillError
-from weebill.core.events import ModelCall, Result, Usage
+from weebill.core.events import ModelCall
 from weebill.core.histories import read_history
 from weebill.core.jsonable import Json
 from weebill.core.messages import Approval, Message, Resume, Retry, exchanges
-from weebill.core.run import Outcome, Run
+from weebill.core.result import Result, Usage
+from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.store import Store
 from weebill.models.registry import ModelSpec
@@ -30,9 +35,6 @@ from weebill.tools.approval import ApprovalRequest
 from weebill.tools.memo import CacheInfo
 from weebill.tools.policy import scoped
 from weebill.tools.toolbox import known_tools
-
-if TYPE_CHECKING:
-    from weebill.agent.agent import Agent
 
 _HANDOVER_TURNS = 8
 
@@ -44,12 +46,33 @@ class Window(NamedTuple):
     total: int | None = None
 
 
-class Session(Runnable):
+class SessionAgent(Protocol):
+    """What a session needs of its `Agent`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def description(self) -> str: ...
+    @property
+    def on_event(self) -> Observer | None: ...
+    @property
+    def window(self) -> int | None: ...
+    @property
+    def strategy(self) -> Strategy | None: ...
+    @property
+    def _settings(self) -> AgentSettings: ...
+    def replace(self, **changes: Any) -> Self: ...
+
+
+A = TypeVar("A", bound=SessionAgent, default=Any)
+
+
+class Session(Runnable, Generic[A]):
     """A conversation. Make one with `Agent.session`. It runs one turn at a time."""
 
     def __init__(
         self,
-        agent: Agent,
+        agent: A,
         history: Iterable[Message | Json] = (),
         *,
         state: Mapping[str, Any] | None = None,
@@ -130,7 +153,9 @@ class Session(Runnable):
                     ),
                     conversation.ledger.saved_by(self._save),
                 ):
-                    return await respond(self.agent, input, run, conversation)
+                    return await respond(
+                        self.agent._settings, self.agent.strategy, input, run, conversation
+                    )
             finally:
                 if conversation.open_calls() and not conversation.pending:
                     conversation.pending = asked  # it failed before the answer was used
@@ -175,7 +200,7 @@ class Session(Runnable):
         starts = [at for at, message in enumerate(history) if message.role == "user"]
         if not (type(turns) is int and 0 < turns <= len(starts)):
             raise UsageError(f"Cannot rewind {turns!r} turns: the session has {len(starts)}.")
-        at, tools = starts[-turns], known_tools(self.agent.tools)
+        at, tools = starts[-turns], known_tools(self.agent._settings.tools)
         since = history[at:] + self._conversation.closing_results()
         for call, result in () if force else exchanges(since):
             tool, ran = tools.get(call.name), result.outcome != "not_run"
@@ -198,7 +223,7 @@ class Session(Runnable):
         self.agent = self.agent.replace(model=model)
         self._conversation.notes = Notes()  # they were cut to the other model's window
 
-    def fork(self, *, id: str | None = None, store: Store | None = None) -> Session:
+    def fork(self, *, id: str | None = None, store: Store | None = None) -> Session[A]:
         """A separate conversation that goes on from here, in `store` or, with an `id`, in ours."""
         self._require_ready()
         if store is None and self._log and id:

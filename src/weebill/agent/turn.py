@@ -6,26 +6,26 @@ import contextlib
 import dataclasses
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weebill.agent import compaction
 from weebill.agent.acting import Actor
 from weebill.agent.conversation import Conversation
+from weebill.agent.settings import AgentSettings
+from weebill.agent.turn_model import TurnModel
 from weebill.calling.decide import Caller
 from weebill.calling.view import Decision, Say, View
 from weebill.core.errors import OutputError, UsageError
-from weebill.core.events import CallRecord, Draft, StepEnd, StepStart, StopReason
+from weebill.core.events import Draft, StepEnd, StepStart
 from weebill.core.jsonable import Json
-from weebill.core.messages import Message
+from weebill.core.messages import Call, Message
+from weebill.core.result import CallRecord, StopReason
 from weebill.core.run import Run
 from weebill.core.shape import Invalid, shape_of
 from weebill.tools.definition import Tool, tool
 from weebill.tools.gate import checked_call
 from weebill.tools.outcomes import not_run
 from weebill.tools.toolbox import ToolLike
-
-if TYPE_CHECKING:
-    from weebill.agent.agent import Agent
 
 
 @dataclass
@@ -50,22 +50,28 @@ class Turn:
     _aim: _Aim
 
     def __init__(
-        self, agent: Agent, run: Run, caller: Caller, conversation: Conversation, start: int
+        self,
+        settings: AgentSettings,
+        run: Run,
+        caller: Caller,
+        conversation: Conversation,
+        start: int,
     ) -> None:
-        self.agent = agent
+        self._settings = settings
         self.run = run
         self._steps = 0
         self.tools: tuple[Tool, ...] = ()
         self._conversation = conversation
         self._start = start
-        self._actor = Actor(agent, run, conversation, start)
-        wanted = agent.output if run.output is None else run.output
-        self._output = None if wanted is None else shape_of(wanted)
+        self._actor = Actor(settings, run, conversation, start)
+        wanted = settings.output if run.output is None else run.output
+        self.output = None if wanted is None else shape_of(wanted)
+        """The type that the answer must have, if any."""
         self._drafting = 0
         self._own_tools: dict[str, Tool] = {}
         self._all_tools: dict[str, Tool] = {}
         """With those that query the long results in view."""
-        self._use(caller)
+        self._start_with(caller)
 
     @property
     def request(self) -> str:
@@ -77,10 +83,24 @@ class Turn:
         return self._conversation.state
 
     @property
+    def capabilities(self) -> set[str]:
+        """What tools may `need` at this moment."""
+        return self._settings.capabilities_for(self.state)
+
+    @property
+    def all_tools(self) -> Mapping[str, Tool]:
+        """By name. Unlike `tools`, it also has those whose `needs` are not met."""
+        return self._all_tools
+
+    @property
+    def withheld(self) -> list[Call]:
+        """The writes that the checks have held back so far. The answer tells the user of them."""
+        return self._caller.withheld
+
+    @property
     def scratch(self) -> Json:
         """A strategy's own JSON data. It is still there when the turn is resumed or retried."""
-        scratch: Json = self._conversation.progress.setdefault("scratch", {})
-        return scratch
+        return self._conversation.progress.scratch
 
     @property
     def calls(self) -> list[CallRecord]:
@@ -99,20 +119,21 @@ class Turn:
         return [name for name in self._aim.required if name not in done]
 
     def view(self) -> View:
+        """The conversation as the model is to see it. A strategy may pass on a changed copy."""
         aim = self._aim
         work = self._conversation.history[aim.since :]
         for at, aside in reversed(aim.asides):
             work.insert(at - aim.since, aside)
         whole = View(
-            self.agent._instruction_for(self.state),
+            self._settings.instruction_for(self.state),
             aim.past,
             (aim.request, *work),
             tuple(each for each in self.tools if aim.tools is None or each.name in aim.tools),
-            self._output if aim.whole else None,
-            examples=tuple(self.agent.examples),
-            fixed=not callable(self.agent.instruction),
+            self.output if aim.whole else None,
+            examples=self._settings.examples,
+            fixed=not callable(self._settings.instruction),
         )
-        long, limit = self._conversation.long_results, self.agent.max_tool_result_chars
+        long, limit = self._conversation.long_results, self._settings.model.max_tool_result_chars
         view = long.abridge(whole, limit, self._own_tools, self.tools, self.run.notice)
         self._all_tools = self._own_tools | {each.name: each for each in view.introduced}
         return view
@@ -136,7 +157,7 @@ class Turn:
             self._drafting -= 1
 
     @contextlib.contextmanager
-    def _focus(
+    def focus(
         self,
         task: str,
         background: str = "",
@@ -146,7 +167,7 @@ class Turn:
         max_steps: int = 4,
     ) -> Iterator[None]:
         """Meanwhile, the model works on this task in place of the request, and only drafts."""
-        outer, begun = self._aim, self._conversation.progress.setdefault("focus", {})
+        outer, begun = self._aim, self._conversation.progress.focus
         since = begun.setdefault(task, len(self._conversation.history))
         told = (Message("user", background), Message("assistant", "Noted.")) if background else ()
         past = (*outer.past, *told)
@@ -159,26 +180,39 @@ class Turn:
         finally:
             self._aim = outer
 
-    async def _refresh(self) -> None:
+    async def refresh_tools(self) -> None:
         """Bring `tools` up to date. `decide` does so itself."""
         self._all_tools = self._own_tools = {
-            each.name: each for each in await self.agent.list_tools()
+            each.name: each for each in await self._settings.list_tools()
         }
-        able = self.agent._capabilities_for(self.state)
+        able = self.capabilities
         self.tools = tuple(each for each in self._all_tools.values() if able >= set(each.needs))
 
-    async def decide(self) -> Decision:
-        """The model's next calls or, once no required one is owed, its answer."""
-        await self._refresh()
+    async def shortlist(self, view: View) -> tuple[Tool, ...]:
+        """The view's tools that the model would be shown, the nearest to the request first."""
+        return await self._caller.shortlist(view)
+
+    async def safe_to_force(self, view: View) -> tuple[Tool, ...]:
+        """The view's tools for which `must_call`, which skips the check of intent, does no harm."""
+        return await self._caller.reads(view) if self._caller.profile.check_intent else view.tools
+
+    async def decide(self, view: View | None = None) -> Decision:
+        """The model's next calls or, once no required one is owed, its answer.
+
+        With a `view`, the model decides from that alone, whatever is owed.
+        """
+        if view is not None:
+            return await self._caller.decide(view, self.voice())
+        await self.refresh_tools()
         view, owed = self.view(), self.owed
         if not owed:
-            return await self.caller.decide(view, self.voice())
+            return await self._caller.decide(view, self.voice())
         due = tuple(each for each in self.tools if each.name == owed[0])
         if not due:
             raise UsageError(f"{owed[0]!r} is required, but is not among the tools available.")
         if self._aim.rounds_left > len(owed) and view.tools != due:
             with self.drafting():
-                free = await self.caller.decide(
+                free = await self._caller.decide(
                     dataclasses.replace(view, output=None), self.voice()
                 )
             step = [(self._all_tools[call.name], call) for call in free.calls]
@@ -186,7 +220,7 @@ class Turn:
                 return free
         self.run.notice("call_required", {"name": owed[0]})
         forced = dataclasses.replace(view, tools=due, must_call=True)
-        return await self.caller.decide(forced, self.voice())
+        return await self._caller.decide(forced, self.voice())
 
     async def act(self, decision: Decision) -> bool:
         """Run the decision's calls. False if every one of them had been made before."""
@@ -207,17 +241,21 @@ class Turn:
             call = checked_call(chosen, arguments)
         except Invalid as error:
             raise UsageError(str(error)) from None
-        return (await self._actor.perform([(chosen, call)]))[0]
+        return (await self.call_all([(chosen, call)]))[0]
 
-    async def answer(self) -> Decision:
-        """The model's answer from what is known, without more calls."""
-        return await self.caller.answer(self.view(), self.voice())
+    async def call_all(self, calls: Sequence[tuple[Tool, Call]]) -> list[CallRecord]:
+        """Like `call`, for calls that do not depend on each other and may run at the same time."""
+        return await self._actor.perform(calls)
+
+    async def answer(self, view: View | None = None, *, on_text: Say | None = None) -> Decision:
+        """The model's answer, without more calls. `on_text` gets its pieces in the user's place."""
+        return await self._caller.answer(view or self.view(), on_text or self.voice())
 
     async def ask(self, question: str, *, instruction: str = "", output: Any = None) -> Any:
         """A side question to the model, which sees nothing else. Gives text, or an `output`."""
         shape = None if output is None else shape_of(output)
         view = View(instruction, (), (Message("user", question),), output=shape)
-        answer = await self.caller.answer(view, lambda _: None)
+        answer = await self._caller.answer(view, lambda _: None)
         if not (answer.typed if shape else answer.stop_reason in ("done", "length")):
             raise OutputError(f"The model did not answer a side question. {answer.text}")
         return answer.output if shape else answer.text
@@ -228,20 +266,20 @@ class Turn:
         told = (Message("assistant", answer.text), Message("user", feedback))
         self._aim.asides += [(at, message) for message in told]
 
-    async def conclude(self, limit: StopReason) -> Decision:
+    async def conclude(self, limit: StopReason, view: View | None = None) -> Decision:
         """Have the model answer from what is known, as no more calls may be made."""
         self.run.notice("limit", {"reason": limit})
-        return await self.caller.answer(self.view(), self.voice(), limit)
+        return await self._caller.answer(view or self.view(), self.voice(), limit)
 
-    async def _abandon(self, reason: StopReason) -> Decision:
+    async def give_up(self, reason: StopReason) -> Decision:
         """Tell the user what happened, without the model."""
         self.run.notice("limit", {"reason": reason})
-        return await self.caller.give_up(self.view(), self.voice(), reason)
+        return await self._caller.give_up(self.view(), self.voice(), reason)
 
-    def _phrase(self, key: str, /, **fields: str) -> str:
+    def phrase(self, key: str, /, **fields: str) -> str:
         """One of the runtime's own sentences, as this user is to read it."""
         asked = View("", self._aim.past, (self._conversation.history[self._start],))
-        return self.caller.phrases(asked)(key, **fields)
+        return self._caller.phrases(asked)(key, **fields)
 
     def accept(self, answer: Decision | str, stop_reason: StopReason = "done") -> Decision:
         """Say a draft, or the strategy's own words, as the answer."""
@@ -261,18 +299,19 @@ class Turn:
         gap = ["\n\n"] if self.run.text else []
         return lambda text: self.run.say((gap.pop() if gap else "") + text)
 
-    def _use(self, caller: Caller) -> None:
-        """Start on the request with this model."""
-        self.caller = caller
+    def _start_with(self, caller: Caller) -> None:
+        """Start on the request with this model. This and `_catch_up` are for `respond.py`."""
+        self._caller = caller
+        self.model = TurnModel(caller, self._settings.model.choice.spec)
         history, notes = self._conversation.history, self._conversation.notes
         past = compaction.shown(history, notes, self._start)
         past = compaction.within_senses(past, caller.link.capabilities.media)
-        request, agent = history[self._start], self.agent
-        self._aim = _Aim(request, self._start + 1, agent.required, agent.max_steps, past)
+        request, settings = history[self._start], self._settings
+        self._aim = _Aim(request, self._start + 1, settings.required, settings.max_steps, past)
 
     async def _catch_up(self) -> None:
         """Finish the calls that a pause left, and learn what has been done."""
-        await self._refresh()
+        await self.refresh_tools()
         if resumed := bool(self._conversation.open_calls()):
             self.view()  # one of them may be a query
             with self.step():

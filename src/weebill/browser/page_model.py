@@ -15,8 +15,8 @@ from weebill.core.errors import (
     ModelError,
     ModelUnavailable,
 )
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json
+from weebill.core.result import Usage
 from weebill.models.contract import (
     Availability,
     Capabilities,

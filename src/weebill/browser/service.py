@@ -17,9 +17,9 @@ from weebill.browser.toolboxes import PageToolbox
 from weebill.browser.turns import Attempt, ChatTurn, approval_of
 from weebill.core.apps import load_module, split_target
 from weebill.core.errors import ModelUnavailable, UsageError
-from weebill.core.events import CallRecord, Event
 from weebill.core.jsonable import Json
 from weebill.core.messages import Approval, Message
+from weebill.core.result import CallRecord, Event
 from weebill.core.runnable import Runnable
 from weebill.models import OpenAICompatible
 from weebill.models.registry import OneModel, candidates
@@ -185,7 +185,7 @@ class Service:
                 input,
                 policy=owner.policy,
                 approve=owner.approve,
-                capabilities=owner._capabilities_for({}),
+                capabilities=owner._settings.capabilities_for({}),
                 timeout=owner.step_timeout,
                 on_event=owner.on_event,
             )
@@ -197,7 +197,7 @@ class Service:
         sources = [each for each in as_tools(owner.tools) if not isinstance(each, PageToolbox)]
         with scoped(owner.policy):
             tools = await current_tools(sources)
-        able = owner._capabilities_for({})
+        able = owner._settings.capabilities_for({})
         return [each for each in tools if able.issuperset(each.needs)]
 
 

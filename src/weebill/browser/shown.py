@@ -18,11 +18,13 @@ from typing import Any
 
 from weebill.agent import Session
 from weebill.browser.bridge import PageError
-from weebill.core.events import Event, ModelCall, RunEnd, RunStart, Text
+from weebill.core.events import ModelCall, RunEnd, RunStart, Text
 from weebill.core.jsonable import Json, as_text, jsonable
 from weebill.core.messages import Message
+from weebill.core.result import Event
 from weebill.core.store import OwnStore, Store
 from weebill.tools import ApprovalRequest
+from weebill.tools.approval import pending_in
 
 log = logging.getLogger("weebill")
 
@@ -207,7 +209,7 @@ class Shown:
         if self.session and turns and turns[-1].messages:
             turns[-1].pending = self.session.pending
         elif turns and (frame := turns[-1].record.frame):
-            turns[-1].pending = ApprovalRequest(**frame["turn"]["pending"])
+            turns[-1].pending = pending_in(frame)
         return turns
 
 

@@ -14,10 +14,11 @@ from weebill.browser import tabs
 from weebill.browser.bridge import call_page
 from weebill.browser.shown import Record, Shown, ShownTurn
 from weebill.core.errors import ModelError, SessionConflict, WeebillError
-from weebill.core.events import Event, RunEnd, ToolCall, ToolResult
+from weebill.core.events import RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json
 from weebill.core.locality import CLOUD_CONSENT
 from weebill.core.messages import Approval, Resume, Retry, user_message
+from weebill.core.result import Event
 from weebill.core.runnable import Runnable
 from weebill.tools.approval import Allowance, ApprovalRequest
 from weebill.tools.overhearing import overhearing

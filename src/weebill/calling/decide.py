@@ -23,9 +23,9 @@ from weebill.calling.request.link import Link
 from weebill.calling.shortlist import Ranker, shortlist
 from weebill.calling.step import Step
 from weebill.calling.view import Decision, Say, View
-from weebill.core.events import StopReason
 from weebill.core.languages import NAMES
 from weebill.core.messages import Call, Message
+from weebill.core.result import StopReason
 from weebill.models.contract import Capabilities
 from weebill.models.taught import fingerprint
 from weebill.tools.definition import Tool

@@ -18,9 +18,10 @@ from weebill.calling.checks.schema import (
 )
 from weebill.calling.proposers.base import Moves, Proposal, Proposer
 from weebill.calling.view import Decision, View
-from weebill.core.events import Draft, StopReason
+from weebill.core.events import Draft
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call, Message
+from weebill.core.result import StopReason
 from weebill.tools.definition import Tool
 
 _CUT_OFF = "Your call was cut off before its end, so it did not run. Make a shorter one."

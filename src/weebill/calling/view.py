@@ -7,9 +7,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.core.events import StopReason
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call, Message
+from weebill.core.result import StopReason
 from weebill.core.shape import Shape
 from weebill.tools.definition import Tool
 from weebill.tools.examples import Example

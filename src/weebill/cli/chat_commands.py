@@ -136,7 +136,7 @@ class ChatCommands:
         session = self._session
         if text:
             session.agent = session.agent.replace(instruction=None if text == "-" else text)
-        if instruction := session.agent._instruction_for(session.state):
+        if instruction := session.agent._settings.instruction_for(session.state):
             self._out.note(f"  {'The instruction is now:' if text else 'The instruction is:'}")
             self._out.console.print(Hanging("  ", printable(instruction)))
         else:

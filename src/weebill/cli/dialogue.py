@@ -18,9 +18,10 @@ from weebill.cli.reading import at_a_terminal
 from weebill.cli.sessions import session_store
 from weebill.cli.transcript import Transcript
 from weebill.core.errors import ContextOverflow, SessionConflict, UsageError
-from weebill.core.events import Event, Result, RunEnd
+from weebill.core.events import RunEnd
 from weebill.core.jsonable import Json
 from weebill.core.messages import user_message
+from weebill.core.result import Event, Result
 from weebill.core.runnable import Runnable
 from weebill.tools import Approval, ApprovalRequest, Policy, ask_in_terminal
 from weebill.trace import Meter, Totals

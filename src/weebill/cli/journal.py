@@ -19,6 +19,7 @@ from weebill.core.terminal import one_line
 
 if TYPE_CHECKING:
     from weebill.journal import Journal, JournalEvent
+    from weebill.journal.history import History
 
 Tools = list[Callable[..., Any]]
 
@@ -151,7 +152,7 @@ def _open(out: Output, path: Path | None, app: Path | None) -> tuple[Journal, To
     places = {journal.path for journal in journals}
     if path is None and len(places) > 1:
         raise UsageError(f"{app} has several journals. Name one with --journal.")
-    codecs = {codec.name: codec for journal in journals for codec in journal._codecs.own}
+    codecs = {codec.name: codec for journal in journals for codec in journal.codecs.own}
     journal: Journal = Journal(
         path or next(iter(places), None),
         codecs=codecs.values(),
@@ -162,7 +163,7 @@ def _open(out: Output, path: Path | None, app: Path | None) -> tuple[Journal, To
     return journal, tools
 
 
-def _read_app(app: Path) -> tuple[list[Journal], Tools]:
+def _read_app(app: Path) -> tuple[list[History], Tools]:
     """Its journals; and its functions and tools, with those of its agents and journals."""
     from weebill.core.apps import load_module, split_target
     from weebill.journal import Journal
@@ -175,8 +176,9 @@ def _read_app(app: Path) -> tuple[list[Journal], Tools]:
     tools += [each for each in _held_tools(values) if isinstance(each, Tool)]
     journals = [value for value in values if isinstance(value, Journal)]
     journals += [value.journal for value in values if isinstance(value, Workspace)]
-    journals += [tracking.journal for tracking in map(tracking_of, tools) if tracking]
-    return journals, [*tools, *(each for known in journals for each in known._tracked.values())]
+    histories = [journal._history for journal in journals]
+    histories += [tracking.journal for tracking in map(tracking_of, tools) if tracking]
+    return histories, [*tools, *(each for known in histories for each in known.tracked.values())]
 
 
 def _held_tools(values: Iterable[Any]) -> Iterator[Any]:

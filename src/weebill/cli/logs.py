@@ -10,10 +10,10 @@ from pathlib import Path
 from weebill.cli.output import Output
 from weebill.core.arguments import switch
 from weebill.core.errors import UsageError, WeebillError
-from weebill.core.events import Event
 from weebill.core.files import make_folder
 from weebill.core.paths import data_dir
 from weebill.core.privacy import SWITCH, is_private
+from weebill.core.result import Event
 from weebill.trace import Recorder
 
 KEPT_RUNS = 50

@@ -25,8 +25,8 @@ from weebill.core.jsonable import Json
 
 if TYPE_CHECKING:
     from weebill.cli.dialogue import Dialogue
-    from weebill.core.events import Result
     from weebill.core.messages import Resume
+    from weebill.core.result import Result
 
 
 @click.command()
@@ -183,10 +183,11 @@ def _schema(file: Path | None, request: Json) -> Json | None:
 
 
 def _check_fields(out: Output) -> None:
-    from weebill.core.events import Event, Result
+    from weebill.core.events import KINDS
+    from weebill.core.result import Result
 
     if out.format == "ndjson":
-        fields = (name for kind in Event.__subclasses__() for name in kind.__dataclass_fields__)
+        fields = (name for kind in KINDS for name in kind.__dataclass_fields__)
         out.check_fields(dict.fromkeys(fields))
     else:
         out.check_fields([*Result().to_dict(), "confidence", "totals", "session", "log"])

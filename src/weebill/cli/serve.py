@@ -128,7 +128,7 @@ async def _load_models(offer: Offer, out: Output) -> None:
     try:
         if isinstance(offer.main, Agent):
             with scoped(offer.main.policy):
-                await offer.main._models.open()
+                await offer.main._settings.model.choice.open()
         await offer.prepare()
     except ModelError as error:  # a server may come up later, and a model may be pulled
         out.note(f"Not ready yet: {error}", "yellow")

@@ -15,6 +15,7 @@ from weebill.cli.layout import Hanging
 from weebill.cli.output import Output
 from weebill.core import events
 from weebill.core.jsonable import as_text
+from weebill.core.result import Event
 from weebill.core.terminal import one_line, printable
 from weebill.trace import Totals
 from weebill.trace.wording import call_text, notice_text, totals_parts
@@ -44,7 +45,7 @@ class Transcript:
         drawn = markdown and out.console.is_interactive
         self._answer = MarkdownAnswer(out.console, indent) if drawn else PlainAnswer(out, indent)
 
-    def show(self, event: events.Event) -> None:
+    def show(self, event: Event) -> None:
         if self._out.format == "ndjson":
             self._out.records([event])
         if isinstance(event, events.Notice) and event.kind in _DOWNLOAD_NOTICES:
@@ -119,7 +120,7 @@ class Transcript:
         lead = f"{self._indent}{mark} " if mark else self._indent
         self._workings.print(Hanging(lead, one_line(text, _EXCERPT), style))
 
-    def _spin(self, event: events.Event, doing: str) -> None:
+    def _spin(self, event: Event, doing: str) -> None:
         console = self._workings
         if console is None or not console.is_terminal or self._answer.in_mid_line:
             return

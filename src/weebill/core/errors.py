@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from weebill.core.events import Result
+from weebill.core.result import Result
 
 
 class WeebillError(Exception):

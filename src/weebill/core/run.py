@@ -11,25 +11,11 @@ import os
 import time
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from weebill.core.errors import UsageError, WeebillError
-from weebill.core.events import (
-    CallRecord,
-    Draft,
-    Event,
-    ModelCall,
-    Notice,
-    Result,
-    RunEnd,
-    RunStart,
-    StopReason,
-    Text,
-    Usage,
-)
-
-if TYPE_CHECKING:
-    from weebill.core.runnable import Runnable
+from weebill.core.events import Draft, ModelCall, Notice, RunEnd, RunStart, Text
+from weebill.core.result import CallRecord, Event, Result, StopReason, Usage
 
 log = logging.getLogger("weebill")
 _RETRACTED = "text_retracted"
@@ -59,12 +45,23 @@ class Outcome:
         return cls(result.text, result.output, result.stop_reason, result.confidence)
 
 
+class Executable(Protocol):
+    """What a run needs of a `Runnable`."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def on_event(self) -> Observer | None: ...
+    async def execute(self, input: Any, run: Run) -> Outcome: ...
+    def _delegated(self, frame: dict[str, Any] | None) -> Executable: ...
+
+
 class Run:
     """The handle that `Runnable.execute` reports through. Only `cancel` is thread-safe."""
 
     def __init__(
         self,
-        runnable: Runnable,
+        runnable: Executable,
         *,
         output: Any,
         deps: Any,
@@ -83,7 +80,7 @@ class Run:
         self.events: list[Event] = []
         self.concurrent = False
         """Whether the runs inside it go on at the same time."""
-        self.in_place_of: Callable[[Runnable], Runnable] | None = None
+        self.in_place_of: Callable[[Executable], Executable] | None = None
         """Gives what is to run for each Runnable inside it."""
         self._said: list[str] = []
         self._sink = sink
@@ -135,7 +132,7 @@ class Run:
 
     async def child(
         self,
-        runnable: Runnable,
+        runnable: Executable,
         input: Any,
         *,
         output: Any = None,

@@ -11,7 +11,8 @@ from collections.abc import AsyncGenerator, Generator
 from typing import Any, cast
 
 from weebill.core import bridge
-from weebill.core.events import Event, Result, RunEnd
+from weebill.core.events import RunEnd
+from weebill.core.result import Event, Result
 from weebill.core.run import Observer, Outcome, Run
 
 # A loop holds its tasks weakly. The run of a forgotten stream must be cancelled, not collected.

@@ -10,15 +10,9 @@ from typing import Any, Literal, cast
 from weebill.core import bridge
 from weebill.core.deadlines import Deadline
 from weebill.core.errors import OutputError, UsageError
-from weebill.core.events import (
-    Event,
-    ModelCall,
-    Result,
-    RunEnd,
-    ToolResult,
-    Usage,
-)
+from weebill.core.events import ModelCall, RunEnd, ToolResult
 from weebill.core.jsonable import jsonable
+from weebill.core.result import Event, Result, Usage
 from weebill.core.run import Run
 from weebill.core.runnable import Runnable
 from weebill.evals.cases import Case, Checks

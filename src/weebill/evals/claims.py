@@ -6,8 +6,9 @@ import re
 from collections.abc import Iterable, Iterator
 from decimal import Decimal
 
-from weebill.core.events import Event, ModelCall, RunStart, ToolResult
+from weebill.core.events import ModelCall, RunStart, ToolResult
 from weebill.core.jsonable import as_text
+from weebill.core.result import Event
 
 _NUMBER = re.compile(r"\d{1,3}(?:,\d{3})+(?!\d)(?:\.\d+)?|\d+(?:\.\d+)?")
 _CLAIM = re.compile(

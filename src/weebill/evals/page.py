@@ -7,7 +7,6 @@ import json
 from collections.abc import Iterator
 from html import escape
 from importlib import resources
-from typing import TYPE_CHECKING
 
 from weebill import trace
 from weebill.core.jsonable import as_text
@@ -15,15 +14,13 @@ from weebill.core.terminal import printable
 from weebill.evals import text
 from weebill.evals.grids import html_table, html_text
 from weebill.evals.plot import plot
+from weebill.evals.record_set import RecordSet
 from weebill.evals.records import Record, Setup
-
-if TYPE_CHECKING:
-    from weebill.evals.report import Report
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
-def whole(report: Report) -> str:
+def whole(report: RecordSet) -> str:
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         f'<meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
@@ -32,14 +29,14 @@ def whole(report: Report) -> str:
     )
 
 
-def fragment(report: Report, most: int | None = None) -> str:
+def fragment(report: RecordSet, most: int | None = None) -> str:
     """Its styles reach nothing outside it, so that it can sit in a notebook."""
     style = resources.files("weebill.evals").joinpath("page.css").read_text(encoding="utf-8")
     body = "\n".join(_sections(report, most)) if len(report) else "<p>No results.</p>"
     return f'<style>\n{style}</style>\n<div class="weebill-report">\n{body}\n</div>\n'
 
 
-def _sections(report: Report, most: int | None) -> Iterator[str]:
+def _sections(report: RecordSet, most: int | None) -> Iterator[str]:
     summaries = report.summaries()
     passed = sum(summary.passed for summary in summaries)
     suites = dict.fromkeys(str(summary.group) for summary in report.summaries("suite"))

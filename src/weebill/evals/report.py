@@ -1,44 +1,27 @@
-"""`Report`: the records of a run, and the ways to read them."""
+"""`Report`: the records of a run, as text, Markdown, HTML and JSON."""
 
 from __future__ import annotations
 
 import json
 import os
-import tempfile
-import weakref
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Literal
 
 from weebill.core import files
 from weebill.core.errors import FormatError, UsageError
 from weebill.core.jsonable import Json
-from weebill.core.privacy import is_private
 from weebill.core.terminal import printable_json
 from weebill.evals import page, results, text
-from weebill.evals.formats import format_of, line_of, require_format
+from weebill.evals.formats import format_of, require_format
 from weebill.evals.privacy import storable, storable_setup
+from weebill.evals.record_set import RecordSet
 from weebill.evals.records import Record, Setup
-from weebill.evals.summary import Summary, Tally
 
 _FORMAT, _VERSION = "weebill-eval-report", 1
-_IN_MEMORY_BYTES = 1 << 20
 
 
-class Report:
+class Report(RecordSet):
     """Iterate over it for each trial's `Record`. A large one keeps them on disk."""
-
-    def __init__(self, records: Iterable[Record] = (), setups: Iterable[Setup] = ()) -> None:
-        self.setups = list(setups)
-        self.resumed = 0
-        """How many of the records were taken from an earlier run."""
-        self._count = self._failed = 0
-        limit = 0 if is_private() else _IN_MEMORY_BYTES  # 0 never spills
-        self._spool = tempfile.SpooledTemporaryFile(limit)  # noqa: SIM115
-        weakref.finalize(self, self._spool.close)
-        for record in records:
-            self._add(record)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> Report:
@@ -62,43 +45,6 @@ class Report:
             return cls(records, [Setup(**each) for each in whole["setups"]])
         except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise FormatError(f"{path} is damaged ({error}).") from None
-
-    def _add(self, record: Record) -> None:
-        self._spool.seek(0, os.SEEK_END)
-        self._spool.write(line_of(record.to_dict()))
-        self._count += 1
-        self._failed += not record.passed
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[Record]:
-        offset = 0
-        for _ in range(self._count):
-            record = results.record_at(self._spool, offset)
-            offset = self._spool.tell()
-            yield record
-
-    @property
-    def passed(self) -> bool:
-        """Whether every trial passed."""
-        return self._count > 0 and not self._failed
-
-    def __bool__(self) -> bool:
-        return self.passed  # so that `assert evaluate(...)` can fail
-
-    def failures(self) -> Iterator[Record]:
-        return (record for record in self if not record.passed)
-
-    def summaries(self, by: Literal["suite", "tag"] | None = None) -> list[Summary]:
-        """The figures for each label, whole or split by suite or by tag."""
-        if by not in (None, "suite", "tag"):
-            raise UsageError(f'by is "suite", "tag" or None, not {by!r}.')
-        tallies: defaultdict[tuple[str, str | None], Tally] = defaultdict(Tally)
-        for record in self:
-            for group in record.tags if by == "tag" else [by and record.suite]:
-                tallies[record.label, group].add(record)
-        return [tally.summary(*key) for key, tally in tallies.items()]
 
     def to_records(self) -> list[Json]:
         """One flat dict for each trial, as `pandas.DataFrame` takes them."""

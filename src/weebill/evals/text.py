@@ -4,17 +4,14 @@ from __future__ import annotations
 
 import itertools
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from weebill.core.jsonable import as_text
 from weebill.core.terminal import one_line
 from weebill.evals.grids import Grid, markdown_table, markdown_text, plain_table
+from weebill.evals.record_set import RecordSet
 from weebill.evals.records import Record
 from weebill.evals.summary import Summary
 from weebill.trace.wording import seconds_text
-
-if TYPE_CHECKING:
-    from weebill.evals.report import Report
 
 FAILURES_SHOWN = 20
 _EXCERPT = 200
@@ -60,7 +57,7 @@ def figures(summaries: Sequence[Summary]) -> Grid:
     ]
 
 
-def breakdowns(report: Report) -> Iterator[Grid]:
+def breakdowns(report: RecordSet) -> Iterator[Grid]:
     """Passes by suite, if there are several, and by tag, if there are any."""
     for title, summaries in [
         ("Suite", report.summaries("suite")),
@@ -79,7 +76,7 @@ def failure_title(record: Record, *, labelled: bool) -> str:
     return f"{record.case}{f' ({record.label}{trial})' if labelled else trial}"
 
 
-def _failures(report: Report, summaries: Sequence[Summary]) -> Iterator[list[str]]:
+def _failures(report: RecordSet, summaries: Sequence[Summary]) -> Iterator[list[str]]:
     """A title and its lines for each failure that is shown."""
     for record in itertools.islice(report.failures(), FAILURES_SHOWN):
         typed = "" if record.output is None else as_text(record.output)
@@ -95,7 +92,7 @@ def unshown(summaries: Sequence[Summary], shown: int = FAILURES_SHOWN) -> list[s
     return [f"And {more:,} more. The HTML and JSON reports have them all."] if more > 0 else []
 
 
-def as_plain_text(report: Report) -> str:
+def as_plain_text(report: RecordSet) -> str:
     """The failures come first, so that the figures are the last thing on the screen."""
     if not (summaries := report.summaries()):
         return "No results."
@@ -107,7 +104,7 @@ def as_plain_text(report: Report) -> str:
     return "\n\n".join(filter(None, ["\n".join([*failures, *unshown(summaries)]), *tables]))
 
 
-def as_markdown(report: Report) -> str:
+def as_markdown(report: RecordSet) -> str:
     if not (summaries := report.summaries()):
         return "No results.\n"
     failures = [

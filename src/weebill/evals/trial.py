@@ -12,7 +12,8 @@ from typing import Any
 
 from weebill.core import bridge
 from weebill.core.errors import UsageError
-from weebill.core.events import CallRecord, Event, StepStart, StopReason
+from weebill.core.events import StepStart
+from weebill.core.result import CallRecord, Event, StopReason
 
 
 @dataclass(frozen=True, kw_only=True)

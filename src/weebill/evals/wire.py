@@ -10,8 +10,8 @@ from typing import Any
 
 from weebill.core.digests import digest
 from weebill.core.errors import ContextOverflow, ModelError
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json, jsonable
+from weebill.core.result import Usage
 from weebill.models.contract import (
     Capabilities,
     Finish,

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.core.errors import ModelUnavailable, WeebillError
-from weebill.core.events import Event, Result, RunEnd, ToolCall, ToolResult, Usage
+from weebill.core.events import RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json, as_text, jsonable
+from weebill.core.result import Event, Result, Usage
 from weebill.core.runnable import Runnable
 from weebill.tools.overhearing import overhearing
 

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from weebill.core.events import Usage
 from weebill.core.jsonable import Plain
+from weebill.core.result import Usage
 
 KEPT_FAILURES = 10
 

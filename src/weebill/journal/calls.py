@@ -5,17 +5,15 @@ from __future__ import annotations
 import contextlib
 import inspect
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weebill.core import bridge
-from weebill.core.events import CallRecord
 from weebill.core.jsonable import jsonable
+from weebill.core.result import CallRecord
 from weebill.journal.event import name_of
+from weebill.journal.history import History
 from weebill.journal.recording import inside
 from weebill.tools import Tool, ToolContext, call_tool, signature
-
-if TYPE_CHECKING:
-    from weebill.journal.journal import Journal
 
 Functions = Iterable[Callable[..., Any]]
 
@@ -25,7 +23,7 @@ def by_name(tools: Functions) -> dict[str, Callable[..., Any]]:
 
 
 async def make_call(
-    journal: Journal, event: str, tool: Callable[..., Any], arguments: Mapping[str, Any], deps: Any
+    journal: History, event: str, tool: Callable[..., Any], arguments: Mapping[str, Any], deps: Any
 ) -> CallRecord:
     """Nobody is asked to approve it: whoever asks for an undo or a replay has done so."""
     function = tool.function if isinstance(tool, Tool) else tool

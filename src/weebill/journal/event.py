@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from typing import Any, cast
 
 from weebill.core.jsonable import Json, Plain
-from weebill.journal.blobs import Blobs
-from weebill.journal.codecs import Codecs
 
 RESTORE_FILES = {"files": True}
 """The `reverse` of a change whose `before` and `after` map paths to their states."""
@@ -56,8 +54,10 @@ class JournalEvent(Plain):
         reason: For a rollback, `failed` or `undone`. For a commit, why it cannot be reversed.
     """
 
-    def __init__(self, record: Json, codecs: Codecs, blobs: Blobs) -> None:
-        self._record, self._codecs, self._blobs = record, codecs, blobs
+    def __init__(
+        self, record: Json, decode: Callable[[Any], Any], read_blob: Callable[[str], bytes]
+    ) -> None:
+        self._record, self._decode, self._read_blob = record, decode, read_blob
         self.id: str = record["id"]
         self.phase: str = record["phase"]
         self.tool: str = record["tool"]
@@ -123,10 +123,10 @@ class JournalEvent(Plain):
     def _whole(self) -> Json:
         if "spilled" not in self._record:
             return self._record
-        return self._record | cast(Json, json.loads(self._blobs.read(self._record["spilled"])))
+        return self._record | cast(Json, json.loads(self._read_blob(self._record["spilled"])))
 
     def _value(self, name: str) -> Any:
-        return self._codecs.decode(self._whole.get(name))
+        return self._decode(self._whole.get(name))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, JournalEvent) and other.id == self.id

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import functools
-import logging
 import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -14,15 +13,13 @@ from weebill.core import bridge, paths
 from weebill.core.arguments import check_count
 from weebill.core.codecs import Codec
 from weebill.core.errors import DefinitionError, UsageError
-from weebill.core.jsonable import Json
-from weebill.core.privacy import SWITCH, is_private
 from weebill.journal import disk
 from weebill.journal.calls import Functions, by_name
 from weebill.journal.codecs import Codecs
 from weebill.journal.errors import JournalError, UndoRefused
 from weebill.journal.event import JournalEvent
-from weebill.journal.filters import Filters, matcher
-from weebill.journal.log import Log
+from weebill.journal.filters import Filters
+from weebill.journal.history import History
 from weebill.journal.replaying import Replay
 from weebill.journal.standing import Standing
 from weebill.journal.tracking import Hooks, Tracking
@@ -54,11 +51,7 @@ class Journal:
         self.path = named.resolve()
         if self.path.is_dir():
             raise UsageError(f"{self.path} is a folder. Name a file, such as journal.ndjson.")
-        self._codecs = Codecs(codecs)
-        self._log = Log(self.path, max_event_bytes, self._report_damage)
-        self._on_damage = on_damage
-        self._damaged_lines: set[int] = set()
-        self._tracked: dict[str, Callable[..., Any]] = {}
+        self._history = History(self.path, Codecs(codecs), max_event_bytes, on_damage)
 
     @overload
     def track(self, function: Callable[..., Any], /, **hooks: Unpack[Hooks]) -> Tool: ...
@@ -83,29 +76,21 @@ class Journal:
             raise DefinitionError(f"{min(unknown)!r} is not a hook. The hooks: {known}.")
         if function is None:
             return functools.partial(self.track, **hooks)
-        tracked = Tracking(self, tool(function), **hooks).tracked()
-        self._tracked[tracked.name] = tracked
+        tracked = Tracking(self._history, tool(function), **hooks).tracked()
+        self._history.tracked[tracked.name] = tracked
         return tracked
 
     def events(self, **filters: Unpack[Filters]) -> Iterator[JournalEvent]:
         """The events that pass all the filters, the oldest first, read as they are asked for."""
-        return map(self._event, filter(matcher(filters), self._log.records()))
+        return self._history.events(**filters)
 
     def changes(self, **filters: Unpack[Filters]) -> Iterator[JournalEvent]:
         """The commits that stand: neither undone, nor a part of another tracked call."""
-        undone = {event.of for event in self.events(phase="rollback") if event.reason == "undone"}
-        commits = (event for event in self.events(**filters) if event.phase == "commit")
-        return (event for event in commits if event.id not in undone and not event.within)
+        return self._history.changes(**filters)
 
     def unfinished(self, **filters: Unpack[Filters]) -> list[JournalEvent]:
         """The plans without an outcome: calls that are running, or were cancelled or killed."""
-        matches = matcher(filters)
-        plans: dict[str | None, Json] = {}
-        for record in self._log.records():
-            plans.pop(record.get("of"), None)
-            if record["phase"] == "plan" and matches(record):
-                plans[record["id"]] = record
-        return [self._event(record) for record in plans.values()]
+        return self._history.unfinished(**filters)
 
     async def undo(
         self,
@@ -126,12 +111,18 @@ class Journal:
             force: Go on although something has changed since. What is overwritten is kept.
             skip_irreversible: Pass over the changes that have no reverse.
         """
-        undo = Undo(self, self._tracked | by_name(tools), force, deps, Standing(self._log))
+        undo = Undo(
+            self._history,
+            self._history.tracked | by_name(tools),
+            force,
+            deps,
+            Standing(self._history.log),
+        )
         if dry_run or not self.path.exists():
             return await self._undoable(undo, event, run, skip_irreversible)
-        self._check_may_write()
+        self._history.check_may_write()
         done: list[JournalEvent] = []
-        async with disk.locked_for_long(self._log.lock("undo")):
+        async with disk.locked_for_long(self._history.log.lock("undo")):
             try:
                 for each in await self._undoable(undo, event, run, skip_irreversible):
                     await undo.apply(each)
@@ -161,7 +152,7 @@ class Journal:
             into: A name for the destination. A change is applied once for each name.
             interrupted: What to do with the call in which an earlier replay was killed.
         """
-        replay = Replay(self, into, interrupted)
+        replay = Replay(self._history, into, interrupted)
         if dry_run or not self.path.exists():
             return replay.pending(self.changes(**filters), by_name(tools))
         return await replay.apply(self.changes(**filters), by_name(tools), deps)
@@ -173,7 +164,7 @@ class Journal:
     async def _undoable(
         self, undo: Undo, event: str | None, run: str | None, skip_irreversible: bool
     ) -> list[JournalEvent]:
-        chosen = choose(self, event, run)
+        chosen = choose(self._history, event, run)
         if skip_irreversible and event is None and run is None:
             chosen = list(deque((each for each in self.changes() if each.reversible), maxlen=1))
         chosen = [each for each in chosen if each.reversible or not skip_irreversible]
@@ -181,26 +172,6 @@ class Journal:
             raise UndoRefused("There is nothing to undo but irreversible changes.")
         await undo.check(chosen)
         return chosen
-
-    def _event(self, record: Json) -> JournalEvent:
-        return JournalEvent(record, self._codecs, self._log.blobs)
-
-    def _report_damage(self, line: int) -> None:
-        if line in self._damaged_lines:
-            return
-        self._damaged_lines.add(line)
-        if self._on_damage:
-            self._on_damage(line)
-        else:
-            message = "Line %d of %s is torn or damaged, and was skipped."
-            logging.getLogger("weebill").warning(message, line, self.path)
-
-    def _check_may_write(self) -> None:
-        if is_private():
-            raise JournalError(
-                "Nothing was changed: a journal keeps arguments and file contents on the disk, "
-                f"which {SWITCH} forbids."
-            )
 
     def __repr__(self) -> str:
         return f"Journal({str(self.path)!r})"

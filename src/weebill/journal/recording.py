@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weebill.core.errors import WeebillError
 from weebill.core.interrupting import Overdue
@@ -16,11 +16,9 @@ from weebill.core.jsonable import Json, jsonable
 from weebill.journal import files
 from weebill.journal.errors import EventTooLarge, JournalError
 from weebill.journal.event import RESTORE_FILES
+from weebill.journal.history import History
 from weebill.tools import ToolContext, ToolOutput
 from weebill.tools.results import result_of
-
-if TYPE_CHECKING:
-    from weebill.journal.journal import Journal
 
 log = logging.getLogger("weebill")
 
@@ -36,7 +34,7 @@ _enclosing: ContextVar[tuple[_Enclosing, ...]] = ContextVar("enclosing", default
 
 
 @contextlib.contextmanager
-def inside(journal: Journal, event: str, *, on_record: bool) -> Iterator[None]:
+def inside(journal: History, event: str, *, on_record: bool) -> Iterator[None]:
     """Calls in this block belong to `event`. Those of an undo or a replay are `on_record`."""
     token = _enclosing.set((*_enclosing.get(), _Enclosing(journal.path, event, on_record)))
     try:
@@ -45,11 +43,11 @@ def inside(journal: Journal, event: str, *, on_record: bool) -> Iterator[None]:
         _enclosing.reset(token)
 
 
-def is_on_record(journal: Journal) -> bool:
+def is_on_record(journal: History) -> bool:
     return any(each.on_record and each.journal == journal.path for each in _enclosing.get())
 
 
-def origin(journal: Journal, context: ToolContext | None) -> Json:
+def origin(journal: History, context: ToolContext | None) -> Json:
     """Who is making a change."""
     outer = [each.event for each in _enclosing.get() if each.journal == journal.path]
     fields: Json = {"within": outer[-1] if outer else None}
@@ -64,7 +62,7 @@ class Recording:
 
     def __init__(
         self,
-        journal: Journal,
+        journal: History,
         tool: str,
         arguments: Mapping[str, Any],
         context: ToolContext | None = None,
@@ -72,7 +70,7 @@ class Recording:
         target: str | None = None,
         metadata: Mapping[str, Any] | None = None,
     ) -> None:
-        journal._check_may_write()
+        journal.check_may_write()
         self.journal = journal
         self.plan_id = ""
         self._fields: Json = {"tool": tool, **origin(journal, context)}
@@ -83,7 +81,7 @@ class Recording:
         with self.refusing():
             encoded = self._encoded(**self._values, **values)
         self._fields |= encoded
-        self.plan_id = self.journal._log.append({"phase": "plan", **self._fields})["id"]
+        self.plan_id = self.journal.log.append({"phase": "plan", **self._fields})["id"]
 
     @contextlib.contextmanager
     def refusing(self) -> Iterator[None]:
@@ -125,7 +123,7 @@ class Recording:
             fields.pop("reverse", None)
             fields["reason"] = reason or "it has no reverse"
         try:
-            self.journal._log.append(fields, spill=True)
+            self.journal.log.append(fields, spill=True)
         except JournalError as error:
             raise JournalError(
                 f"{self._fields['tool']} ran, so do not retry it, but only its plan "
@@ -136,14 +134,12 @@ class Recording:
         fields = {name: value for name, value in self._fields.items() if name != "reverse"}
         fields |= {"reason": "failed", **self._encoded(result=why, **values)}
         try:
-            self.journal._log.append(
-                {"phase": "rollback", "of": self.plan_id, **fields}, spill=True
-            )
+            self.journal.log.append({"phase": "rollback", "of": self.plan_id, **fields}, spill=True)
         except JournalError as error:  # the tool's own error matters more
             log.warning("Plan %s failed, which could not be recorded. %s", self.plan_id, error)
 
     def _encoded(self, **values: Any) -> Json:
-        return {name: self.journal._codecs.encode(value) for name, value in values.items()}
+        return {name: self.journal.codecs.encode(value) for name, value in values.items()}
 
 
 class FileRecording(Recording):
@@ -161,7 +157,7 @@ class FileRecording(Recording):
         with self.refusing():
             self._before = files.survey(paths, leave_out)
             if keep:
-                files.keep_contents(self._before, self.journal._log.blobs)
+                files.keep_contents(self._before, self.journal.log.blobs)
         self.plan(before=self._before, reverse=RESTORE_FILES)
 
     def settle(self, result: Any, *, reason: str | None = None, **values: Any) -> None:
@@ -189,7 +185,7 @@ class FileRecording(Recording):
     def _roll_back(self, why: str, **values: Any) -> None:
         try:
             before, after = self._differences()
-            files.restore(before, self.journal._log.blobs)
+            files.restore(before, self.journal.log.blobs)
         except (OSError, JournalError) as error:
             log.warning("Plan %s failed half-way, and stays open: %s", self.plan_id, error)
         else:

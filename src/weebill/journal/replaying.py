@@ -5,17 +5,15 @@ from __future__ import annotations
 import hashlib
 import logging
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weebill.core.errors import UsageError
 from weebill.journal import disk
 from weebill.journal.calls import make_call
 from weebill.journal.errors import JournalError
 from weebill.journal.event import JournalEvent
+from weebill.journal.history import History
 from weebill.journal.log import Log
-
-if TYPE_CHECKING:
-    from weebill.journal.journal import Journal
 
 _NO_LIMIT = 2**20
 
@@ -23,11 +21,11 @@ _NO_LIMIT = 2**20
 class Replay:
     """What it has applied to a destination is kept in a log of that destination's own."""
 
-    def __init__(self, journal: Journal, into: str, interrupted: str | None) -> None:
+    def __init__(self, journal: History, into: str, interrupted: str | None) -> None:
         if interrupted not in (None, "retry", "skip"):
             raise UsageError(f'interrupted must be "retry" or "skip", not {interrupted!r}.')
         digest = hashlib.sha256(into.encode(errors="surrogatepass")).hexdigest()[:16]
-        path = journal._log.folder / f"replay-{digest}.ndjson"
+        path = journal.log.folder / f"replay-{digest}.ndjson"
         warn = logging.getLogger("weebill").warning
         self._progress = Log(path, _NO_LIMIT, lambda n: warn("Line %d of %s is damaged.", n, path))
         self._journal, self._into, self._interrupted = journal, into, interrupted
@@ -56,7 +54,7 @@ class Replay:
         self, changes: Iterable[JournalEvent], tools: dict[str, Callable[..., Any]], deps: Any
     ) -> list[JournalEvent]:
         done: list[JournalEvent] = []
-        async with disk.locked_for_long(self._journal._log.lock(self._progress.path.stem)):
+        async with disk.locked_for_long(self._journal.log.lock(self._progress.path.stem)):
             try:
                 waiting = self.pending(changes, tools)
                 self._settle_skipped()

@@ -10,17 +10,15 @@ import os
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
 
 from weebill.core.errors import DefinitionError
 from weebill.journal.errors import JournalError
 from weebill.journal.event import Change, Reverse
+from weebill.journal.history import History
 from weebill.journal.recording import FileRecording, Recording, describe, is_on_record
 from weebill.tools import Tool, ToolContext
 from weebill.tools.results import result_of
-
-if TYPE_CHECKING:
-    from weebill.journal.journal import Journal
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
@@ -37,7 +35,7 @@ class Hooks(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Tracking:
-    journal: Journal
+    journal: History
     tool: Tool
     snapshot: Callable[[Change], Any] | None = None
     reverse: Callable[[Change], Reverse | None] | None = None

@@ -7,7 +7,7 @@ from collections import ChainMap, deque
 from collections.abc import Callable, Container
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from weebill.core import bridge
 from weebill.core.errors import UsageError
@@ -16,18 +16,16 @@ from weebill.journal import disk, files
 from weebill.journal.calls import make_call, typed_arguments
 from weebill.journal.errors import JournalError, UndoRefused
 from weebill.journal.event import Change, JournalEvent
+from weebill.journal.history import History
 from weebill.journal.recording import describe
 from weebill.journal.standing import Standing, subject_of
 from weebill.journal.tracking import tracking_of
-
-if TYPE_CHECKING:
-    from weebill.journal.journal import Journal
 
 _INHERITED = ("tool", "run", "session", "agent", "target")
 _FORCE = "To undo it all the same, use --force (force=True)."
 
 
-def choose(journal: Journal, event: str | None, run: str | None) -> list[JournalEvent]:
+def choose(journal: History, event: str | None, run: str | None) -> list[JournalEvent]:
     """The changes to undo, the latest first."""
     if event is not None and run is not None:
         raise UsageError("Name an event or a run, not both.")
@@ -45,7 +43,7 @@ def choose(journal: Journal, event: str | None, run: str | None) -> list[Journal
     raise UndoRefused(f"Run {run!r} has nothing to undo in {journal.path}.")
 
 
-def _named(journal: Journal, id: str) -> JournalEvent:
+def _named(journal: History, id: str) -> JournalEvent:
     event, sequel = None, None
     for each in journal.events():
         event = each if each.id == id else event
@@ -64,7 +62,7 @@ def _named(journal: Journal, id: str) -> JournalEvent:
 
 @dataclass(frozen=True)
 class Undo:
-    journal: Journal
+    journal: History
     tools: dict[str, Callable[..., Any]]
     force: bool
     deps: Any
@@ -104,7 +102,7 @@ class Undo:
         same: Json = {name: stored[name] for name in _INHERITED if name in stored}
         fields = {"phase": "rollback", "of": event.id, "reason": "undone", **same, **found}
         try:
-            self.journal._log.append(fields, spill=True)
+            self.journal.log.append(fields, spill=True)
         except JournalError as error:
             raise JournalError(f"{_title(event)} was undone, but not recorded. {error}") from error
 
@@ -143,8 +141,8 @@ class Undo:
             raise UndoRefused(f"{changed[0]}{more} has changed since {_title(event)}. {_FORCE}")
 
     def _restore(self, event: JournalEvent) -> None:
-        blobs = self.journal._log.blobs
-        with disk.locked(self.journal._log.lock("files")):
+        blobs = self.journal.log.blobs
+        with disk.locked(self.journal.log.lock("files")):
             self._check_files(event, {})
             wanted = event.before
             if event.phase == "plan":  # it has no list of what it made in its new folders
@@ -158,7 +156,7 @@ class Undo:
                 files.restore(wanted, blobs)
             except JournalError as error:
                 raise _Failed(f"{error}.") from error
-            encode = self.journal._codecs.encode
+            encode = self.journal.codecs.encode
             self._record(event, {"before": encode(now), "after": encode(wanted)})
 
     async def _needs_reversing(self, event: JournalEvent, found: Json | None = None) -> bool:
@@ -170,7 +168,7 @@ class Undo:
         arguments = typed_arguments(tracking.tool, event.arguments)
         change = Change(arguments, event.before, event.result)
         try:
-            now = self.journal._codecs.encode(await bridge.call_any(tracking.snapshot, change))
+            now = self.journal.codecs.encode(await bridge.call_any(tracking.snapshot, change))
         except Exception as error:
             if self.force:
                 return True

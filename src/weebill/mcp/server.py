@@ -15,8 +15,9 @@ from mcp.server.stdio import stdio_server
 from weebill.agent import Agent, Session
 from weebill.core import bridge
 from weebill.core.errors import UsageError, WeebillError
-from weebill.core.events import Result, RunEnd, ToolCall
+from weebill.core.events import RunEnd, ToolCall
 from weebill.core.jsonable import Json, as_json, jsonable
+from weebill.core.result import Result
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
 from weebill.mcp.asking import Context, Host, Visit
@@ -103,7 +104,7 @@ class _Offer:
             deps=self._deps,
             state=state,
             namespace=self._session.namespace if self._session else None,
-            capabilities=agent._capabilities_for(state),
+            capabilities=agent._settings.capabilities_for(state),
             timeout=agent.step_timeout,
             on_event=agent.on_event,
         )
@@ -114,7 +115,7 @@ class _Offer:
         if agent := self._agent:
             try:
                 listed = await agent.list_tools()
-                able = agent._capabilities_for(self._state(context))
+                able = agent._settings.capabilities_for(self._state(context))
             except WeebillError as error:
                 raise MCPError(types.INTERNAL_ERROR, str(error)) from None
             own = {each.name: each for each in listed if able.issuperset(each.needs)}

@@ -8,9 +8,9 @@ from typing import Any
 
 from weebill.core.digests import digest
 from weebill.core.errors import ModelError, UnsupportedInput
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json, jsonable
 from weebill.core.messages import Media, Message
+from weebill.core.result import Usage
 from weebill.models.contract import (
     Finish,
     ModelEvent,

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.core.errors import ModelError
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import new_id
+from weebill.core.result import Usage
 from weebill.models.contract import (
     Finish,
     ModelEvent,

@@ -82,13 +82,13 @@ class ModelChoice:
 
     def __init__(self, spec: ModelSpec, options: ModelOptions | None = None) -> None:
         candidates(spec)
-        self._spec = spec
+        self.spec = spec
         self._options = options
         self._named: dict[OneModel | None, Model] = {}
 
     async def open(self, notify: Notify = ignore) -> tuple[Model, Capabilities]:
         """The first usable model, ready to generate."""
-        listed = candidates(self._spec)
+        listed = candidates(self.spec)
         reasons = []
         for one in listed:
             try:

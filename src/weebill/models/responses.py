@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 
 from weebill.core.errors import ModelError, UnsupportedInput
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Media, Message
+from weebill.core.result import Usage
 from weebill.models.chat_completions import data_url
 from weebill.models.contract import (
     Finish,

@@ -1,4 +1,4 @@
-"""`Plan` and `Step`, and the checks that come before anything runs."""
+"""`Step`, the order of a plan's steps, and the checks that come before anything runs."""
 
 from __future__ import annotations
 
@@ -11,14 +11,10 @@ from typing import Any
 from weebill.core import schemas
 from weebill.core.arguments import several
 from weebill.core.errors import PlanError
-from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
 from weebill.plans.references import GOAL, references, steps_named
-from weebill.tools.approval import Approver
 from weebill.tools.definition import Tool
 from weebill.tools.gate import checked_call, unmet_needs
-from weebill.tools.policy import Policy
-from weebill.tools.toolbox import Tools
 
 
 @dataclass(frozen=True)
@@ -46,25 +42,26 @@ class Step:
             raise PlanError(f"Step {self.id!r}: timeout must be above 0, not {self.timeout}.")
         vars(self)["after"] = several(self.after)
 
-    @property
-    def _waits_for(self) -> set[str]:
-        return {*self.after, *steps_named(self.arguments)} - {GOAL}
 
-    def _check(self, tools: Mapping[str, Tool], capabilities: Collection[str]) -> None:
-        tool = check_tool(self.id, self.tool, tools, capabilities)
-        if any(references(self.arguments)):  # its values are not known yet, but its names are
-            flat = schemas.flatten(tool.parameters, tool.parameters)
-            wrong = set(schemas.required(flat)) - self.arguments.keys()
-            if flat.get("additionalProperties") is False and "patternProperties" not in flat:
-                wrong |= self.arguments.keys() - flat.get("properties", {}).keys()
-            if wrong:
-                listed = ", ".join(sorted(wrong))
-                raise PlanError(f"Step {self.id!r}: missing or unknown arguments: {listed}.")
-            return
-        try:
-            checked_call(tool, self.arguments)
-        except Invalid as error:
-            raise PlanError(f"Step {self.id!r}: {error}") from None
+def waits_for(step: Step) -> set[str]:
+    return {*step.after, *steps_named(step.arguments)} - {GOAL}
+
+
+def check_step(step: Step, tools: Mapping[str, Tool], capabilities: Collection[str]) -> None:
+    tool = check_tool(step.id, step.tool, tools, capabilities)
+    if any(references(step.arguments)):  # its values are not known yet, but its names are
+        flat = schemas.flatten(tool.parameters, tool.parameters)
+        wrong = set(schemas.required(flat)) - step.arguments.keys()
+        if flat.get("additionalProperties") is False and "patternProperties" not in flat:
+            wrong |= step.arguments.keys() - flat.get("properties", {}).keys()
+        if wrong:
+            listed = ", ".join(sorted(wrong))
+            raise PlanError(f"Step {step.id!r}: missing or unknown arguments: {listed}.")
+        return
+    try:
+        checked_call(tool, step.arguments)
+    except Invalid as error:
+        raise PlanError(f"Step {step.id!r}: {error}") from None
 
 
 def check_id(id: str) -> None:
@@ -82,9 +79,7 @@ def check_tool(
     return tools[name]
 
 
-class Plan:
-    """Steps in any order. A repeated id, an unknown step or a cycle raises `PlanError`."""
-
+class StepGraph:
     def __init__(self, steps: Iterable[Step]) -> None:
         self.steps = tuple(steps)
         if not self.steps or not all(isinstance(step, Step) for step in self.steps):
@@ -95,13 +90,13 @@ class Plan:
                 raise PlanError(f"Two steps have the id {step.id!r}.")
             named[step.id] = step
         for step in self.steps:
-            if unknown := step._waits_for - named.keys():
+            if unknown := waits_for(step) - named.keys():
                 raise PlanError(f"Step {step.id!r} refers to {min(unknown)!r}, which is no step.")
-        self._waves = self._in_waves()
+        self.waves = self._in_waves()
         """The steps in groups. Each group runs together, after those before it."""
 
     def _in_waves(self) -> tuple[tuple[Step, ...], ...]:
-        sorter = graphlib.TopologicalSorter({step.id: step._waits_for for step in self.steps})
+        sorter = graphlib.TopologicalSorter({step.id: waits_for(step) for step in self.steps})
         try:
             sorter.prepare()
         except graphlib.CycleError as error:
@@ -111,21 +106,3 @@ class Plan:
             waves.append(tuple(step for step in self.steps if step.id in ready))
             sorter.done(*ready)
         return tuple(waves)
-
-    def bind(
-        self,
-        tools: Tools,
-        *,
-        name: str = "plan",
-        policy: Policy | None = None,
-        approve: Approver | None = None,
-        capabilities: Collection[str] = (),
-        step_timeout: float | None = 60,
-    ) -> Runnable:
-        """A Runnable that needs no model. Its `output` holds each finished step's, by id."""
-        from weebill.plans.running import BoundPlan
-
-        return BoundPlan(self, tools, name, policy, approve, capabilities, step_timeout)
-
-    def __repr__(self) -> str:
-        return f"Plan({list(self.steps)})"

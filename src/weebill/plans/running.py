@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.core import bridge
-from weebill.core.events import CallRecord
 from weebill.core.jsonable import as_text
 from weebill.core.messages import Call, Message
+from weebill.core.result import CallRecord
 from weebill.core.run import Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
-from weebill.plans.graph import Plan, Step
+from weebill.plans.graph import Step, StepGraph, check_step, waits_for
 from weebill.plans.references import GOAL, Unresolved, resolve
 from weebill.tools.approval import Approver, Denied
 from weebill.tools.definition import Tool
@@ -38,12 +38,12 @@ class Execution:
     perform: Perform
     outputs: dict[str, Any]
 
-    async def carry_out(self, plan: Plan, capabilities: Collection[str], source: str) -> None:
+    async def carry_out(self, plan: StepGraph, capabilities: Collection[str], source: str) -> None:
         for step in plan.steps:
-            step._check(self.tools, capabilities)
-        steps = [{"id": s.id, "tool": s.tool, "after": sorted(s._waits_for)} for s in plan.steps]
+            check_step(step, self.tools, capabilities)
+        steps = [{"id": s.id, "tool": s.tool, "after": sorted(waits_for(s))} for s in plan.steps]
         self.run.notice("plan", {"source": source, "steps": steps})
-        for wave in plan._waves:
+        for wave in plan.waves:
             await self.run_steps(wave)
 
     async def run_steps(self, steps: Sequence[Step]) -> None:
@@ -89,7 +89,7 @@ async def verdict(verify: Callable[[Any], Any] | None, output: Any) -> str | Non
 
 @dataclass(eq=False, repr=False)
 class BoundPlan(Runnable):
-    plan: Plan
+    plan: StepGraph
     tools: Tools
     name: str
     policy: Policy | None

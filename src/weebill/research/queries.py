@@ -2,15 +2,10 @@
 
 from __future__ import annotations
 
-import dataclasses
-
 from weebill.agent.turn import Turn
-from weebill.calling.reading.splitter import strip_reasoning
-from weebill.calling.view import View
 from weebill.calling.words import FILLERS, terms
 from weebill.core.messages import Message
 from weebill.core.terminal import one_line
-from weebill.models.contract import Request
 
 MAX_QUERY_WORDS = 12
 MAX_QUERY_CHARS = 120
@@ -35,12 +30,9 @@ async def write_query(turn: Turn, context: str) -> str:
     earlier = one_line(" ".join([context, *asked[-1:]]), _CONTEXT_CHARS)
     request = _brief(one_line(turn.request))
     prompt = f"Earlier: {earlier}\n" * bool(earlier) + f"Request: {request}"
-    link = turn.caller.link
-    sampling = dataclasses.replace(link.sampling, max_tokens=_TOKENS, thinking=False, stop=())
     messages = Message("system", _INSTRUCTION), *_EXAMPLES, Message("user", prompt)
-    view = View("", (), messages[-1:])
-    reply = await link.ask("query", view, lambda _: Request(messages, sampling=sampling))
-    written = strip_reasoning(reply.text).partition("\n")[0]
+    reply = await turn.model.complete("query", messages, max_tokens=_TOKENS)
+    written = reply.partition("\n")[0]
     known = set(terms(f"{earlier} {request}"))
     label, colon, rest = written.partition(": ")
     unlabelled = rest if colon and known.isdisjoint(terms(label)) else written

@@ -55,10 +55,10 @@ class Research:
                 turn.scratch["query"] = await write_query(turn, context)
             query = turn.scratch["query"]
             if not query:
-                return turn.accept(turn._phrase("no_query"), "gave_up")
+                return turn.accept(turn.phrase("no_query"), "gave_up")
             searched = await turn.call(self._search, query=query)
             if not searched.ok:
-                return turn.accept(turn._phrase("search_failed", reason=searched.text), "gave_up")
+                return turn.accept(turn.phrase("search_failed", reason=searched.text), "gave_up")
         hits = [Page.of(each) for each in searched.result]
         evidence = await self._read_best(turn, hits, query) or _snippets(hits, query)
 
@@ -78,7 +78,7 @@ class Research:
             batch, waiting = waiting[:wanted], waiting[wanted:]
             calls = [checked_call(self._read, {"url": hit.url, "query": query}) for hit in batch]
             with turn.step():
-                records = await turn._actor.perform([(self._read, call) for call in calls])
+                records = await turn.call_all([(self._read, call) for call in calls])
             for page in (Page.of(record.result) for record in records if record.ok):
                 if page.text:
                     read.setdefault(page.url, page)

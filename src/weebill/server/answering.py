@@ -10,9 +10,10 @@ from typing import Any, cast
 
 from weebill.agent import Agent, Retry, Session
 from weebill.core.errors import ModelTimeout
-from weebill.core.events import Result, RunEnd, Text, Thinking, ToolCall, Usage
+from weebill.core.events import RunEnd, Text, Thinking, ToolCall
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Message
+from weebill.core.result import Result, Usage
 from weebill.core.runnable import Runnable
 from weebill.models.contract import Model
 from weebill.server.asking import Ask
@@ -146,8 +147,4 @@ class _Job:
 
 
 def _sampling(agent: Agent, ask: Ask) -> Agent:
-    if not ask.sampling:
-        return agent
-    changed = agent.replace(**ask.sampling)
-    vars(changed).update(_models=agent._models, _larger=agent._larger)  # not to probe them again
-    return changed
+    return agent._with_sampling(**ask.sampling) if ask.sampling else agent

@@ -24,9 +24,10 @@ from weebill.browser.conversations import ForTheVisit
 from weebill.browser.shown import UNSHOWN, Shown, kept_of
 from weebill.browser.turns import Attempt, ChatTurn, approval_of
 from weebill.core.errors import UsageError, WeebillError
-from weebill.core.events import Event, ModelCall
+from weebill.core.events import ModelCall
 from weebill.core.jsonable import Json, jsonable
 from weebill.core.messages import Approval
+from weebill.core.result import Event
 from weebill.core.runnable import Runnable
 from weebill.models.catalogue import CATALOGUE, DEFAULT, DEFAULT_CLASS
 from weebill.models.contract import Model

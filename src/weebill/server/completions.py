@@ -13,8 +13,9 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from weebill.core.events import Text, Thinking, Usage
+from weebill.core.events import Text, Thinking
 from weebill.core.jsonable import Json, as_json
+from weebill.core.result import Usage
 from weebill.server import asking, wire
 from weebill.server.answering import Answerer, Piece, Reply
 from weebill.server.failures import Failure, bad_request

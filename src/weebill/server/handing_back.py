@@ -26,7 +26,7 @@ class HandBack:
         if not (decision.calls or turn.run.text):  # words in place of JSON or a call were a draft
             turn.accept(decision)
         most = 1 if self.ask.one_call else len(decision.calls)
-        self.withheld = [*turn.caller.withheld, *decision.calls[most:]]
+        self.withheld = [*turn.withheld, *decision.calls[most:]]
         self.decision = dataclasses.replace(decision, calls=decision.calls[:most])
         return decision
 
@@ -40,23 +40,22 @@ class HandBack:
                 tools = tuple(each for each in view.tools if may_query or each.name in theirs)
                 view = dataclasses.replace(view, tools=tools, output=self.ask.output)
                 view = await _with_its_question(turn, view, decide)
-                turn.caller.withheld[:] = self.withheld
+                turn.withheld[:] = self.withheld
                 decision = await decide(turn, view)
                 if not (ours := tuple(call for call in decision.calls if call.name not in theirs)):
                     return decision
-                self.withheld = list(turn.caller.withheld)
+                self.withheld = list(turn.withheld)
                 ran = await turn.act(dataclasses.replace(decision, calls=ours, provider_data=None))
                 may_query = ran and not turn.exhausted
 
 
 async def _decide(turn: Turn, view: View) -> Decision:
-    decision = await turn.caller.decide(view, turn.voice())
+    decision = await turn.decide(view)
     if not decision.calls:
         return decision
     if fresh := _without_repeats(decision, view):
         return dataclasses.replace(decision, calls=fresh)
-    turn.notice("limit", {"reason": "repeated"})
-    return await turn.caller.answer(view, turn.voice(), "repeated")
+    return await turn.conclude("repeated", view)
 
 
 def _without_repeats(decision: Decision, view: View) -> tuple[Call, ...]:
@@ -86,13 +85,12 @@ async def _required(turn: Turn, view: View) -> Decision:
     forced = dataclasses.replace(view, tools=turn.tools, must_call=True)
     if len(turn.tools) > 1:
         free = await _decide(turn, view)
-        if free.calls or free.proposed or turn.caller.withheld:
+        if free.calls or free.proposed or turn.withheld:
             return free
-        if turn.caller.profile.check_intent:  # a forced call skips that check, so it must only read
-            forced = dataclasses.replace(forced, tools=await turn.caller.reads(forced))
-            if not forced.tools:
-                return free
-    return await turn.caller.decide(forced, turn.voice())
+        forced = dataclasses.replace(forced, tools=await turn.safe_to_force(forced))
+        if not forced.tools:
+            return free
+    return await turn.decide(forced)
 
 
 async def _with_its_question(

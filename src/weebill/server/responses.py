@@ -15,9 +15,10 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from weebill.core.events import Text, Usage
+from weebill.core.events import Text
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call, Message
+from weebill.core.result import Usage
 from weebill.server import asking, wire
 from weebill.server.answering import Answerer, Piece, Reply
 from weebill.server.failures import Failure, bad_request

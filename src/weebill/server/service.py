@@ -6,7 +6,7 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any
 
-from weebill.core.events import Usage
+from weebill.core.result import Usage
 from weebill.server.limits import Places
 from weebill.server.offer import Offer
 

@@ -2,7 +2,8 @@
 
 from weebill.agent.loop import Strategy, react
 from weebill.agent.turn import Turn
-from weebill.calling.view import Decision
+from weebill.agent.turn_model import TurnModel
+from weebill.calling.view import Decision, View
 from weebill.core.passages import Passage
 from weebill.strategies.planner import Planner
 from weebill.strategies.reflexion import Reflexion
@@ -19,5 +20,7 @@ __all__ = [
     "Strategy",
     "Task",
     "Turn",
+    "TurnModel",
+    "View",
     "react",
 ]

@@ -11,7 +11,8 @@ from weebill.agent.turn import Turn
 from weebill.calling.request.descriptions import card
 from weebill.core import schemas
 from weebill.core.jsonable import Json
-from weebill.plans.graph import Plan, Step
+from weebill.plans.graph import Step
+from weebill.plans.plan import Plan
 from weebill.plans.references import Ref, Template
 from weebill.tools.definition import Tool
 
@@ -28,7 +29,7 @@ _TASK = (
 
 async def ask_for_steps(turn: Turn) -> list[Json]:
     """Raises `OutputError`."""
-    tools = await turn.caller.shortlist(turn.view())
+    tools = await turn.shortlist(turn.view())
     cards = "\n".join(card(tool) for tool in sorted(tools, key=lambda tool: tool.name))
     instruction = f"{turn.view().instruction}\n\n{_TASK}{cards}".strip()
     steps: list[Json] = await turn.ask(turn.request, instruction=instruction, output=_schema(tools))

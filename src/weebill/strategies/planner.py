@@ -11,7 +11,8 @@ from weebill.agent.turn import Turn
 from weebill.calling.view import Decision
 from weebill.core import bridge
 from weebill.core.errors import OutputError, PlanError
-from weebill.plans.graph import Plan
+from weebill.plans.graph import check_step
+from weebill.plans.plan import Plan
 from weebill.plans.references import GOAL
 from weebill.plans.running import Execution, StepFailed
 from weebill.strategies import model_plans
@@ -49,17 +50,16 @@ class Planner:
             turn.notice("no_plan")
             if self.fallback:
                 return await follow(self.fallback, turn)
-            return turn.accept(turn._phrase("no_plan"), "gave_up")
+            return turn.accept(turn.phrase("no_plan"), "gave_up")
         # A plan's steps are recalled from their calls; a skill's tasks can only be remembered.
         outputs = turn.scratch.setdefault("skill", {}) if isinstance(plan, Skill) else {}
         outputs[GOAL] = turn.request
-        execution = Execution(turn.run, turn._all_tools, turn._actor.perform, outputs)
+        execution = Execution(turn.run, turn.all_tools, turn.call_all, outputs)
         try:
             if isinstance(plan, Skill):
                 await follow_skill(plan, turn, execution)
             else:
-                able = turn.agent._capabilities_for(turn.state)
-                await execution.carry_out(plan, able, "rule" if found else "model")
+                await execution.carry_out(plan, turn.capabilities, "rule" if found else "model")
         except StepFailed as failure:
             return turn.accept(str(failure), "gave_up")
         return await self._report(turn, plan, outputs)
@@ -89,9 +89,9 @@ class Planner:
                     turn.scratch["plan"] = await model_plans.ask_for_steps(turn)
             if not turn.scratch["plan"]:
                 return None
-            plan = model_plans.read_plan(turn.scratch["plan"], turn._all_tools)
+            plan = model_plans.read_plan(turn.scratch["plan"], turn.all_tools)
             for step in plan.steps:
-                step._check(turn._all_tools, turn.agent._capabilities_for(turn.state))
+                check_step(step, turn.all_tools, turn.capabilities)
         except (OutputError, PlanError) as error:
             turn.scratch["plan"] = []
             turn.notice("plan_rejected", {"reason": str(error)})

@@ -13,13 +13,14 @@ from weebill.core import bridge
 from weebill.core.arguments import check_count
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.passages import Passage, Retriever
-from weebill.strategies.answerability import may_hold_the_answer
 from weebill.strategies.citations import Citations
 from weebill.tools.definition import Tool
 from weebill.tools.results import ToolOutput
 
 _ASK = "Answer briefly, from these excerpts alone. If they do not have the answer, say so."
 _CHARS_PER_TOKEN = 3
+_IS_ANSWERABLE = "First, do the excerpts contain what the question asks for? Reply yes or no."
+_LEAST_CHANCE = 0.5
 _LONGEST_NAME = 60
 
 
@@ -70,16 +71,14 @@ class Retrieve:
         with turn.step():
             record = await turn.call(self._tool, query=turn.request)
             if not record.ok:
-                return turn.accept(turn._phrase("search_failed", reason=record.text), "gave_up")
+                return turn.accept(turn.phrase("search_failed", reason=record.text), "gave_up")
             found = [Passage(**each) for each in record.result]
             shown, view = _shown(turn, found, _ASK, self._max_chars)
             # No passage holds a summary, and a typed output has no way to decline.
             unasked = view.output or any(each.overview for each in found)
-            if found and (unasked or await may_hold_the_answer(turn.caller, view)):
+            if found and (unasked or await _may_hold_the_answer(turn, view)):
                 return await _answer(turn, shown, view, cite=True)
-            return turn.accept(
-                turn._phrase("not_found") if self._nothing is None else self._nothing
-            )
+            return turn.accept(turn.phrase("not_found") if self._nothing is None else self._nothing)
 
 
 async def answer_from(
@@ -94,10 +93,19 @@ async def answer_from(
     return await _answer(turn, *_shown(turn, passages, ask, max_chars), cite=cite)
 
 
+async def _may_hold_the_answer(turn: Turn, view: View) -> bool:
+    """A small model that is left to write would invent one. True where it cannot be asked."""
+    chance = await turn.model.chance_of_yes("answerable", view, _IS_ANSWERABLE)
+    if chance is None:
+        return True
+    turn.notice("excerpts_weighed", {"answerable": round(chance, 4)})
+    return chance >= _LEAST_CHANCE
+
+
 async def _answer(turn: Turn, passages: Sequence[Passage], view: View, *, cite: bool) -> Decision:
     say = turn.voice()
     checked = Citations(passages, turn.request, (lambda _: None) if view.output else say)
-    answer = await turn.caller.answer(view, say if view.output else checked.feed)
+    answer = await turn.answer(view, on_text=say if view.output else checked.feed)
     checked.end()
     numbers, unsourced = checked.sources(answer.text if view.output else checked.text)
     cited = [{"number": n, **passages[n - 1].to_dict()} for n in numbers]
@@ -106,7 +114,7 @@ async def _answer(turn: Turn, passages: Sequence[Passage], view: View, *, cite: 
         return answer
     ending = ""
     if cite and unsourced:
-        ending += "\n\n" + turn._phrase("unsourced", figures="; ".join(unsourced))
+        ending += "\n\n" + turn.phrase("unsourced", figures="; ".join(unsourced))
     if cite and numbers:
         ending += "\n".join(["\n\nSources:", *(f"[{n}] {passages[n - 1].label}" for n in numbers)])
     if ending:
@@ -117,7 +125,7 @@ async def _answer(turn: Turn, passages: Sequence[Passage], view: View, *, cite: 
 def _shown(
     turn: Turn, passages: Sequence[Passage], ask: str, max_chars: int
 ) -> tuple[list[Passage], View]:
-    window = turn.caller.link.capabilities.window or max_chars
+    window = turn.model.window or max_chars
     fitted = _within(passages, min(max_chars, window * _CHARS_PER_TOKEN // 2))
     return fitted, _with_excerpts(turn.view(), fitted, ask)
 

@@ -13,9 +13,9 @@ from weebill.agent.turn import Turn
 from weebill.calling.words import fold
 from weebill.core.arguments import several
 from weebill.core.errors import PlanError
-from weebill.core.events import Result
 from weebill.core.jsonable import as_text
-from weebill.plans.graph import Step, check_id, check_tool
+from weebill.core.result import Result
+from weebill.plans.graph import Step, check_id, check_step, check_tool, waits_for
 from weebill.plans.references import GOAL, Template, Unresolved, resolve, steps_named
 from weebill.plans.running import Execution, verdict
 
@@ -52,10 +52,6 @@ class Task:
         if self.tools is not None:
             vars(self)["tools"] = (*self.tools, *self.required)
 
-    @property
-    def _waits_for(self) -> set[str]:
-        return steps_named(Template(self.instruction))
-
 
 @dataclass(frozen=True)
 class Skill:
@@ -77,9 +73,13 @@ class Skill:
         for step in self.steps:
             if step.id in earlier:
                 raise PlanError(f"Skill {self.name!r}: two steps have the id {step.id!r}.")
-            if unknown := step._waits_for - earlier:
+            if unknown := _needed_by(step) - earlier:
                 raise PlanError(f"Step {step.id!r} refers to {min(unknown)!r}, no earlier step.")
             earlier.add(step.id)
+
+
+def _needed_by(step: Step | Task) -> set[str]:
+    return waits_for(step) if isinstance(step, Step) else steps_named(Template(step.instruction))
 
 
 def _mentions(text: str, phrase: str) -> bool:
@@ -100,10 +100,10 @@ def choose_skill(skills: Sequence[Skill], request: str) -> Skill | None:
 
 async def follow_skill(skill: Skill, turn: Turn, execution: Execution) -> None:
     """Raises `PlanError` before any step runs, or `StepFailed`."""
-    able = turn.agent._capabilities_for(turn.state)
+    able = turn.capabilities
     for step in skill.steps:
         if isinstance(step, Step):
-            step._check(execution.tools, able)
+            check_step(step, execution.tools, able)
         else:
             for name in (*(step.tools or ()), *step.required):
                 check_tool(step.id, name, execution.tools, able)
@@ -133,7 +133,7 @@ async def _work_on(task: Task, turn: Turn, execution: Execution) -> None:
         if id != GOAL
     ]
     background = "\n".join([turn.request, *(["Done so far:", *findings] if findings else [])])
-    with turn._focus(
+    with turn.focus(
         text, background, tools=task.tools, required=task.required, max_steps=task.max_steps
     ):
         for left in range(task.retries, -1, -1):

@@ -7,8 +7,8 @@ import dataclasses
 from collections.abc import AsyncGenerator, Callable, Iterable
 from typing import Any, Self
 
-from weebill.core.events import Usage
 from weebill.core.messages import new_id
+from weebill.core.result import Usage
 from weebill.models.contract import (
     Capabilities,
     Finish,

@@ -9,9 +9,9 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 from weebill.core.errors import ModelError
-from weebill.core.events import Usage
 from weebill.core.jsonable import Json, as_text
 from weebill.core.messages import new_id
+from weebill.core.result import Usage
 from weebill.models.contract import Finish, ProposedCall, TextDelta, ThinkingDelta
 from weebill.testing.script import Delayed, Script, ScriptError, Turn
 

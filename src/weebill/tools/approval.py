@@ -42,6 +42,11 @@ class ApprovalRequest(Plain):
         return self, Approval(False) if late and approval.approved else approval
 
 
+def pending_in(frame: Json) -> ApprovalRequest:
+    """What a paused sub-agent or workflow waits for, from the place that it has saved."""
+    return ApprovalRequest(**frame["turn"]["pending"])
+
+
 Approver: TypeAlias = Callable[[ApprovalRequest], Any] | Literal["pause"]
 """A blocking or async function that gives `True`, `False` or an `Approval`; or `"pause"`."""
 

@@ -4,19 +4,17 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 from weebill.core.deadlines import Deadline
 from weebill.core.errors import ToolError
-from weebill.core.events import Result
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call
+from weebill.core.result import Result
 from weebill.core.run import Run
 from weebill.core.runnable import Runnable
-
-if TYPE_CHECKING:
-    from weebill.tools.definition import Tool
 
 _DEEPEST = 32
 _GRACE_SECONDS = 1
@@ -45,6 +43,27 @@ class Watch:
             self._renewable.suspend()
 
 
+class ToolInfo(Protocol):
+    """What a policy, or a `confirm` function, reads of the `Tool` that is called."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def description(self) -> str: ...
+    @property
+    def parameters(self) -> Json: ...
+    @property
+    def reads(self) -> bool: ...
+    @property
+    def read_only(self) -> bool | None: ...
+    @property
+    def external(self) -> bool: ...
+    @property
+    def needs(self) -> Sequence[str]: ...
+    @property
+    def preview(self) -> Callable[[Json], Any] | None: ...
+
+
 @dataclass(frozen=True)
 class ToolContext:
     """A parameter of this type is filled in by the runtime. The model never sees it.
@@ -55,7 +74,7 @@ class ToolContext:
     call: Call
     run: Run
     state: dict[str, Any]
-    tool: Tool = field(default=None, repr=False)  # type: ignore[assignment]
+    tool: ToolInfo = field(default=None, repr=False)  # type: ignore[assignment]
     session_id: str | None = None
     namespace: str | None = None
     """Whose data this is: `agent.session(namespace=...)`."""

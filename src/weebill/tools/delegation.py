@@ -7,7 +7,7 @@ from typing import Any
 
 from weebill.core.errors import ToolError
 from weebill.core.runnable import Runnable
-from weebill.tools.approval import ApprovalRequest, Denied, Paused
+from weebill.tools.approval import Denied, Paused, pending_in
 from weebill.tools.context import ToolContext
 from weebill.tools.results import ToolOutput
 
@@ -31,7 +31,7 @@ def describe(runnable: Runnable) -> dict[str, Any]:
         frame = context._frame
         result = await context.delegate(runnable._delegated(frame), task)
         if result.stop_reason == "paused" and frame:
-            raise Paused(ApprovalRequest(**frame["turn"]["pending"]))
+            raise Paused(pending_in(frame))
         if result.stop_reason == "denied":
             denial = Denied(result.text)
             denial.inside = context.call.id

@@ -6,8 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from weebill.core.events import CallRecord
 from weebill.core.jsonable import jsonable
+from weebill.core.result import CallRecord
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid

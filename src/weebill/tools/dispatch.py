@@ -17,9 +17,10 @@ from typing import Any
 
 from weebill.core import bridge, labelled
 from weebill.core.errors import ToolError
-from weebill.core.events import CallRecord, ToolCall, ToolResult
+from weebill.core.events import ToolCall, ToolResult
 from weebill.core.jsonable import Json, as_text, jsonable
 from weebill.core.messages import Call, Message, Write
+from weebill.core.result import CallRecord
 from weebill.core.run import Run
 from weebill.tools.approval import Declined, Denied, Paused
 from weebill.tools.context import ToolContext
@@ -37,7 +38,8 @@ from weebill.tools.outcomes import (
     result_message,
 )
 from weebill.tools.policy import SCOPE, scoped, sentence
-from weebill.tools.results import ToolOutput, check_result, result_of
+from weebill.tools.results import ToolOutput, result_of
+from weebill.tools.return_types import check_result
 
 log = logging.getLogger("weebill")
 
@@ -47,6 +49,7 @@ _LAZY = (types.GeneratorType, map, filter, zip)
 
 @dataclass
 class _Job:
+    tool: Tool
     context: ToolContext
     fault: Exception | None = None
     """What its preview raised. The call fails with this, and its function is never called."""
@@ -61,7 +64,7 @@ class _Job:
 
     @property
     def writes(self) -> bool:
-        return not (self.context.tool.reads or self.fault or self.spent)
+        return not (self.tool.reads or self.fault or self.spent)
 
 
 @dataclass(frozen=True)
@@ -90,7 +93,7 @@ class Dispatcher:
         that may not run; a pause leaves that call and those after it unreported. A write runs
         only once its intent is stored, and what the store raises is passed on.
         """
-        jobs = [_Job(self._context(tool, call)) for tool, call in calls]
+        jobs = [_Job(tool, self._context(tool, call)) for tool, call in calls]
         unfinished: str | None = "the run was cancelled."
         try:
             for batch in [jobs] if together else _batches(jobs):
@@ -161,7 +164,7 @@ class Dispatcher:
 
     async def _store_intents(self, jobs: Sequence[_Job]) -> None:
         for job in jobs:
-            call, tool = job.context.call, job.context.tool
+            call, tool = job.context.call, job.tool
             known = self.ledger.of(call.id)
             known.started, known.declared = True, tool._declares_a_write
             self._tell_callers(job, Write(call.name, call.arguments, declared=known.declared))
@@ -182,7 +185,7 @@ class Dispatcher:
         job.message = known.result = completed(result, known)
 
     async def _clear(self, job: _Job) -> None:
-        call, tool = job.context.call, job.context.tool
+        call, tool = job.context.call, job.tool
         self.ledger.of(call.id)
         if not (tool.reads or job.context._frame):
             earlier = (
@@ -192,7 +195,7 @@ class Dispatcher:
             job.spent = next(filter(None, earlier), None)
         if job.spent:
             return
-        gate, refusal = Gate(job.context, self.ledger), None
+        gate, refusal = Gate(tool, job.context, self.ledger), None
         try:
             refusal = await gate.refusal(self.capabilities())
         except Paused as pause:
@@ -216,7 +219,7 @@ class Dispatcher:
             job.halt = Denied(f"I did not run {call.name}: {sentence(reason)}", call.name, own)
 
     async def _execute(self, job: _Job, *, alone: bool) -> None:
-        context, tool = job.context, job.context.tool
+        context, tool = job.context, job.tool
         self.run.emit(ToolCall(context.call.name, context.call.arguments, context.call.id))
         await self.run.checkpoint()
         started = time.perf_counter()
@@ -254,14 +257,14 @@ class Dispatcher:
 
     async def _obtain(self, job: _Job, own_thread: bool) -> tuple[Any, bool]:
         """The call's value, and whether it was remembered."""
-        context, tool = job.context, job.context.tool
+        context, tool = job.context, job.tool
         if job.fault:
             raise job.fault
         if job.spent:
             return recalled(job.spent), True
         if tool.pure and (known := self.memo.recall(context)) is not MISS:
             return known, True
-        value = await _invoke(context, own_thread)
+        value = await _invoke(tool, context, own_thread)
         check_result(tool, value)
         return value, False
 
@@ -269,7 +272,7 @@ class Dispatcher:
         self, job: _Job, succeeded: bool | None, value: Any, cached: bool, seconds: float
     ) -> None:
         """`succeeded` is None for a write whose outcome is unknown."""
-        call, tool, ok = job.context.call, job.context.tool, bool(succeeded)
+        call, tool, ok = job.context.call, job.tool, bool(succeeded)
         result, summary = result_of(value), None
         if isinstance(value, ToolOutput):
             summary = value.summary
@@ -308,7 +311,7 @@ def _batches(jobs: Sequence[_Job]) -> Iterator[list[_Job]]:
     """Neighbours that may run together. Reads and writes never mix, so neither overtakes."""
     batch: list[_Job] = []
     for job in jobs:
-        tool, first = job.context.tool, (batch[0] if batch else job).context.tool
+        tool, first = job.tool, (batch[0] if batch else job).tool
         # An undeclared tool may be either, so it is only known to be like itself.
         undeclared = any(each.read_only is None and not each.pure for each in (tool, first))
         alike = tool.name == first.name if undeclared else tool.reads == first.reads
@@ -320,8 +323,7 @@ def _batches(jobs: Sequence[_Job]) -> Iterator[list[_Job]]:
         yield batch
 
 
-async def _invoke(context: ToolContext, own_thread: bool) -> Any:
-    tool = context.tool
+async def _invoke(tool: Tool, context: ToolContext, own_thread: bool) -> Any:
     keywords = tool.keywords(context.call.arguments)
     if tool.context_parameter:
         keywords[tool.context_parameter] = context

@@ -64,13 +64,14 @@ def unmet_needs(tool: Tool, capabilities: Collection[str]) -> list[str]:
 class Gate:
     """One call's way through. An approver may edit it, so it is `context` that is to run."""
 
-    def __init__(self, context: ToolContext, ledger: Ledger) -> None:
+    def __init__(self, tool: Tool, context: ToolContext, ledger: Ledger) -> None:
+        self._tool = tool
         self.context = context
         self._ledger = ledger
 
     async def refusal(self, capabilities: Collection[str]) -> Refusal | None:
         """Why the call may not run, or None. Raises `Paused`, and whatever the preview raises."""
-        context, tool = self.context, self.context.tool
+        context, tool = self.context, self._tool
         if missing := unmet_needs(tool, capabilities):
             return Refusal(f"it needs {', '.join(missing)}, which is missing here")
         if tool.external and LOCAL_ONLY.get():
@@ -78,7 +79,7 @@ class Gate:
         if reason := await objection("deny_call", context):
             return Refusal(reason)
         # A sub-agent that has saved its place was approved before it began.
-        if context._frame or not (self._is_answered or await _needs_approval(context)):
+        if context._frame or not (self._is_answered or await _needs_approval(tool, context)):
             return None
         if not _approvers():
             return Refusal("it needs approval, and there is no approve= to ask")
@@ -152,7 +153,7 @@ class Gate:
 
     def _edit(self, arguments: Mapping[str, Any]) -> None:
         call = self.context.call
-        checked = checked_call(self.context.tool, arguments).arguments
+        checked = checked_call(self._tool, arguments).arguments
         edited = dataclasses.replace(call, arguments=checked)
         self._ledger.revise(call, edited)
         self.context = dataclasses.replace(self.context, call=edited)
@@ -174,7 +175,7 @@ class Gate:
         return await _answer_of(approver, copy.deepcopy(request), limit)
 
     async def _request(self) -> ApprovalRequest:
-        call, tool = self.context.call, self.context.tool
+        call, tool = self.context.call, self._tool
         if tool.preview:
             preview = as_text(await bridge.call_any(tool.preview, copy.deepcopy(call.arguments)))
         else:
@@ -213,12 +214,12 @@ def _recent(ledger: Ledger) -> int:
     return max(0, len(ledger.history) - _RECENT_MESSAGES)
 
 
-async def _needs_approval(context: ToolContext) -> bool:
-    confirm = context.tool.confirm
+async def _needs_approval(tool: Tool, context: ToolContext) -> bool:
+    confirm = tool.confirm
     try:
         return bool(await bridge.call_any(confirm, context) if callable(confirm) else confirm)
     except Exception:
-        log.exception("confirm of %s raised, so approval is asked for", context.tool.name)
+        log.exception("confirm of %s raised, so approval is asked for", tool.name)
         return True
 
 

@@ -11,10 +11,10 @@ from typing import Any
 
 from weebill.core.decoding import NotText, decode_loosely
 from weebill.core.errors import FormatError, UsageError
-from weebill.core.events import Event
 from weebill.core.files import privately, save
 from weebill.core.jsonable import Json
 from weebill.core.privacy import is_private
+from weebill.core.result import Event
 from weebill.core.terminal import printable_json
 from weebill.trace.records import Events, record_of, records_of
 

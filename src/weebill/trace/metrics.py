@@ -10,8 +10,8 @@ from dataclasses import dataclass
 from typing import TypeAlias
 
 from weebill.core.errors import UsageError
-from weebill.core.events import Event
 from weebill.core.jsonable import Json, Plain
+from weebill.core.result import Event
 from weebill.trace.records import Events, mapping, number, record_of, records_of
 
 _TOKENS = ("prompt_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")

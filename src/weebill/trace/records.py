@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any, TypeAlias
 
 from weebill.core.errors import UsageError
-from weebill.core.events import Event, Result
 from weebill.core.jsonable import Json
+from weebill.core.result import Event, Result
 
 Events: TypeAlias = Result | Iterable[Event | Json]
 """A result, its `events`, or what `read` gives."""

@@ -6,17 +6,13 @@ import inspect
 
 from pydantic import TypeAdapter
 
-from weebill.core.events import Event
+from weebill.core import events
 from weebill.core.jsonable import Json
 
 
 def event_schema() -> Json:
     """It allows extra fields, since later releases may add some."""
-    kinds = {
-        kind.__name__: kind
-        for kind in Event.__subclasses__()
-        if kind.__module__.startswith("weebill.")
-    }
+    kinds = {kind.__name__: kind for kind in events.KINDS}
     _, whole = TypeAdapter.json_schemas(
         [(name, "serialization", TypeAdapter(kind)) for name, kind in kinds.items()]
     )

@@ -13,9 +13,9 @@ from typing import Any
 from weebill.agent import Agent
 from weebill.calling.request.window import trim
 from weebill.core.errors import UsageError
-from weebill.core.events import Result
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Message, user_message
+from weebill.core.result import Result
 from weebill.core.run import Run
 from weebill.core.shape import Invalid, Shape
 from weebill.models.contract import Embedder
@@ -46,7 +46,7 @@ class Classifier:
     async def choose(self, input: Any, run: Run) -> Result:
         message = user_message(input)
         message = dataclasses.replace(message, content=trim(message.content, _MESSAGE_CHARS))
-        model, capabilities = await self._agent._open_model(run)
+        model, capabilities = await self._agent._settings.model.open(run)
         if self._weighed and not capabilities.probabilities:
             raise UsageError(
                 f"min_confidence= needs token probabilities, and {model.name} has none."

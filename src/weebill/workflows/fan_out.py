@@ -9,7 +9,7 @@ from typing import Any
 
 from weebill.core import bridge
 from weebill.core.errors import UsageError
-from weebill.core.events import Result
+from weebill.core.result import Result
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.workflows.steps import (

@@ -10,7 +10,7 @@ from typing import Any
 from weebill.core.codecs import Codecs
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json, jsonable
-from weebill.core.run import Outcome, Run
+from weebill.core.run import Executable, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.shape import shape_of
 from weebill.tools.policy import scoped
@@ -49,7 +49,7 @@ class Pausable(Runnable):
         frames = (place.get("frame") for place in self._places)
         return next(filter(None, frames), None) if outcome.stop_reason == "paused" else None
 
-    async def take(self, step: Runnable, number: int, input: Any, run: Run) -> Outcome:
+    async def take(self, step: Executable, number: int, input: Any, run: Run) -> Outcome:
         self._places += [{} for _ in range(len(self._places), number + 1)]
         place, wanted = self._places[number], run.output or getattr(step, "output", None)
         if place.setdefault("name", step.name) != step.name:
@@ -81,7 +81,7 @@ class Pausable(Runnable):
 
 
 class _Step(Runnable):
-    def __init__(self, within: Pausable, step: Runnable, number: int) -> None:
+    def __init__(self, within: Pausable, step: Executable, number: int) -> None:
         self.name, self.on_event = step.name, step.on_event
         self._within, self._step, self._number = within, step, number
 

@@ -123,7 +123,7 @@ class _Preferred(Workflow):
         agent = self._inner.agent if isinstance(self._inner, Session) else self._inner
         if not isinstance(agent, Agent):
             return None
-        _, capabilities = await agent._open_model(run)
+        _, capabilities = await agent._settings.model.open(run)
         return sorted(capabilities.languages) if capabilities.languages else None
 
     def _translator(self, to: str) -> Runnable:

@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 from weebill.agent import Agent, Session
 from weebill.core.arguments import check_count
 from weebill.core.errors import OutputError, UsageError
-from weebill.core.events import Result
 from weebill.core.messages import Call, Message, Write, user_message
+from weebill.core.result import Result
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid, Shape

@@ -8,7 +8,7 @@ from typing import Any
 
 from weebill.agent import Agent, Session
 from weebill.core.errors import ModelError, OutputError, UsageError
-from weebill.core.events import Result
+from weebill.core.result import Result
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.models.registry import ModelSpec

@@ -11,8 +11,8 @@ from typing import Any, TypeAlias
 
 from weebill.core import bridge
 from weebill.core.errors import OutputError, UsageError
-from weebill.core.events import Result
 from weebill.core.jsonable import Json, as_text, jsonable
+from weebill.core.result import Result
 from weebill.core.run import Observer, Outcome, Run, check_observer
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid, shape_of

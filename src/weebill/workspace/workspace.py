@@ -50,7 +50,7 @@ class Workspace:
             raise UsageError(f"There is no folder {self.folder}. Create it first.")
         self.journal = journal if isinstance(journal, Journal) else Journal(journal)
         self._timeout = _checked(timeout)
-        self._bounds = Bounds(self.folder, (self.journal.path, self.journal._log.folder))
+        self._bounds = Bounds(self.folder, (self.journal.path, self.journal._history.log.folder))
         reader, writer = Reader(self._bounds, encoding), Writer(self._bounds, encoding)
         made = [
             *(
@@ -91,14 +91,16 @@ class Workspace:
 
     def checkpoint(self, label: str = "") -> JournalEvent:
         """Keep the whole folder as it is now. Restoring it also takes back what commands did."""
-        self.journal._check_may_write()
-        log = self.journal._log
+        self.journal._history.check_may_write()
+        log = self.journal._history.log
         with self._alone(), _explained("No checkpoint was made"):
             states = files.survey([self.folder], self._bounds.is_skipped)
             files.keep_contents(states, log.blobs)
-            values = self.journal._codecs.encode({"arguments": {"label": label}, "after": states})
+            values = self.journal._history.codecs.encode(
+                {"arguments": {"label": label}, "after": states}
+            )
             fields = {"phase": "checkpoint", "tool": "checkpoint", "target": str(self.folder)}
-            return self.journal._event(log.append(fields | values, spill=True))
+            return self.journal._history.event_of(log.append(fields | values, spill=True))
 
     def checkpoints(self) -> list[JournalEvent]:
         """This folder's checkpoints, the oldest first. Each has `arguments["label"]`."""
@@ -119,7 +121,7 @@ class Workspace:
                 recording = self._recording("restore", {"checkpoint": saved.id}, None)
                 recording.plan_files(outermost, leave_out=self._bounds.is_skipped)
                 with recording.running():
-                    files.restore(wanted, self.journal._log.blobs)
+                    files.restore(wanted, self.journal._history.log.blobs)
                 recording.settle(None)
         return [self._bounds.name(path) for path in changed]
 
@@ -158,14 +160,16 @@ class Workspace:
     def _recording(
         self, tool: str, arguments: dict[str, Any], context: ToolContext | None
     ) -> FileRecording:
-        return FileRecording(self.journal, tool, arguments, context, target=str(self.folder))
+        return FileRecording(
+            self.journal._history, tool, arguments, context, target=str(self.folder)
+        )
 
     def _logged(self, tool: Tool) -> Tool:
         return self.journal.track(tool, target=lambda _: self.folder)
 
     def _alone(self) -> contextlib.AbstractContextManager[None]:
         """So that two agents that edit one file both have their way, in any processes."""
-        return disk.locked(self.journal._log.lock("files"))
+        return disk.locked(self.journal._history.log.lock("files"))
 
     def __repr__(self) -> str:
         return f"Workspace({str(self.folder)!r})"

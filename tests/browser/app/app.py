@@ -95,7 +95,7 @@ async def dredge() -> None:
 
 
 async def give_up(turn):
-    if turn.caller.link.model is afar:
+    if turn.model.remote:
         return await turn.answer()
     return turn.accept("I am stuck.", "gave_up")
 

@@ -7,9 +7,9 @@ import re
 from collections.abc import Mapping
 
 from weebill.browser.extension.overview import best_parts
-from weebill.core.events import CallRecord
 from weebill.core.jsonable import Json
 from weebill.core.passages import Passage
+from weebill.core.result import CallRecord
 from weebill.strategies import Decision, Turn
 from weebill.strategies.retrieval import answer_from
 from weebill.workflows import summarizer
@@ -28,7 +28,7 @@ async def chat(turn: Turn) -> Decision:
     view = turn.view()
     spoken = tuple(m for m in view.past if m.role != "tool" and not m.calls)
     bare = dataclasses.replace(view, past=spoken, turn=view.turn[:1], tools=())
-    return await turn.caller.answer(bare, turn.voice())
+    return await turn.answer(bare)
 
 
 async def from_page(turn: Turn, query: str, read: CallRecord) -> Decision:
@@ -47,7 +47,7 @@ async def summary(turn: Turn, read: CallRecord) -> Decision:
     """By Chrome's Summarizer where that is ready, and else by the agent's model."""
     if not read.ok:
         return _failed(turn, read)
-    points = summarizer(type="key-points", format="markdown", model=turn.agent.model)
+    points = summarizer(type="key-points", format="markdown", model=turn.model.spec)
     result = await turn.run.child(points, _passage(read.result, "", _room(turn)).text, final=True)
     answer = Decision(text=result.text, stop_reason=result.stop_reason)
     return _noting_cut(turn, read.result, answer)
@@ -83,10 +83,9 @@ async def _from_parts(turn: Turn, query: str, parts: list[Json]) -> Decision:
 
 
 def _room(turn: Turn) -> int:
-    able = turn.caller.link.capabilities
-    most = _SMALL_MODEL_CHARS if able.weak else _MOST_CHARS
+    most = _SMALL_MODEL_CHARS if turn.model.small else _MOST_CHARS
     # As many characters as the window has tokens fill about a third of it.
-    return max(min(most, able.window or most), _LEAST_CHARS)
+    return max(min(most, turn.model.window or most), _LEAST_CHARS)
 
 
 def _passage(page: Json, query: str, room: int, label: str = "") -> Passage:

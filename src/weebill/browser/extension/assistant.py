@@ -10,8 +10,8 @@ from weebill.agent import Agent
 from weebill.browser.extension import answers, panel
 from weebill.browser.extension.planning import Plan, make_plan
 from weebill.browser.extension.tools import MAX_CHARS, TabTools, search_if_approved
-from weebill.core.events import CallRecord
 from weebill.core.jsonable import Json
+from weebill.core.result import CallRecord
 from weebill.research import Research
 from weebill.strategies import Decision, Turn, react
 from weebill.tools.approval import Denied

@@ -11,7 +11,8 @@ from weebill.browser.extension import panel, routes
 from weebill.browser.extension.routes import Route
 from weebill.browser.extension.tools import MAX_TABS_READ, NAMES
 from weebill.calling.words import terms
-from weebill.core.events import CallRecord, RunStart
+from weebill.core.events import RunStart
+from weebill.core.result import CallRecord
 from weebill.strategies import Turn
 from weebill.tools import Tool
 
@@ -43,7 +44,7 @@ async def make_plan(turn: Turn, message: str, last: Plan | None) -> tuple[Plan, 
         return Plan("tools"), None
     signs = routes.Signs(message, last.route, last.awaiting) if last else routes.Signs(message)
     with turn.step():
-        odds = await routes.weigh_message(turn.caller.link, message, await _examples(turn, own))
+        odds = await routes.weigh_message(turn.model, message, await _examples(turn, own))
         route = routes.choose(odds, signs)
         if route == "more":
             assert last
@@ -81,7 +82,7 @@ def _is_named(tool: Tool, message: str) -> bool:
 
 async def _examples(turn: Turn, own: tuple[Tool, ...]) -> Sequence[Tool]:
     """In an order that does not depend on the message, so that the question stays cached."""
-    shown = await turn.caller.shortlist(dataclasses.replace(turn.view(), tools=own)) if own else ()
+    shown = await turn.shortlist(dataclasses.replace(turn.view(), tools=own)) if own else ()
     return sorted(shown, key=lambda tool: tool.name)
 
 

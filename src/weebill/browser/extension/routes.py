@@ -8,10 +8,9 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 from weebill.browser.extension.trust import addresses_in
-from weebill.calling.request.choice import weigh
-from weebill.calling.request.link import Link
 from weebill.core.messages import Message
 from weebill.core.terminal import one_line
+from weebill.strategies import TurnModel
 from weebill.tools import Tool
 
 Route: TypeAlias = Literal[
@@ -66,13 +65,15 @@ class Signs:
     """The tool loop ended its last turn without acting, so this may be the answer to a question."""
 
 
-async def weigh_message(link: Link, message: str, own: Sequence[Tool] = ()) -> dict[str, float]:
+async def weigh_message(
+    model: TurnModel, message: str, own: Sequence[Tool] = ()
+) -> dict[str, float]:
     """How likely each label is. The model sees nothing of a page."""
     uses = "; ".join(one_line(each.description or each.name, _DESCRIPTION_CHARS) for each in own)
     instruction = _INSTRUCTION + (f", function ({uses})" if own else "")
     examples = "\n".join(f"{_asked(example)} {label}" for example, label in _EXAMPLES)
     messages = Message("system", f"{instruction}.\n\n{examples}"), Message("user", _asked(message))
-    return await weigh(link, "route", messages, (*_LABELS, "function") if own else _LABELS)
+    return await model.classify("route", messages, (*_LABELS, "function") if own else _LABELS)
 
 
 def choose(odds: Mapping[str, float], signs: Signs) -> Route | Literal["more"]:

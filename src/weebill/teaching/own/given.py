@@ -15,9 +15,9 @@ from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import parameters
 from weebill.calling.profiles import Profile
 from weebill.core.errors import ContextOverflow, UsageError
-from weebill.core.events import CallRecord
 from weebill.core.jsonable import as_text, jsonable
 from weebill.core.messages import Call, Message
+from weebill.core.result import CallRecord
 from weebill.core.store import SESSIONS
 from weebill.evals import Case, Check, Trial
 from weebill.evals.cases import Checks

@@ -9,9 +9,10 @@ from typing import Any, ClassVar, TypedDict, Unpack
 from weebill.calling.request.link import Link
 from weebill.calling.view import Say
 from weebill.core.errors import ModelError, OutputError, UnsupportedInput, UsageError
-from weebill.core.events import Draft, StopReason
+from weebill.core.events import Draft
 from weebill.core.jsonable import Json
 from weebill.core.messages import user_message
+from weebill.core.result import StopReason
 from weebill.core.run import Observer, Outcome, Run, check_observer
 from weebill.core.runnable import Runnable
 from weebill.models.registry import ModelChoice, ModelSpec

@@ -6,8 +6,8 @@ import difflib
 import re
 from dataclasses import dataclass
 
-from weebill.core.events import Result
 from weebill.core.jsonable import Json, Plain, jsonable
+from weebill.core.result import Result
 
 # Scripts without spaces are compared by character, and the rest by word.
 _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"

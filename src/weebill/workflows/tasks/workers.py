@@ -13,8 +13,9 @@ from weebill.calling.reading.splitter import Splitter
 from weebill.calling.request.link import Link
 from weebill.calling.view import Say, View
 from weebill.core.errors import ContextOverflow, OutputError
-from weebill.core.events import StopReason, Thinking
+from weebill.core.events import Thinking
 from weebill.core.messages import Message
+from weebill.core.result import StopReason
 from weebill.core.run import Run
 from weebill.core.splitting import split_text
 from weebill.models.contract import Request, Sampling, TextDelta
