@@ -93,7 +93,7 @@ def main(model: str, verbose: bool) -> None:
 
     async def route(turn: Turn) -> str:
         odds.update(await routes.weigh_message(turn.model, turn.request))
-        chosen = routes.choose(odds, routes.Signs(turn.request))
+        chosen = routes.choose(odds, routes.MessageFacts(turn.request))
         assert chosen != "more"
         return routes.after_reading(chosen, coverage=coverage(_PAGE, turn.request), selected=False)
 

@@ -10,7 +10,7 @@ import weebill.models
 from weebill.core.digests import digest
 from weebill.core.errors import ModelError
 from weebill.core.jsonable import Json
-from weebill.evals import wire
+from weebill.evals.replay import serialization
 from weebill.models.contract import (
     Capabilities,
     Embedder,
@@ -61,7 +61,7 @@ class Replaying(Model):
         path = await self._path_of(request)
         stored: list[Json] = json.loads(path.read_bytes()) if path.exists() else []
         for plain in stored:
-            yield (event := wire.event_from(plain))
+            yield (event := serialization.event_from(plain))
             if isinstance(event, Finish):
                 return
         given = [_gist(plain) for plain in stored if plain["type"] != "progress"]
@@ -69,7 +69,7 @@ class Replaying(Model):
         try:
             async with contextlib.aclosing(self._model.generate(request)) as events:
                 async for event in events:
-                    seen += wire.event_to(event)
+                    seen += serialization.event_to(event)
                     if isinstance(event, Progress) or not given:
                         yield event
                     elif _gist(seen[-1]) != given.pop(0):
@@ -85,7 +85,7 @@ class Replaying(Model):
             files = sorted(file for name in _ADAPTER for file in package.glob(f"{name}.py"))
             code = [file.read_text(encoding="utf-8") for file in files]
             self._identity = digest([await self.fingerprint(), (await self.prepare()).window, code])
-        return self._folder / self._identity / f"{digest(wire.request_to(request))}.json"
+        return self._folder / self._identity / f"{digest(serialization.request_to(request))}.json"
 
 
 def _gist(plain: Json) -> Json:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import weebill
 from benchmarks.contenders import PEERS, SERVED, contender, for_suite
-from weebill.evals import Case, Record, Report, Suite, evaluate, results
+from weebill.evals import Case, Record, Report, Suite, evaluate
+from weebill.evals.results import results_file
 
 REPLAYED = "replayed"
 _HERE, _LIBRARY = Path(__file__).parent, Path(weebill.__file__).parent
@@ -75,7 +76,7 @@ class Entry:
         if not self.path.exists():
             return {}
         with self.path.open("rb") as file:
-            found = (entry.content for entry in results.entries(file, self.path))
+            found = (entry.content for entry in results_file.entries(file, self.path))
             return {each.case: each.passed for each in found if isinstance(each, Record)}
 
     def _source_hash(self) -> str:

@@ -9,9 +9,9 @@ from benchmarks.contenders import PEERS
 from benchmarks.suites import SUITES
 from weebill.errors import UsageError
 from weebill.evals import Record, Report, Summary, compare
-from weebill.evals.grids import Grid, markdown_table
-from weebill.evals.plot import plot
-from weebill.evals.text import percent, rate_text
+from weebill.evals.reports.markup import Grid, markdown_table
+from weebill.evals.reports.plot import plot
+from weebill.evals.reports.text import percent, rate_text
 
 _TITLES = {
     "assist": "Home Assistant's assist-mini",

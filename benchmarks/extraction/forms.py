@@ -9,7 +9,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 
 from weebill.evals import Case, Trial, fields
-from weebill.evals.likeness import folded, member
+from weebill.evals.checks.matching import folded, member
 
 
 class Contact(BaseModel):

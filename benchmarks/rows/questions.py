@@ -9,7 +9,7 @@ from weebill import tool
 from weebill.calling.checks.numbers import FIGURE, readings
 from weebill.calling.phrases import built_in
 from weebill.evals import Case, Check, Trial
-from weebill.evals.likeness import folded
+from weebill.evals.checks.matching import folded
 
 Rows = list[dict[str, Any]]
 

@@ -20,7 +20,8 @@ from benchmarks.tasks.task import Task
 from weebill import Agent, engine
 from weebill.calling.request.descriptions import call_text
 from weebill.engine import EmbeddedModel, builds, names, prompt_store
-from weebill.evals import Record, results
+from weebill.evals import Record
+from weebill.evals.results import results_file
 from weebill.events import Usage
 from weebill.fleet import run_batch
 from weebill.models import Finish, ModelEvent, Progress, Reply, Request, Sampling
@@ -155,7 +156,9 @@ def _records(path: Path) -> dict[str, Record]:
     if not path.exists():
         return {}
     with path.open("rb") as file:
-        found = (results.record_at(file, offset) for offset in results.latest(file, path)[1])
+        found = (
+            results_file.record_at(file, offset) for offset in results_file.latest(file, path)[1]
+        )
         return {record.case: record for record in found}
 
 

@@ -9,7 +9,7 @@ from benchmarks.tasks import crowd
 from benchmarks.tasks.task import FreeText, Task
 from benchmarks.tasks.world import World
 from weebill import tool
-from weebill.evals.likeness import folded
+from weebill.evals.checks.matching import folded
 from weebill.events import CallRecord
 
 Fact = tuple[str, Any]

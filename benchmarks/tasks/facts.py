@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator
 
 from benchmarks.tasks import wording
-from weebill.evals.likeness import folded
+from weebill.evals.checks.matching import folded
 
 _FIGURE = r"\d{1,3}(?: \d{3})+(?:,\d+)?(?!\d)|\d+(?:[.,]\d+)*"
 _ID = r"[\w.+-]+@[\w.-]*\w|https?://[\w./-]*\w|\b[a-z]+[-_]?\d[a-z\d_-]*"

@@ -11,7 +11,7 @@ from benchmarks.tasks.world import World
 from weebill import tool
 from weebill.core.jsonable import as_text, jsonable
 from weebill.evals import Case, Check, Trial
-from weebill.evals.likeness import folded
+from weebill.evals.checks.matching import folded
 from weebill.events import CallRecord, RunStart, ToolCall, ToolResult
 
 _ID_PARAMETER = re.compile(r"(.*_)?(id|no|ref|code|sku|number)")

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 
 from weebill.core.languages import SURE, guess_language
-from weebill.evals.likeness import folded
+from weebill.evals.checks.matching import folded
 
 MACHINERY = r"</?tool_|<\|tool|^\W*[\[{]\s*[\"'{]|\"arguments\"\s*:|^\w+\(.*\)$"
 

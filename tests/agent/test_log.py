@@ -11,7 +11,8 @@ import pytest
 from agent.support import DictStore
 
 from weebill import Agent, Message, ToolContext
-from weebill.agent import lease, log, session_key
+from weebill.agent import session_key
+from weebill.agent.persistence import lease, session_log
 from weebill.core.messages import Call
 from weebill.errors import FormatError, ModelUnavailable, SessionConflict, UsageError
 from weebill.storage import MemoryStore
@@ -133,10 +134,10 @@ async def test_a_second_writer_is_refused_before_it_acts_or_waits_its_turn(store
     await begun.wait()
     assert [message.role for message in (await chat().load()).history] == ["user", "assistant"]
     with monkeypatch.context() as patch:
-        patch.setattr(log, "WAIT_SECONDS", 0)
+        patch.setattr(session_log, "WAIT_SECONDS", 0)
         with pytest.raises(SessionConflict, match="another writer's turn"):
             await chat().run("refused")
-    monkeypatch.setattr(log, "WAIT_SECONDS", 600)
+    monkeypatch.setattr(session_log, "WAIT_SECONDS", 600)
     second = asyncio.ensure_future(chat().run("two"))
     await asyncio.sleep(0.05)
     assert ran == ["one"]
@@ -146,7 +147,7 @@ async def test_a_second_writer_is_refused_before_it_acts_or_waits_its_turn(store
 
 
 async def test_a_lease_from_another_machine_holds_until_it_lapses(monkeypatch):
-    monkeypatch.setattr(log, "WAIT_SECONDS", 0)
+    monkeypatch.setattr(session_log, "WAIT_SECONDS", 0)
 
     def held_until(when):
         entry = {"token": "t", "process": ["elsewhere", 1], "until": when}

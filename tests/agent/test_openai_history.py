@@ -7,8 +7,8 @@ from openai.types.chat import ChatCompletionMessage
 from openai.types.responses import ResponseFunctionToolCall, ResponseReasoningItem
 
 from weebill import Agent, Media, Message
-from weebill.core.histories import read_openai
 from weebill.core.messages import Call
+from weebill.core.openai_history import read_openai
 from weebill.errors import UsageError
 from weebill.testing import ScriptedModel
 

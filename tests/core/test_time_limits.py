@@ -23,7 +23,7 @@ from weebill.core.validators import validator_for
 from weebill.plans import Plan, Step
 from weebill.testing import ScriptedModel, call
 from weebill.tools import Policy, ask_in_terminal, call_tool
-from weebill.tools import terminal as asking
+from weebill.tools import terminal_approver as asking
 
 TITLE = "Quarterly report on the harbour extension and its funding!"
 

@@ -14,7 +14,7 @@ from benchmarks.outside import bfcl, bfcl_multi
 from benchmarks.suites import cases_of
 from weebill import Agent
 from weebill.errors import UsageError
-from weebill.evals.attempt import run_case
+from weebill.evals.running.attempt import run_case
 from weebill.testing import ScriptedModel, call
 
 FIXTURES = """

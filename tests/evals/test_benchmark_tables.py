@@ -3,7 +3,7 @@ from xml.etree import ElementTree
 from benchmarks import tables
 from benchmarks.running import Entry
 from weebill.evals import Record, Setup, Verdict
-from weebill.evals.results import ResultsFile
+from weebill.evals.results.results_file import ResultsFile
 
 
 def save(folder, suite, label, outcomes, seconds):

@@ -10,7 +10,7 @@ from benchmarks.suites import SPLITS, cases_of, tasks_of
 from benchmarks.tasks.scoring import case_of
 from weebill import Agent, tool
 from weebill.evals import evaluate
-from weebill.evals.identity import case_digest
+from weebill.evals.cases.identity import case_digest
 from weebill.testing import ScriptedModel, call
 
 TASKS = {(split, task.id): task for split in SPLITS for task in tasks_of(split)}

@@ -5,7 +5,7 @@ import pytest
 from fleet.local_ray import two_nodes
 
 from weebill.cli import main
-from weebill.evals.checks import NAMED
+from weebill.evals.checks.builtin import NAMED
 from weebill.testing import FakeServer
 
 APP = """

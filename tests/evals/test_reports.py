@@ -11,8 +11,8 @@ from evals.support import desk, results
 from weebill import Agent
 from weebill.errors import UsageError
 from weebill.evals import Record, Report, compare, evaluate
-from weebill.evals.plot import plot
-from weebill.evals.stats import holm, sign_test, wilson
+from weebill.evals.reports.plot import plot
+from weebill.evals.results.statistics import holm, sign_test, wilson
 from weebill.testing import ScriptedModel, call, cut_off
 
 HOSTILE = "<img src=x onerror=alert(1)> | [a](http://x) \x1b[2J\ud800"

@@ -8,7 +8,9 @@ from evals.support import desk
 from weebill import Agent
 from weebill.cli import main
 from weebill.errors import ModelError
-from weebill.evals import RecordedModel, evaluate, tuner, tuning_cases
+from weebill.evals import RecordedModel, evaluate
+from weebill.evals.tuning import cases as tuning_cases
+from weebill.evals.tuning import tuner
 from weebill.testing import FakeServer, ScriptedModel, call
 
 SAMPLE = Path(__file__).parent / "samples" / "tuning-v1.json"

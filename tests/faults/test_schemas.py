@@ -8,7 +8,7 @@ from agent.support import sent
 from pydantic import Field
 
 from weebill import Agent, Tool
-from weebill.core.relaxing import relaxed, spelt_out
+from weebill.core.provider_schemas import relaxed, spelt_out
 from weebill.errors import DefinitionError, ModelError
 from weebill.testing import ScriptedModel, call
 from weebill.tools import call_tool

@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 
 from weebill.core.errors import FormatError, UsageError
 from weebill.journal import Codec, Journal, JournalError, Reverse
-from weebill.journal.codecs import Codecs
+from weebill.journal.codecs import JournalCodecs
 
 ZONES = st.sampled_from([None, dt.UTC, ZoneInfo("Australia/Perth"), ZoneInfo("Europe/Oslo")])
 TEXT = st.text(st.characters(), max_size=8) | st.sampled_from(["$", "value", "\ud83d\udc26"])
@@ -41,7 +41,7 @@ VALUES = st.recursive(
 
 
 def stored(value):
-    codecs = Codecs()
+    codecs = JournalCodecs()
     return codecs.decode(json.loads(json.dumps(codecs.encode(value), allow_nan=False)))
 
 

@@ -93,8 +93,8 @@ def test_a_journal_that_an_editor_has_saved_reads_the_same(sample):
 @pytest.mark.parametrize(
     ("rewrite", "message"),
     [
-        (lambda text: text.replace('"format":1', '"format":2'), "journal format 2"),
-        (lambda text: text + '{"format":2,"x":"' + "y" * 9000 + '"}\n', "journal format 2"),
+        (lambda text: text.replace('"format":1', '"format":2'), "version 2 of the journal"),
+        (lambda text: text + '{"format":2,"x":"' + "y" * 9000 + '"}\n', "version 2 of the journal"),
         (lambda _: "Dear diary,\n", "not a journal"),
         (lambda _: '{"format":"weebill.session","version":1}', "not a journal"),
     ],

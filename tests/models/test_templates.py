@@ -11,7 +11,7 @@ from models.real_templates import real_template
 from weebill import Agent, Tool, engine
 from weebill.core.messages import Call, Message
 from weebill.engine.convert import convert
-from weebill.engine.link import _http
+from weebill.engine.link import http_to
 from weebill.errors import ModelError
 from weebill.models import CallbackModel, Request, Sampling, ToolSpec
 from weebill.models.llamacpp import LlamaCpp
@@ -104,7 +104,7 @@ class Loaded:
 
     async def adapter(self, **extra_body):
         await self.model.prepare()
-        transport = _http(await self.model._loaded.link.engine())
+        transport = http_to(await self.model._loaded.link.engine())
         adapter = LlamaCpp(transport, name="m", extra_body=extra_body)
         await adapter.prepare()
         return adapter

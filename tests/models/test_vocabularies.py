@@ -10,7 +10,7 @@ from models.real_templates import real_template, real_vocabulary
 from weebill import Agent, engine
 from weebill.core.messages import Call, Message
 from weebill.engine.header import _Cursor
-from weebill.engine.link import _http
+from weebill.engine.link import http_to
 from weebill.models import Request, Sampling, ToolSpec
 from weebill.models.llamacpp import LlamaCpp
 
@@ -97,7 +97,7 @@ class Loaded:
     async def as_a_server(self, **extra_body):
         """As `OpenAICompatible` sees a llama-server: without the file to read markers from."""
         await self.model.prepare()
-        transport = _http(await self.model._loaded.link.engine())
+        transport = http_to(await self.model._loaded.link.engine())
         adapter = LlamaCpp(transport, name="m", markers=None, extra_body=extra_body)
         await adapter.prepare()
         return adapter

@@ -172,7 +172,7 @@ async def test_format_1_opens(tmp_path):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ("PRAGMA user_version = 2", "store format 2"),
+        ("PRAGMA user_version = 2", "version 2 of the store"),
         ("PRAGMA application_id = 7", "another program"),
         (None, "not a store"),
     ],

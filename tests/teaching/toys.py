@@ -7,7 +7,7 @@ from engine.toy import write_checkpoint
 from weebill.core.messages import Call, Message
 from weebill.teaching.lessons import Candidate, Condition, Dialogue, Intent
 from weebill.tools import tool
-from weebill.tools.outcomes import result_message
+from weebill.tools.result_messages import result_message
 
 
 def write_base(folder, **config):

@@ -11,9 +11,9 @@ from weebill.agent.compaction import Compaction
 from weebill.agent.conversation import Conversation
 from weebill.agent.delegated import Delegated
 from weebill.agent.loop import Strategy
-from weebill.agent.options import check_options, check_tool_names
+from weebill.agent.option_checks import check_options, check_tool_names
+from weebill.agent.persistence.serialization import decode
 from weebill.agent.respond import respond
-from weebill.agent.saving import decode
 from weebill.agent.session import Session
 from weebill.agent.settings import AgentSettings, Granted, Instruction, ModelSettings
 from weebill.agent.warmup import Ready

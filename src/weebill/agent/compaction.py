@@ -7,17 +7,18 @@ from collections.abc import Sequence
 from typing import Literal
 
 from weebill.agent.conversation import Conversation
-from weebill.agent.notes import Notes, digest, lines_of, one_line
+from weebill.agent.notes import Notes, digest, lines_of
 from weebill.calling.decide import Caller
 from weebill.calling.view import View
 from weebill.core.errors import ModelError
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Message
+from weebill.core.tokens import BYTES_PER_TOKEN, byte_size
+from weebill.core.trimming import first_words
 
 Compaction = Literal["digest", "model", "off"]
 
 _UNKNOWN_WINDOW = 32_768
-_BYTES_PER_TOKEN = 3
 _MESSAGE_BYTES = 18
 _MEDIA_BYTES = 768
 _RESULT_CHARS = 120
@@ -37,7 +38,7 @@ async def compact(
 
     It moves far and seldom, since each move costs the engine its cached prompt.
     """
-    room = (caller.link.capabilities.window or _UNKNOWN_WINDOW) * _BYTES_PER_TOKEN // 2
+    room = (caller.link.capabilities.window or _UNKNOWN_WINDOW) * BYTES_PER_TOKEN // 2
     history, old = conversation.history, conversation.notes
     if how == "off" or _size(shown(history, old, end), result_chars) <= room:
         return
@@ -94,7 +95,7 @@ def _shortened(history: Sequence[Message], notes: Notes, at: int) -> Message:
     message = history[at]
     if message.role != "tool" or at >= notes.shortened:
         return message
-    return dataclasses.replace(message, content=one_line(message.content, _RESULT_CHARS))
+    return dataclasses.replace(message, content=first_words(message.content, _RESULT_CHARS))
 
 
 def _first_kept(
@@ -114,7 +115,7 @@ def _size(messages: Sequence[Message], result_chars: int) -> int:
     for message in messages:
         text = message.content[:result_chars] if message.role == "tool" else message.content
         text += "".join(call.name + as_json(call.arguments) for call in message.calls)
-        size += len(text.encode(errors="replace"))
+        size += byte_size(text)
         size += _MESSAGE_BYTES + _MEDIA_BYTES * len(message.media)
     return size
 

@@ -21,7 +21,7 @@ from weebill.rows.results import LongResults
 from weebill.tools.approval import Allowance, ApprovalRequest
 from weebill.tools.ledger import Ledger
 from weebill.tools.memo import Memo
-from weebill.tools.outcomes import completed, lost, not_run
+from weebill.tools.result_messages import completed, lost, not_run
 
 _CODECS = Codecs()
 

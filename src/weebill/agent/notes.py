@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 from weebill.core.jsonable import Plain, as_json
 from weebill.core.messages import Message, exchanges
-from weebill.core.splitting import SENTENCE_END
+from weebill.core.splitting import sentences
+from weebill.core.tokens import byte_size
+from weebill.core.trimming import first_words
 
 _LINE_CHARS = 200
 _WORD = re.compile(r"[\u3040-\u9fff]|\w+")
@@ -34,36 +36,30 @@ class Notes(Plain):
         return Notes(self.text, self.covered, min(self.shortened, at))
 
 
-def one_line(text: str, limit: int = _LINE_CHARS) -> str:
-    line = " ".join(text[: limit * 4].split())
-    return line if len(line) <= limit and len(text) <= limit * 4 else f"{line[:limit]}…"
-
-
 def lines_of(messages: Sequence[Message]) -> Iterator[str]:
     calls = {id(result): call for call, result in exchanges(messages)}
     for message in messages:
         if call := calls.get(id(message)):
-            given = one_line(as_json(call.arguments), 80)
-            yield f"{call.name} {given}: {one_line(message.content, 100)}"
+            given = first_words(as_json(call.arguments), 80)
+            yield f"{call.name} {given}: {first_words(message.content, 100)}"
         elif message.role == "assistant":
-            yield from [_ASSISTANT + one_line(message.content)] if message.content else []
+            yield from (
+                [_ASSISTANT + first_words(message.content, _LINE_CHARS)] if message.content else []
+            )
         else:
-            yield from (_USER + line for line in sentences(message.content))
+            yield from (
+                _USER + first_words(each, _LINE_CHARS) for each in sentences(message.content)
+            )
 
 
-def sentences(text: str) -> list[str]:
-    lines = SENTENCE_END.sub(r"\g<0>\n", text).split("\n")
-    return [one_line(line) for line in lines if line.strip()]
-
-
-def words(text: str) -> set[str]:
+def _terms(text: str) -> set[str]:
     return set(_WORD.findall(text.casefold()))
 
 
 def digest(lines: Iterable[str], limit: int) -> str:
     """The lines that tell most, within `limit` bytes and in their order."""
     distinct = list(dict.fromkeys(reversed(list(lines))))[::-1]
-    terms = [words(line) for line in distinct]
+    terms = [_terms(line) for line in distinct]
     spread = Counter(term for each in terms for term in each)
 
     def worth(at: int) -> float:
@@ -73,7 +69,7 @@ def digest(lines: Iterable[str], limit: int) -> str:
 
     kept = set()
     for at in sorted(range(len(distinct)), key=worth, reverse=True):
-        if (size := len(distinct[at].encode(errors="replace")) + 1) <= limit:
+        if (size := byte_size(distinct[at]) + 1) <= limit:
             kept.add(at)
             limit -= size
     return "\n".join(distinct[at] for at in sorted(kept))

@@ -11,7 +11,6 @@ from typing import Any
 from weebill.agent.compaction import compact
 from weebill.agent.conversation import Conversation
 from weebill.agent.loop import Strategy, follow, react
-from weebill.agent.notes import one_line
 from weebill.agent.settings import AgentSettings, ModelSettings
 from weebill.agent.turn import Turn
 from weebill.calling.request.link import Stalled
@@ -19,6 +18,7 @@ from weebill.calling.view import Decision
 from weebill.core.errors import ModelError, OutputError, UsageError
 from weebill.core.messages import Message, Resume, Retry, exchanges, user_message
 from weebill.core.run import Outcome, Run
+from weebill.core.trimming import first_words
 from weebill.tools.approval import Denied, Paused
 from weebill.tools.policy import SCOPE, refuse_goal, scoped
 
@@ -161,5 +161,5 @@ class _Response:
             if call.id != denial.inside:
                 done += [(write.name, write.result) for write in result.writes if write.ok]
             done += [(call.name, result.content)] if result.ok and call.name in writes else []
-        told = ", ".join(f"{name} ({one_line(text, 80)})" for name, text in done)
+        told = ", ".join(f"{name} ({first_words(text, 80)})" for name, text in done)
         return self.turn.phrase("before", actions=told) if done else ""

@@ -12,20 +12,20 @@ from typing import Any, Generic, NamedTuple, Protocol, Self
 
 from typing_extensions import TypeVar
 
+from weebill.agent.call_pairing import paired
 from weebill.agent.conversation import Conversation
-from weebill.agent.log import Log
 from weebill.agent.loop import Strategy
 from weebill.agent.notes import Notes
-from weebill.agent.pairing import paired
+from weebill.agent.persistence.serialization import encode
+from weebill.agent.persistence.session_log import SessionLog
 from weebill.agent.respond import respond
-from weebill.agent.saving import encode
 from weebill.agent.settings import AgentSettings
 from weebill.core import bridge
 from weebill.core.errors import SessionBusy, SessionConflict, UsageError, WeebillError
 from weebill.core.events import ModelCall
-from weebill.core.histories import read_history
 from weebill.core.jsonable import Json
 from weebill.core.messages import Approval, Message, Resume, Retry, exchanges
+from weebill.core.openai_history import read_history
 from weebill.core.result import Result, Usage
 from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
@@ -96,7 +96,7 @@ class Session(Runnable, Generic[A]):
         self.usage, self.window = Usage(), Window(0, agent.window)
         self._initial_state = dict(state or {})
         self._conversation = self._blank(paired(read_history(history or ())))
-        self._log = None if store is None else Log(store, self.id, namespace)
+        self._log = None if store is None else SessionLog(store, self.id, namespace)
         self._replaces_saved = False
         self._last_options: Json = {"output": None, "deps": None}
         self._busy = threading.Lock()
@@ -318,12 +318,12 @@ class Session(Runnable, Generic[A]):
             raise UsageError("This session is not waiting for an approval.")
         return asked
 
-    def _stored(self) -> Log:
+    def _stored(self) -> SessionLog:
         if self._log is None:
             raise UsageError("This session has no store. Use agent.session(id=..., store=...).")
         return self._log
 
-    async def _load(self, log: Log) -> None:
+    async def _load(self, log: SessionLog) -> None:
         first, was_stored, found = not log.opened, log.exists, await log.read()
         if found and not self._replaces_saved:
             set_early = self._conversation.changes_from(self._initial_state) if first else {}

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.agent import compaction
-from weebill.agent.acting import Actor
+from weebill.agent.actor import Actor
 from weebill.agent.conversation import Conversation
 from weebill.agent.settings import AgentSettings
 from weebill.agent.turn_model import TurnModel
@@ -22,9 +22,9 @@ from weebill.core.messages import Call, Message
 from weebill.core.result import CallRecord, StopReason
 from weebill.core.run import Run
 from weebill.core.shape import Invalid, shape_of
+from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool, tool
-from weebill.tools.gate import checked_call
-from weebill.tools.outcomes import not_run
+from weebill.tools.result_messages import not_run
 from weebill.tools.toolbox import ToolLike
 
 

@@ -9,7 +9,7 @@ from weebill.browser.page_model import PageModel, from_page, text_reply
 from weebill.core.errors import ModelError
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
-from weebill.core.relaxing import relaxed
+from weebill.core.provider_schemas import relaxed
 from weebill.models.contract import (
     Availability,
     Capabilities,

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 
 from weebill.browser.page_model import FileModel, from_page, text_reply
 from weebill.core.jsonable import Json
-from weebill.core.relaxing import relaxed
+from weebill.core.provider_schemas import relaxed
 from weebill.models.contract import Capabilities, ModelEvent, Notify, Request
 from weebill.models.markers import Markers
 from weebill.models.traits import on_this_device

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from weebill.browser.bridge import ask_for_tool
-from weebill.calling.request.window import trim
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
+from weebill.core.trimming import trim
 from weebill.tools import Tool, tool
 
 

@@ -16,13 +16,13 @@ from weebill.browser.shown import Record, Shown, ShownTurn
 from weebill.core.errors import ModelError, SessionConflict, WeebillError
 from weebill.core.events import RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json
-from weebill.core.locality import CLOUD_CONSENT
+from weebill.core.local_only import CLOUD_CONSENT
 from weebill.core.messages import Approval, Resume, Retry, user_message
 from weebill.core.result import Event
 from weebill.core.runnable import Runnable
 from weebill.tools.approval import Allowance, ApprovalRequest
-from weebill.tools.overhearing import overhearing
 from weebill.tools.policy import scoped
+from weebill.tools.write_tracking import tracking_writes
 
 
 def _new_id() -> str:
@@ -97,7 +97,7 @@ class Attempt:
                 record.wrote = before
                 raise
 
-        with scoped(answer=answer, allowed=allowed), overhearing(save) as heard:
+        with scoped(answer=answer, allowed=allowed), tracking_writes(save) as heard:
             try:
                 yield workflow._delegated(frame if self.can_pause else None), input
             finally:

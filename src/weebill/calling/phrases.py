@@ -9,13 +9,13 @@ from collections.abc import Mapping
 from importlib import resources
 from typing import Any, TypeAlias
 
-from weebill.calling.request.window import trim
 from weebill.calling.view import View, user_texts
 from weebill.calling.words import words
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import as_text
 from weebill.core.languages import SURE, guess_language, language_of
 from weebill.core.terminal import one_line
+from weebill.core.trimming import trim
 
 Wording: TypeAlias = str | Mapping[str, str | Mapping[str, str]] | None
 """A language, or phrases by key. Under a language's code stand the phrases for that one alone."""

@@ -12,6 +12,7 @@ from weebill.core.bridge import IN_BROWSER
 from weebill.core.errors import FormatError, UsageError
 from weebill.core.jsonable import Json
 from weebill.core.paths import data_dir
+from weebill.core.versions import check_version
 from weebill.models.contract import Capabilities, Model, Notify, ignore
 
 FORMAT, VERSION = "weebill-tuning", 1
@@ -55,11 +56,7 @@ def _read(path: Path, identity: tuple[int, ...]) -> dict[str, Json]:
         whole = json.loads(path.read_bytes())
         if whole["format"] != FORMAT:
             raise ValueError(f"it is not a {FORMAT} file")
-        if whole["version"] != VERSION:
-            raise FormatError(
-                f"{path} is in version {whole['version']!r:.20} of the {FORMAT} format, and this "
-                f"weebill reads version {VERSION}. Upgrade weebill. The file was left as it is."
-            )
+        check_version(path, FORMAT, whole["version"], VERSION)
         for entry in whole["models"].values():
             Profile.named(entry["profile"])
             if entry["calling"] not in ("native", "guided"):

@@ -20,7 +20,7 @@ from weebill.core import schemas
 from weebill.core.errors import OutputError
 from weebill.core.jsonable import Json, as_text
 from weebill.core.messages import Message
-from weebill.core.relaxing import relaxed
+from weebill.core.provider_schemas import relaxed
 from weebill.core.shape import Invalid, Shape
 from weebill.models import markers
 from weebill.models.contract import Capabilities, Request

@@ -18,7 +18,7 @@ from weebill.core.jsonable import Json, as_text
 
 if TYPE_CHECKING:
     from weebill.evals import Case
-    from weebill.evals.runner import App, Job
+    from weebill.evals.running.runner import App, Job
 
 
 def _choose_json(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -87,8 +87,8 @@ def evaluate(
     weebill eval cases.yaml -m smollm2-360m -m smollm2-1.7b --report report.html
     """
     from weebill.evals import Report, load_suites
-    from weebill.evals.report import check_target
-    from weebill.evals.runner import Job
+    from weebill.evals.reports.report import check_target
+    from weebill.evals.running.runner import Job
 
     subject, swapped = _subject(agent, models, on_a_cluster=bool(options["ray"]))
     suites = load_suites(*cases, encoding=encoding)

@@ -99,9 +99,9 @@ class Output:
         if not first and empty and self.for_people:
             self.note(empty)
         elif first and self.for_people and line is None:
-            from weebill.cli.layout import table
+            from weebill.terminal_tables import styled_table
 
-            self.console.print(table([*first, *rows], columns, self.console))
+            self.console.print(styled_table([*first, *rows], columns, self.console))
         else:
             for row in itertools.chain(first, rows):
                 text = printable(line(row)) if line and self.for_people else self._encode(row)

@@ -204,7 +204,7 @@ def _progress(out: Output) -> Iterator[Callable[[str, float, float], None]]:
 
 
 def _summary(report: Report) -> str:
-    from weebill.evals.grids import plain_table
+    from weebill.terminal_tables import plain_table
     from weebill.trace.wording import seconds_text
 
     def row(name: str, score: Score) -> list[str]:

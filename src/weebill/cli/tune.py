@@ -11,7 +11,7 @@ from weebill.cli.output import Output, with_output
 from weebill.cli.params import LINE
 
 if TYPE_CHECKING:
-    from weebill.evals.tuner import Tuned
+    from weebill.evals.tuning.tuner import Tuned
 
 
 @click.command()
@@ -38,7 +38,7 @@ def tune(out: Output, model: str, no_save: bool, forget: bool, timeout: float) -
     from weebill.calling.tuning import tunings
     from weebill.cli.downloads import open_model
     from weebill.core import bridge
-    from weebill.evals import tuner
+    from weebill.evals.tuning import tuner
 
     if forget:
         name = tuner.forget(model)
@@ -56,8 +56,8 @@ def tune(out: Output, model: str, no_save: bool, forget: bool, timeout: float) -
 
 
 def _summary(tuned: Tuned, *, saved: bool) -> str:
-    from weebill.evals.grids import plain_table
-    from weebill.evals.tuner import LEAD
+    from weebill.evals.tuning.tuner import LEAD
+    from weebill.terminal_tables import plain_table
     from weebill.trace.wording import seconds_text
 
     rows = [

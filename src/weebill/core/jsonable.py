@@ -8,7 +8,7 @@ import math
 from collections.abc import Mapping
 from typing import Any
 
-from weebill.core import labelled
+from weebill.core import dataframes
 
 Json = dict[str, Any]
 
@@ -73,7 +73,7 @@ def _convert(value: Any, named: bool) -> Any:
         if dataclasses.is_dataclass(kind):  # pydantic would not label what it holds
             fields = dataclasses.fields(value)
             return {each.name: _convert(getattr(value, each.name, None), named) for each in fields}
-        if (plainer := labelled.plainer(value)) is not labelled.UNKNOWN:
+        if (plainer := dataframes.plainer(value)) is not dataframes.UNKNOWN:
             return _convert(plainer, named)
 
     from pydantic_core import to_jsonable_python
@@ -82,7 +82,7 @@ def _convert(value: Any, named: bool) -> Any:
 
 
 def _unknown(value: Any) -> Any:
-    if (plainer := labelled.plainer(value)) is not labelled.UNKNOWN:
+    if (plainer := dataframes.plainer(value)) is not dataframes.UNKNOWN:
         return jsonable(plainer)
     if hasattr(value, "tolist"):
         return value.tolist()

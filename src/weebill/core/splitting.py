@@ -31,6 +31,12 @@ _BOUNDARIES = (
 _JOINER = "\u200d"
 
 
+def sentences(text: str) -> list[str]:
+    """Its sentences, of which a line break also ends one."""
+    lines = SENTENCE_END.sub(r"\g<0>\n", text).split("\n")
+    return [line for line in lines if line.strip()]
+
+
 def split_text(text: str, max_chars: int) -> list[str]:
     """Pieces of at most `max_chars` characters that join to exactly `text`. None is empty.
 

@@ -6,6 +6,8 @@ import json
 import re
 from typing import Any
 
+from weebill.core.trimming import clip
+
 # Control characters but tab and newline, those that reorder or split a line, and half-characters.
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]",
@@ -20,7 +22,7 @@ def printable(text: str) -> str:
 def one_line(text: str, limit: int | None = None) -> str:
     """`printable` on a single line, and cut to `limit` characters."""
     line = printable(re.sub(r"\s*[\t\n]\s*", " ", text.strip()))
-    return line if limit is None or len(line) <= limit else line[: limit - 1] + "…"
+    return line if limit is None else clip(line, limit)
 
 
 def printable_json(plain: Any, indent: int | None = None) -> str:

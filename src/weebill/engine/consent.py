@@ -11,7 +11,7 @@ from weebill.core.arguments import switch
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import DownloadRequired, ModelUnavailable
 from weebill.core.jsonable import Json
-from weebill.core.locality import MAY_DOWNLOAD
+from weebill.core.local_only import MAY_DOWNLOAD
 from weebill.engine.errors import size_text
 from weebill.engine.gate import Gate
 from weebill.models.contract import Notify

@@ -1,7 +1,9 @@
 """Measure an agent on any model: write cases, `evaluate` them, and `compare` the reports."""
 
-from weebill.evals.cases import Case, Turn
-from weebill.evals.checks import (
+from weebill.evals.cases.case import Case, Turn
+from weebill.evals.cases.loading import load_suites
+from weebill.evals.cases.suite import Suite
+from weebill.evals.checks.builtin import (
     absent,
     called_with,
     contains,
@@ -17,17 +19,15 @@ from weebill.evals.checks import (
     uses_tools,
     within_steps,
 )
-from weebill.evals.comparison import Comparison, Pair, compare
-from weebill.evals.files import load_suites
-from weebill.evals.grader import judge
-from weebill.evals.recording import RecordingMismatch
-from weebill.evals.records import Record, Setup
-from weebill.evals.replay import RecordedModel
-from weebill.evals.report import Report
-from weebill.evals.runner import evaluate, evaluate_async
-from weebill.evals.suites import Suite
-from weebill.evals.summary import Summary
-from weebill.evals.trial import Check, Trial, Verdict
+from weebill.evals.checks.model_judge import judge
+from weebill.evals.checks.trial import Check, Trial, Verdict
+from weebill.evals.replay.recorded_model import RecordedModel
+from weebill.evals.replay.recording import RecordingMismatch
+from weebill.evals.reports.comparison import Comparison, Pair, compare
+from weebill.evals.reports.report import Report
+from weebill.evals.results.records import Record, Setup
+from weebill.evals.results.summary import Summary
+from weebill.evals.running.runner import evaluate, evaluate_async
 
 __all__ = [
     "Case",

@@ -11,6 +11,7 @@ from weebill.core.digests import digest
 from weebill.core.errors import FormatError
 from weebill.core.jsonable import Json
 from weebill.core.paths import runtime_dir
+from weebill.core.versions import check_version
 
 if TYPE_CHECKING:
     from filelock import BaseFileLock
@@ -51,11 +52,7 @@ def require_format(header: Any, path: Path, name: str, version: int) -> Json:
     """Refuse a file of another kind, or from a later release."""
     if not isinstance(header, dict) or header.get("format") != name:
         raise FormatError(f"{path} is not a {name} file. It was left as it is.")
-    if header.get("version") != version:
-        raise FormatError(
-            f"{path} is in version {header.get('version')} of the {name} format, and this weebill "
-            f"reads version {version}. Upgrade weebill. The file was left as it is."
-        )
+    check_version(path, name, header.get("version"), version)
     return header
 
 

@@ -13,7 +13,7 @@ from weebill.core.events import RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json, as_text, jsonable
 from weebill.core.result import Event, Result, Usage
 from weebill.core.runnable import Runnable
-from weebill.tools.overhearing import overhearing
+from weebill.tools.write_tracking import tracking_writes
 
 COLUMNS = ("reply", "output", "stop_reason", "error")
 
@@ -51,7 +51,7 @@ async def attempt(
         if intent and before_write:
             before_write(acted())
 
-    with overhearing(save) as row:
+    with tracking_writes(save) as row:
         answer = await _answer(app, prompt, options, calls)
     error = " ".join(filter(None, [answer.error, *calls.failures.values()])) or answer.error
     reason = "error" if error and answer.stop_reason == "done" else answer.stop_reason

@@ -12,6 +12,7 @@ from pathlib import Path
 from weebill.core.errors import FormatError, UsageError, WeebillError
 from weebill.core.files import PRIVATE, make_private
 from weebill.core.jsonable import Json
+from weebill.core.versions import check_version
 
 VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"wbFl")
@@ -52,11 +53,7 @@ class Ledger:
         )
         if pages and kind != _APPLICATION_ID:
             raise FormatError(f"{self.path} is not the progress of a batch. Move it away.")
-        if version > VERSION:
-            raise FormatError(
-                f"{self.path} is a batch's progress of version {version}, and this release reads "
-                f"version {VERSION}. Upgrade weebill, or name another output."
-            )
+        check_version(self.path, "batch progress", version or VERSION, VERSION)  # 0 in a new file
         if not pages:
             self._db.executescript(_TABLES)
         # A row is safe from a killed process once it is in the log, without a wait for the disk.

@@ -10,7 +10,8 @@ from collections.abc import Callable, Iterator
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 from weebill.fleet.prompts import Template, columns_named, prompter
-from weebill.tables import Table, TableError, as_written
+from weebill.tables import Table, as_written
+from weebill.tables.rows import NoHeader
 
 
 class Source:
@@ -54,9 +55,7 @@ class Source:
 def _table(opened: Callable[..., Table], needed: list[str]) -> Table:
     try:
         table = opened(require=needed)
-    except TableError as error:
-        if "have no header" not in str(error):
-            raise
+    except NoHeader:
         return opened()  # so that the error can list the columns it has
     # In JSON Lines, a row that lacks a key fails alone.
     return table if table._header else opened()

@@ -12,7 +12,7 @@ from weebill.core.jsonable import jsonable
 from weebill.core.result import CallRecord
 from weebill.journal.event import name_of
 from weebill.journal.history import History
-from weebill.journal.recording import inside
+from weebill.journal.recorders import inside
 from weebill.tools import Tool, ToolContext, call_tool, signature
 
 Functions = Iterable[Callable[..., Any]]

@@ -11,7 +11,7 @@ from weebill.core.errors import FormatError
 from weebill.journal.errors import JournalError
 
 
-class Codecs(codecs.Codecs):
+class JournalCodecs(codecs.Codecs):
     def stand_in(self, value: Any) -> Any:
         if isinstance(value, enum.Enum):
             return value.value

@@ -9,7 +9,7 @@ from typing import Any, Unpack
 
 from weebill.core.jsonable import Json
 from weebill.core.privacy import SWITCH, is_private
-from weebill.journal.codecs import Codecs
+from weebill.journal.codecs import JournalCodecs
 from weebill.journal.errors import JournalError
 from weebill.journal.event import JournalEvent
 from weebill.journal.filters import Filters, matcher
@@ -22,7 +22,7 @@ class History:
     def __init__(
         self,
         path: Path,
-        codecs: Codecs,
+        codecs: JournalCodecs,
         max_event_bytes: int,
         on_damage: Callable[[int], object] | None,
     ) -> None:

@@ -15,7 +15,7 @@ from weebill.core.codecs import Codec
 from weebill.core.errors import DefinitionError, UsageError
 from weebill.journal import disk
 from weebill.journal.calls import Functions, by_name
-from weebill.journal.codecs import Codecs
+from weebill.journal.codecs import JournalCodecs
 from weebill.journal.errors import JournalError, UndoRefused
 from weebill.journal.event import JournalEvent
 from weebill.journal.filters import Filters
@@ -51,7 +51,7 @@ class Journal:
         self.path = named.resolve()
         if self.path.is_dir():
             raise UsageError(f"{self.path} is a folder. Name a file, such as journal.ndjson.")
-        self._history = History(self.path, Codecs(codecs), max_event_bytes, on_damage)
+        self._history = History(self.path, JournalCodecs(codecs), max_event_bytes, on_damage)
 
     @overload
     def track(self, function: Callable[..., Any], /, **hooks: Unpack[Hooks]) -> Tool: ...

@@ -16,6 +16,7 @@ from typing import BinaryIO
 from weebill.core.errors import FormatError
 from weebill.core.files import make_folder, privately, sync_folder
 from weebill.core.jsonable import Json
+from weebill.core.versions import check_version
 from weebill.journal import disk
 from weebill.journal.blobs import Blobs
 from weebill.journal.errors import EventTooLarge, JournalError
@@ -115,8 +116,7 @@ class Log:
             version = int(record["format"])
         except (ValueError, KeyError, TypeError, OverflowError, RecursionError):
             return None
-        if version > FORMAT:
-            raise self._newer(version)
+        check_version(self.path, "journal", max(version, FORMAT), FORMAT)
         whole = all(type(record.get(name)) is str for name in _NEEDED)
         return record if whole and type(record.get("of", "")) is str else None
 
@@ -140,18 +140,11 @@ class Log:
 
     def _check(self, head: bytes, tail: bytes) -> None:
         versions = [int(found) for found in _FORMAT_OF_LINE.findall(head + b"\n" + tail)]
-        if max(versions, default=FORMAT) > FORMAT:
-            raise self._newer(max(versions))
+        check_version(self.path, "journal", max([*versions, FORMAT]), FORMAT)
         first = head.removeprefix(codecs.BOM_UTF8).strip(b" \r\n\0").partition(b"\n")[0]
         ours = versions or re.search(rb'"format": ?\d', first) or b'{"format":'.startswith(first)
         if not ours:
             raise FormatError(f"{self.path} is not a journal. It was left as it is.")
-
-    def _newer(self, version: int) -> FormatError:
-        return FormatError(
-            f"{self.path} is in journal format {version}, and this weebill reads up to {FORMAT}. "
-            "Upgrade weebill. The file was left as it is."
-        )
 
     def _unwritable(self, error: OSError) -> JournalError:
         return JournalError(f"The journal {self.path} cannot be written: {error.strerror}.")

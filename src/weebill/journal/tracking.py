@@ -16,7 +16,7 @@ from weebill.core.errors import DefinitionError
 from weebill.journal.errors import JournalError
 from weebill.journal.event import Change, Reverse
 from weebill.journal.history import History
-from weebill.journal.recording import FileRecording, Recording, describe, is_on_record
+from weebill.journal.recorders import CallRecorder, FileRecorder, describe, is_on_record
 from weebill.tools import Tool, ToolContext
 from weebill.tools.results import result_of
 
@@ -143,7 +143,7 @@ class _Call:
 
     def _open(self) -> None:
         tracking = self._tracking
-        self._recording = (FileRecording if tracking.files else Recording)(
+        self._recording = (FileRecorder if tracking.files else CallRecorder)(
             tracking.journal,
             self._context.tool.name if self._is_dispatched() else tracking.tool.name,
             self._change.arguments,
@@ -166,7 +166,7 @@ class _Call:
     def _plan(self, before: Any) -> None:
         recording, named = self._recording, self._tracking.files
         self._change = dataclasses.replace(self._change, before=_copied(before))
-        if named and isinstance(recording, FileRecording):
+        if named and isinstance(recording, FileRecorder):
             given = named(self._change)
             paths = [given] if isinstance(given, str | os.PathLike) else given
             recording.plan_files([Path(os.path.realpath(path)) for path in paths])

@@ -17,7 +17,7 @@ from weebill.journal.calls import make_call, typed_arguments
 from weebill.journal.errors import JournalError, UndoRefused
 from weebill.journal.event import Change, JournalEvent
 from weebill.journal.history import History
-from weebill.journal.recording import describe
+from weebill.journal.recorders import describe
 from weebill.journal.standing import Standing, subject_of
 from weebill.journal.tracking import tracking_of
 

@@ -20,7 +20,7 @@ from weebill.core.messages import Approval
 from weebill.core.terminal import printable
 from weebill.tools.approval import ApprovalRequest
 from weebill.tools.policy import scoped
-from weebill.tools.terminal import request_lines
+from weebill.tools.terminal_approver import request_lines
 
 Context = ServerRequestContext[Any]
 Work = Callable[["Visit"], Coroutine[Any, Any, types.CallToolResult]]

@@ -21,7 +21,7 @@ from weebill.mcp.connection import Connection, MCPConnectionError
 from weebill.mcp.endpoints import Endpoint, ServerSpec
 from weebill.tools.context import ToolContext
 from weebill.tools.definition import Hints, Tool
-from weebill.tools.outcomes import Unanswered
+from weebill.tools.result_messages import Unanswered
 from weebill.tools.results import ToolOutput
 from weebill.tools.toolbox import Toolbox
 

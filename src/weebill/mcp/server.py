@@ -21,11 +21,11 @@ from weebill.core.result import Result
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
 from weebill.mcp.asking import Context, Host, Visit
+from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool, tool
 from weebill.tools.direct import call_tool
-from weebill.tools.gate import checked_call
 from weebill.tools.ledger import account
-from weebill.tools.overhearing import overhearing
+from weebill.tools.write_tracking import tracking_writes
 
 
 def make_server(app: Runnable, *, deps: Any = None) -> Server[Any]:
@@ -125,7 +125,7 @@ class _Offer:
         return {name: self._whole.replace(name=name), **own}
 
     async def _run(self, arguments: Json, visit: Visit) -> types.CallToolResult:
-        with overhearing() as heard:
+        with tracking_writes() as heard:
             try:
                 result = await self._result(arguments, visit)
             except Exception as error:  # a workflow's own function may raise anything

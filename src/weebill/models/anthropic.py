@@ -9,7 +9,7 @@ from typing import Any
 
 from weebill.core.bridge import IN_BROWSER
 from weebill.core.errors import UsageError
-from weebill.core.locality import LOCAL_ONLY
+from weebill.core.local_only import LOCAL_ONLY
 from weebill.models.anthropic_wire import (
     ALWAYS_THINKS,
     DISABLED,

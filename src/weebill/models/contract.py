@@ -12,7 +12,7 @@ from typing import Any, Literal, Protocol, Self
 from weebill.core.errors import OutputError
 from weebill.core.jsonable import Json, Plain, as_json
 from weebill.core.messages import Message, new_id, user_message
-from weebill.core.relaxing import relaxed
+from weebill.core.provider_schemas import relaxed
 from weebill.core.result import Usage
 from weebill.core.shape import shape_of
 from weebill.models import markers

@@ -12,7 +12,7 @@ from collections.abc import AsyncGenerator, Sequence
 from weebill.core import schemas
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message, new_id
-from weebill.core.relaxing import spelt_out
+from weebill.core.provider_schemas import spelt_out
 from weebill.models.contract import (
     Finish,
     ModelEvent,

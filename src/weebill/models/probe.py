@@ -11,7 +11,7 @@ from urllib.parse import quote
 
 from weebill.core.errors import ModelError, ModelUnavailable
 from weebill.core.jsonable import Json
-from weebill.core.locality import LOCAL_ONLY
+from weebill.core.local_only import LOCAL_ONLY
 from weebill.models.addresses import host_of
 from weebill.models.contract import Capabilities
 from weebill.models.llamacpp import capabilities_from

@@ -9,7 +9,7 @@ from typing import TypeAlias
 
 from weebill.core.bridge import IN_BROWSER
 from weebill.core.errors import ModelError, ModelUnavailable, RemoteModelRefused, UsageError
-from weebill.core.locality import CLOUD_CONSENT, LOCAL_ONLY
+from weebill.core.local_only import CLOUD_CONSENT, LOCAL_ONLY
 from weebill.core.platform import on_device
 from weebill.models.contract import Availability, Capabilities, Model, Notify, ignore
 from weebill.models.openai import OpenAICompatible

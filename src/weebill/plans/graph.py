@@ -13,8 +13,8 @@ from weebill.core.arguments import several
 from weebill.core.errors import PlanError
 from weebill.core.shape import Invalid
 from weebill.plans.references import GOAL, references, steps_named
+from weebill.tools.authorization import checked_call, unmet_needs
 from weebill.tools.definition import Tool
-from weebill.tools.gate import checked_call, unmet_needs
 
 
 @dataclass(frozen=True)

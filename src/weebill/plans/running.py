@@ -16,9 +16,9 @@ from weebill.core.shape import Invalid
 from weebill.plans.graph import Step, StepGraph, check_step, waits_for
 from weebill.plans.references import GOAL, Unresolved, resolve
 from weebill.tools.approval import Approver, Denied
+from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool
 from weebill.tools.dispatch import Dispatcher
-from weebill.tools.gate import checked_call
 from weebill.tools.policy import Policy, check_authority, refuse_goal, scoped, sentence
 from weebill.tools.toolbox import Tools, as_tools, current_tools
 

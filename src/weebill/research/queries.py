@@ -6,6 +6,7 @@ from weebill.agent.turn import Turn
 from weebill.calling.words import FILLERS, terms
 from weebill.core.messages import Message
 from weebill.core.terminal import one_line
+from weebill.core.trimming import both_ends
 
 MAX_QUERY_WORDS = 12
 MAX_QUERY_CHARS = 120
@@ -28,7 +29,7 @@ async def write_query(turn: Turn, context: str) -> str:
     """The model's query or, if that has strayed from the request, the request's own keywords."""
     asked = [message.content for message in turn.view().past if message.role == "user"]
     earlier = one_line(" ".join([context, *asked[-1:]]), _CONTEXT_CHARS)
-    request = _brief(one_line(turn.request))
+    request = both_ends(one_line(turn.request), _REQUEST_CHARS)
     prompt = f"Earlier: {earlier}\n" * bool(earlier) + f"Request: {request}"
     messages = Message("system", _INSTRUCTION), *_EXAMPLES, Message("user", prompt)
     reply = await turn.model.complete("query", messages, max_tokens=_TOKENS)
@@ -43,12 +44,6 @@ async def write_query(turn: Turn, context: str) -> str:
     own = _keywords(f"{request} {context}") or _short(request.split())
     turn.notice("query_replaced", {"written": written, "query": own})
     return own
-
-
-def _brief(request: str) -> str:
-    """A long paste has its question at the start or at the end."""
-    half = _REQUEST_CHARS // 2
-    return request if len(request) <= _REQUEST_CHARS else f"{request[:half]} … {request[-half:]}"
 
 
 def _keywords(text: str) -> str:

@@ -15,7 +15,7 @@ from weebill.research.pages import Fetch, Page, Search
 from weebill.research.queries import write_query
 from weebill.research.tools import MAX_RESULTS, reading_tool, search_tool
 from weebill.strategies.retrieval import Retrieve
-from weebill.tools.gate import checked_call
+from weebill.tools.authorization import checked_call
 
 _SNIPPETS = 5
 

@@ -8,11 +8,11 @@ from typing import Any
 from urllib.parse import urldefrag
 
 from weebill.calling.request.excerpts import excerpt
-from weebill.calling.request.window import trim
 from weebill.calling.words import terms
 from weebill.core import bridge
 from weebill.core.errors import UsageError
 from weebill.core.terminal import one_line
+from weebill.core.trimming import trim
 from weebill.models.addresses import is_web_address
 from weebill.research.engines import ddgs
 from weebill.research.fetching import Fetcher

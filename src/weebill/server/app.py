@@ -14,7 +14,7 @@ from starlette.routing import Route, Router
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from weebill.core.arguments import check_count
-from weebill.core.locality import MAY_DOWNLOAD
+from weebill.core.local_only import MAY_DOWNLOAD
 from weebill.core.runnable import Runnable
 from weebill.models.registry import OneModel
 from weebill.server import completions, embeddings, page

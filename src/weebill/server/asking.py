@@ -9,11 +9,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, Field
 
-from weebill.agent.pairing import paired
+from weebill.agent.call_pairing import paired
 from weebill.core.errors import UsageError
-from weebill.core.histories import read_openai
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
+from weebill.core.openai_history import read_openai
 from weebill.core.shape import Shape, shape_of
 from weebill.server.failures import bad_request
 from weebill.tools.definition import Tool

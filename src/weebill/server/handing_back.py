@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from weebill.agent.guards import RepeatGuard
+from weebill.agent.repeat_guard import RepeatGuard
 from weebill.agent.turn import Turn
 from weebill.calling.phrases import built_in
 from weebill.calling.view import Decision, View

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import Receive, Scope, Send
 
 from weebill.core.errors import QueueFull
-from weebill.core.locality import MAY_DOWNLOAD
+from weebill.core.local_only import MAY_DOWNLOAD
 from weebill.mcp import make_server
 from weebill.server.failures import Failure
 from weebill.server.limits import while_present

@@ -15,6 +15,7 @@ from typing import Any, TypeVar
 from weebill.core import bridge
 from weebill.core.errors import FormatError, UsageError, WeebillError
 from weebill.core.files import make_private
+from weebill.core.versions import check_version
 from weebill.storage import entries
 from weebill.storage.erasing import ErasingConnection
 
@@ -133,11 +134,7 @@ class Database:
         ).fetchone()
         if tables and application != _APPLICATION:
             raise FormatError(f"{self.path} is another program's database. Choose another file.")
-        if version > FORMAT:
-            raise FormatError(
-                f"{self.path} is in store format {version}, and this weebill reads up to "
-                f"{FORMAT}. Upgrade weebill. The file was left as it is."
-            )
+        check_version(self.path, "store", version or FORMAT, FORMAT)  # 0 in a new file
         return not tables
 
     def _create(self, connection: sqlite3.Connection) -> None:

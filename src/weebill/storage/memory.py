@@ -5,6 +5,7 @@ from __future__ import annotations
 from weebill.core.arguments import check_count
 from weebill.core.errors import UsageError
 from weebill.core.store import Store
+from weebill.core.trimming import clip
 from weebill.storage.shelves import PlainShelf, Shelf
 from weebill.storage.store import RESERVED, Lifetime, MemoryStore, expiry
 from weebill.tools import Tool, ToolContext, ToolError, tool
@@ -79,5 +80,4 @@ def memory_tools(store: Store, *, limit: int = 3, ttl: Lifetime = None) -> list[
 
 
 def _cut(value: object) -> str:
-    line = " ".join(str(value).split())
-    return line if len(line) <= _PREVIEW_CHARS else line[: _PREVIEW_CHARS - 1] + "…"
+    return clip(" ".join(str(value).split()), _PREVIEW_CHARS)

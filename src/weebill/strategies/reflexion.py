@@ -5,13 +5,13 @@ from __future__ import annotations
 from dataclasses import KW_ONLY, dataclass
 
 from weebill.agent.loop import Strategy, follow, react
-from weebill.agent.notes import one_line
 from weebill.agent.turn import Turn
 from weebill.calling.view import Decision
 from weebill.core.arguments import check_count
 from weebill.core.errors import ModelError, OutputError
 from weebill.core.jsonable import as_json
 from weebill.core.messages import exchanges
+from weebill.core.trimming import first_words
 
 _RESULT_CHARS = 600
 _CRITIC = (
@@ -68,7 +68,7 @@ class Reflexion:
         if answer.stop_reason != "done":
             return None
         facts = [
-            f"- {call.name} {as_json(call.arguments)}: {one_line(result.content, _RESULT_CHARS)}"
+            f"- {call.name} {as_json(call.arguments)}: {first_words(result.content, _RESULT_CHARS)}"
             for call, result in exchanges(turn.view().turn)
         ]
         parts = [f"Request: {turn.request}", *(["Facts:", *facts] if facts else [])]

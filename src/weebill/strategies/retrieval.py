@@ -13,12 +13,12 @@ from weebill.core import bridge
 from weebill.core.arguments import check_count
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.passages import Passage, Retriever
+from weebill.core.tokens import BYTES_PER_TOKEN
 from weebill.strategies.citations import Citations
 from weebill.tools.definition import Tool
 from weebill.tools.results import ToolOutput
 
 _ASK = "Answer briefly, from these excerpts alone. If they do not have the answer, say so."
-_CHARS_PER_TOKEN = 3
 _IS_ANSWERABLE = "First, do the excerpts contain what the question asks for? Reply yes or no."
 _LEAST_CHANCE = 0.5
 _LONGEST_NAME = 60
@@ -126,7 +126,7 @@ def _shown(
     turn: Turn, passages: Sequence[Passage], ask: str, max_chars: int
 ) -> tuple[list[Passage], View]:
     window = turn.model.window or max_chars
-    fitted = _within(passages, min(max_chars, window * _CHARS_PER_TOKEN // 2))
+    fitted = _within(passages, min(max_chars, window * BYTES_PER_TOKEN // 2))
     return fitted, _with_excerpts(turn.view(), fitted, ask)
 
 

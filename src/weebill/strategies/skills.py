@@ -8,13 +8,13 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from weebill.agent.loop import react
-from weebill.agent.notes import one_line
 from weebill.agent.turn import Turn
 from weebill.calling.words import fold
 from weebill.core.arguments import several
 from weebill.core.errors import PlanError
 from weebill.core.jsonable import as_text
 from weebill.core.result import Result
+from weebill.core.trimming import first_words
 from weebill.plans.graph import Step, check_id, check_step, check_tool, waits_for
 from weebill.plans.references import GOAL, Template, Unresolved, resolve, steps_named
 from weebill.plans.running import Execution, verdict
@@ -128,7 +128,7 @@ async def _work_on(task: Task, turn: Turn, execution: Execution) -> None:
     except Unresolved as error:
         raise execution.failed(task.id, str(error)) from None
     findings = [
-        f"- {id}: {one_line(as_text(output), _FINDING_CHARS)}"
+        f"- {id}: {first_words(as_text(output), _FINDING_CHARS)}"
         for id, output in execution.outputs.items()
         if id != GOAL
     ]

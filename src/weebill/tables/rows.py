@@ -50,6 +50,10 @@ class TableError(UsageError):
         super().__init__("\n".join(self.faults[:_FAULTS_SHOWN] + more))
 
 
+class NoHeader(TableError):
+    """No line names the columns that are required."""
+
+
 def inert(cell: str) -> str:
     """The text with a leading quote, if a spreadsheet would otherwise run it as a formula."""
     return f"'{cell}" if _is_formula(cell.lstrip("'")) else cell

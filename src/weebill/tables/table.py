@@ -11,7 +11,7 @@ from weebill.tables import delimited, workbook
 from weebill.tables.header import HEADER_WITHIN, Header
 from weebill.tables.json_text import json_rows
 from weebill.tables.lines import encoding_of, lines_of, start_of
-from weebill.tables.rows import Row, TableError, column_key
+from weebill.tables.rows import NoHeader, Row, TableError, column_key
 
 _JSON_LINES = (".jsonl", ".ndjson")
 _MOST_FAULTS = 1000
@@ -123,7 +123,7 @@ class Table:
         if header := delimited.find_header(self._lines(), self._required):
             return header
         lacking = self._no_header(f"its first {HEADER_WITHIN} lines")
-        raise TableError([f"{lacking} It starts with {first[:120]!r}."])
+        raise NoHeader([f"{lacking} It starts with {first[:120]!r}."])
 
     def _find_sheet(self, names: list[str], wanted: str | None) -> tuple[str, Header]:
         chosen = [name for name in names if wanted is None or name.casefold() == wanted.casefold()]
@@ -132,7 +132,7 @@ class Table:
         headers = {name: workbook.find_header(self.path, name, self._required) for name in chosen}
         found = [(name, header) for name, header in headers.items() if header]
         if not found:
-            raise TableError([self._no_header("its sheets" if chosen[1:] else "its rows")])
+            raise NoHeader([self._no_header("its sheets" if chosen[1:] else "its rows")])
         if found[1:]:
             choices = _worded([[name for name, _ in found]])
             raise TableError(

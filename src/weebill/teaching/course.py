@@ -12,7 +12,7 @@ from random import Random
 from weebill.core import bridge
 from weebill.core.errors import UsageError
 from weebill.engine.settings import DEFAULT_WINDOW
-from weebill.evals.stats import quantile
+from weebill.evals.results.statistics import quantile
 from weebill.models.taught import Taught
 from weebill.teaching.base import Base
 from weebill.teaching.lessons import Lesson

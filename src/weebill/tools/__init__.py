@@ -9,7 +9,7 @@ from weebill.tools.direct import call_tool
 from weebill.tools.examples import Example
 from weebill.tools.policy import Policy
 from weebill.tools.results import ToolOutput
-from weebill.tools.terminal import ask_in_terminal
+from weebill.tools.terminal_approver import ask_in_terminal
 from weebill.tools.toolbox import Toolbox
 
 __all__ = [

@@ -13,9 +13,9 @@ from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
 from weebill.tools import definition
 from weebill.tools.approval import Approver, Denied
+from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool
 from weebill.tools.dispatch import Dispatcher
-from weebill.tools.gate import checked_call
 from weebill.tools.policy import Policy, check_authority, scoped
 from weebill.tools.toolbox import ToolLike
 

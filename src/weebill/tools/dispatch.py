@@ -15,7 +15,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.core import bridge, labelled
+from weebill.core import bridge, dataframes
 from weebill.core.errors import ToolError
 from weebill.core.events import ToolCall, ToolResult
 from weebill.core.jsonable import Json, as_text, jsonable
@@ -23,12 +23,13 @@ from weebill.core.messages import Call, Message, Write
 from weebill.core.result import CallRecord
 from weebill.core.run import Run
 from weebill.tools.approval import Declined, Denied, Paused
+from weebill.tools.authorization import Authorization, Refusal
 from weebill.tools.context import ToolContext
 from weebill.tools.definition import Tool
-from weebill.tools.gate import NOT_APPROVED, Gate, Refusal
 from weebill.tools.ledger import Ledger, account
 from weebill.tools.memo import MISS, Memo
-from weebill.tools.outcomes import (
+from weebill.tools.policy import SCOPE, scoped, sentence
+from weebill.tools.result_messages import (
     Unanswered,
     completed,
     declined,
@@ -37,7 +38,6 @@ from weebill.tools.outcomes import (
     recalled,
     result_message,
 )
-from weebill.tools.policy import SCOPE, scoped, sentence
 from weebill.tools.results import ToolOutput, result_of
 from weebill.tools.return_types import check_result
 
@@ -195,7 +195,7 @@ class Dispatcher:
             job.spent = next(filter(None, earlier), None)
         if job.spent:
             return
-        gate, refusal = Gate(tool, job.context, self.ledger), None
+        gate, refusal = Authorization(tool, job.context, self.ledger), None
         try:
             refusal = await gate.refusal(self.capabilities())
         except Paused as pause:
@@ -207,7 +207,7 @@ class Dispatcher:
             self._refuse(job, refusal)
 
     def _refuse(self, job: _Job, refusal: Refusal) -> None:
-        call, (reason, said) = job.context.call, refusal
+        call, (reason, said, by_approver) = job.context.call, refusal
         data = {"name": call.name, "arguments": call.arguments, "id": call.id, "reason": reason}
         self.run.notice("call_denied", data | ({"user_said": said} if said else {}))
         if said:
@@ -215,7 +215,7 @@ class Dispatcher:
             job.halt = Declined(f"I did not run {call.name}: {reason} ({said}).")
         else:
             self._conclude(job, not_run(call, sentence(reason)))
-            own = None if reason is NOT_APPROVED else sentence(reason)
+            own = None if by_approver else sentence(reason)
             job.halt = Denied(f"I did not run {call.name}: {sentence(reason)}", call.name, own)
 
     async def _execute(self, job: _Job, *, alone: bool) -> None:
@@ -350,6 +350,6 @@ def _described(error: BaseException) -> str:
 
 
 def _gathered(value: Any) -> Any:
-    if labelled.is_cursor(value):  # here, since it belongs to the tool's thread
-        return labelled.fetched(value)
+    if dataframes.is_cursor(value):  # here, since it belongs to the tool's thread
+        return dataframes.fetched(value)
     return list(value) if isinstance(value, _LAZY) else value

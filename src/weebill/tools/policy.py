@@ -12,7 +12,7 @@ from typing import Any
 
 from weebill.core import bridge
 from weebill.core.errors import UsageError
-from weebill.core.locality import LOCAL_ONLY
+from weebill.core.local_only import LOCAL_ONLY
 from weebill.core.messages import Approval, Resume, Retry, user_message
 from weebill.core.run import Outcome, Run
 from weebill.core.runnable import Runnable

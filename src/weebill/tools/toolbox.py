@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TypeAlias, Unpack
 
 from weebill.core.errors import DefinitionError
-from weebill.core.locality import LOCAL_ONLY
+from weebill.core.local_only import LOCAL_ONLY
 from weebill.core.runnable import Runnable
 from weebill.tools.definition import Hints, Tool, tool
 

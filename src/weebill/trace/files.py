@@ -16,6 +16,7 @@ from weebill.core.jsonable import Json
 from weebill.core.privacy import is_private
 from weebill.core.result import Event
 from weebill.core.terminal import printable_json
+from weebill.core.versions import check_version
 from weebill.trace.records import Events, record_of, records_of
 
 VERSION = 1
@@ -104,11 +105,7 @@ def _event(line: str | bytes) -> Json | None:
 def _check_header(header: Json, path: Path) -> None:
     if header.get("format") != _FORMAT:
         raise FormatError(f"{path} is in the format {header.get('format')!r:.60}, not a trace.")
-    if header.get("version") != VERSION:
-        raise FormatError(
-            f"{path} is a trace of version {header.get('version')!r:.20}, and this release reads "
-            f"version {VERSION}. Upgrade weebill."
-        )
+    check_version(path, "trace", header.get("version"), VERSION)
 
 
 def _check_appendable(path: Path) -> None:

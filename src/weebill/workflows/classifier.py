@@ -11,13 +11,13 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from weebill.agent import Agent
-from weebill.calling.request.window import trim
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Message, user_message
 from weebill.core.result import Result
 from weebill.core.run import Run
 from weebill.core.shape import Invalid, Shape
+from weebill.core.trimming import trim
 from weebill.models.contract import Embedder
 
 _MESSAGE_CHARS = 2000

@@ -18,7 +18,7 @@ from weebill.core.run import Observer, Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid, Shape
 from weebill.tools.ledger import Ledger
-from weebill.tools.overhearing import overhearing
+from weebill.tools.write_tracking import tracking_writes
 from weebill.workflows.steps import INTERRUPTED, Step, Workflow, as_runnable, value_of
 
 # The feedback comes first, so that the score follows from it.
@@ -104,7 +104,7 @@ class _Refine(Workflow):
         scored: list[tuple[float, Result]] = []
         for number in range(1, self._max_rounds + 1):
             try:
-                with overhearing(ledger=rounds) as heard:
+                with tracking_writes(ledger=rounds) as heard:
                     draft = await run.child(self._worker, input, output=run.output)
                 rounds.earlier += heard.writes
             except OutputError:

@@ -12,7 +12,7 @@ from typing import Any
 from weebill.core.decoding import check_encoding
 from weebill.core.errors import UsageError
 from weebill.journal import Journal, JournalError, JournalEvent, disk, files
-from weebill.journal.recording import FileRecording
+from weebill.journal.recorders import FileRecorder
 from weebill.tools import Tool, ToolContext, ToolError
 from weebill.workspace import commands
 from weebill.workspace.bounds import Bounds
@@ -159,8 +159,8 @@ class Workspace:
 
     def _recording(
         self, tool: str, arguments: dict[str, Any], context: ToolContext | None
-    ) -> FileRecording:
-        return FileRecording(
+    ) -> FileRecorder:
+        return FileRecorder(
             self.journal._history, tool, arguments, context, target=str(self.folder)
         )
 

@@ -42,10 +42,14 @@ async def make_plan(turn: Turn, message: str, last: Plan | None) -> tuple[Plan, 
     own = tuple(each for each in turn.tools if each.name not in NAMES)
     if any(_is_named(each, message) for each in own):
         return Plan("tools"), None
-    signs = routes.Signs(message, last.route, last.awaiting) if last else routes.Signs(message)
+    facts = (
+        routes.MessageFacts(message, last.route, last.awaiting)
+        if last
+        else routes.MessageFacts(message)
+    )
     with turn.step():
         odds = await routes.weigh_message(turn.model, message, await _examples(turn, own))
-        route = routes.choose(odds, signs)
+        route = routes.choose(odds, facts)
         if route == "more":
             assert last
             query = f"{message} {last.subject}"[:_QUERY_CHARS] if last.subject else ""

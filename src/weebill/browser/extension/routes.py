@@ -10,6 +10,7 @@ from typing import Literal, TypeAlias
 from weebill.browser.extension.trust import addresses_in
 from weebill.core.messages import Message
 from weebill.core.terminal import one_line
+from weebill.core.trimming import both_ends
 from weebill.strategies import TurnModel
 from weebill.tools import Tool
 
@@ -56,7 +57,7 @@ _EXAMPLES = (
 
 
 @dataclass(frozen=True)
-class Signs:
+class MessageFacts:
     """What can be told about a message in any language."""
 
     message: str
@@ -76,10 +77,10 @@ async def weigh_message(
     return await model.classify("route", messages, (*_LABELS, "function") if own else _LABELS)
 
 
-def choose(odds: Mapping[str, float], signs: Signs) -> Route | Literal["more"]:
+def choose(odds: Mapping[str, float], facts: MessageFacts) -> Route | Literal["more"]:
     """`more` keeps to the last plan. A search or the tool loop takes a model that is sure."""
-    addresses = addresses_in(signs.message)
-    length = len(signs.message) - sum(map(len, addresses))
+    addresses = addresses_in(facts.message)
+    length = len(facts.message) - sum(map(len, addresses))
     reading = sum(odds[label] for label in _READING)
     if length > _SHOWN_CHARS:  # it brings its own text, and an order in that is not the user's
         return _READING[max(_READING, key=odds.__getitem__)] if reading >= _SURE else "chat"
@@ -91,11 +92,11 @@ def choose(odds: Mapping[str, float], signs: Signs) -> Route | Literal["more"]:
         return "tools"
     if odds["google"] + odds["related"] >= _SURE:
         return "related" if odds["related"] >= _SURE else "research"
-    if signs.awaited and length <= _REPLY_CHARS and reading < _SURE:
+    if facts.awaited and length <= _REPLY_CHARS and reading < _SURE:
         return "tools"
     best = max((*_READING, "write", "more"), key=odds.__getitem__)
     if best == "more":
-        return "page" if signs.last in (None, "tools") else "more"
+        return "page" if facts.last in (None, "tools") else "more"
     return _READING.get(best, "chat")
 
 
@@ -107,7 +108,5 @@ def after_reading(route: Route, *, coverage: float, selected: bool) -> Route:
 
 
 def _asked(message: str) -> str:
-    """A long paste has its question at the start or at the end."""
-    line, half = one_line(message), _SHOWN_CHARS // 2
-    brief = line if len(line) <= _SHOWN_CHARS else f"{line[:half]} … {line[-half:]}"
+    brief = both_ends(one_line(message), _SHOWN_CHARS)
     return f"{json.dumps(brief, ensure_ascii=False)} →"

@@ -8,11 +8,11 @@ import re
 from weebill.browser.extension import panel, trust
 from weebill.browser.extension.overview import best_parts, coverage
 from weebill.browser.extension.panel import Reading, Tab
-from weebill.calling.request.window import trim
 from weebill.calling.words import words
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.jsonable import Json
 from weebill.core.terminal import one_line
+from weebill.core.trimming import trim
 from weebill.models.addresses import is_web_address, without_secrets
 from weebill.research.tools import search_tool
 from weebill.tools import Tool, Toolbox, ToolContext, ToolOutput, tool

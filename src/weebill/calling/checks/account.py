@@ -13,12 +13,12 @@ from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Case
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
-from weebill.calling.request.window import trim
 from weebill.calling.view import Say, data_of
 from weebill.calling.words import fold
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.messages import Call, Message
 from weebill.core.splitting import SENTENCE_END
+from weebill.core.trimming import trim
 
 Exchange = tuple[Call, Message]
 

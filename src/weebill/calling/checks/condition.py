@@ -15,12 +15,12 @@ from weebill.calling.checks.judge import conversation_text, quoted
 from weebill.calling.checks.sources import leaves
 from weebill.calling.request.grammar import Grammar, literal
 from weebill.calling.request.prompts import worked
-from weebill.calling.request.window import trim
 from weebill.calling.view import View, data_of
 from weebill.calling.words import fold, words
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.messages import Call, Message
+from weebill.core.trimming import trim
 from weebill.models.contract import Request, Sampling
 
 _NONE = "none"

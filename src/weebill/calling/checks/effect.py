@@ -13,12 +13,12 @@ from weebill.calling.parameters import parameters
 from weebill.calling.request.choice import log_odds, weigh
 from weebill.calling.request.link import Link
 from weebill.calling.request.prompts import worked
-from weebill.calling.request.window import trim
 from weebill.core.bridge import IN_BROWSER
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Message
 from weebill.core.paths import cache_dir
+from weebill.core.trimming import trim
 from weebill.models.contract import Model
 from weebill.tools.definition import Tool
 

@@ -11,12 +11,12 @@ from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import Parameter, members
 from weebill.calling.request.choice import log_odds, weigh
 from weebill.calling.request.prompts import worked
-from weebill.calling.request.window import trim
 from weebill.calling.view import user_texts
 from weebill.core import schemas
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message
+from weebill.core.trimming import trim
 
 _MOST_OPTIONAL = 12
 _MOST_QUESTIONS = 12

@@ -12,10 +12,10 @@ from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import leaves
 from weebill.calling.parameters import parameters
-from weebill.calling.request.window import trim
 from weebill.calling.words import words
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Call
+from weebill.core.trimming import trim
 from weebill.models.contract import ProposedCall
 
 _CLEAR_YES = 1.0  # in log odds, above the model's own threshold

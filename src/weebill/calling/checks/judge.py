@@ -20,11 +20,11 @@ from weebill.calling.request.descriptions import call_text
 from weebill.calling.request.grammar import any_of
 from weebill.calling.request.link import Link
 from weebill.calling.request.prompts import worked
-from weebill.calling.request.window import trim
 from weebill.calling.view import View, approver_texts
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message
+from weebill.core.trimming import trim
 from weebill.models.contract import Reply, Request, Sampling
 from weebill.tools.definition import Tool
 

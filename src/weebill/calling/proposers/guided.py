@@ -13,7 +13,7 @@ from weebill.calling.request.grammar import Grammar, literal, repeated
 from weebill.calling.view import View
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message
-from weebill.core.relaxing import relaxed
+from weebill.core.provider_schemas import relaxed
 from weebill.models.contract import Request
 from weebill.tools.definition import Tool
 

@@ -20,6 +20,7 @@ from weebill.core.events import ModelCall, Thinking
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
 from weebill.core.run import Run
+from weebill.core.tokens import BYTES_PER_TOKEN
 from weebill.models.contract import (
     Capabilities,
     Model,
@@ -38,7 +39,6 @@ Render = Callable[[View], Request]
 Listener = Callable[[TextDelta], bool | None]
 """Sees each piece of a reply as it comes, and returns True to stop it there."""
 
-_BYTES_PER_TOKEN = 3.0  # on the safe side for English and for JSON
 _TEMPLATE_TOKENS = 300  # the most that a chat template is assumed to add
 _OVERFLOW_RETRIES = 3
 
@@ -55,7 +55,7 @@ class Link:
     sampling: Sampling = Sampling()
     timeout: float | None = 60
     max_result_chars: int = 4000
-    _bytes_per_token: float = field(default=_BYTES_PER_TOKEN, init=False)
+    _bytes_per_token: float = field(default=BYTES_PER_TOKEN, init=False)
     _last_cut: Json = field(default_factory=dict, init=False)
     results_cut_to: int | None = field(default=None, init=False)
     """What results had to be cut to for the latest request that held any, if they had to be."""

@@ -16,13 +16,6 @@ _TOKENS_PER_MESSAGE = 6
 _TOKENS_PER_MEDIA = 256
 
 
-def trim(text: str, limit: int) -> str:
-    """The start of a text, with a marker that says how much is missing."""
-    if len(text) <= limit:
-        return text
-    return f"{text[:limit]}… [truncated: {len(text) - limit} more characters]"
-
-
 def trim_results(view: View, limit: int) -> View:
     def cut(result: Message, request: str) -> str:
         return shortened(result.content, request, limit)

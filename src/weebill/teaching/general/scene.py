@@ -16,7 +16,7 @@ from weebill.teaching.general.requests import Part, Request
 from weebill.teaching.general.speaker import Speaker
 from weebill.teaching.general.tables import Unfit
 from weebill.teaching.lessons import Candidate, Condition, Dialogue, Intent
-from weebill.tools.outcomes import result_message
+from weebill.tools.result_messages import result_message
 
 _Sort = TypeVar("_Sort")
 

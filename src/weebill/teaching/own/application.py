@@ -33,7 +33,10 @@ class Application:
     @classmethod
     async def of(cls, agent: Agent) -> Self:
         try:
-            instruction, able = agent._instruction_for({}), agent._capabilities_for({})
+            instruction, able = (
+                agent._settings.instruction_for({}),
+                agent._settings.capabilities_for({}),
+            )
         except LookupError as error:
             raise UsageError(
                 f"The agent reads {error} from a session's state, and teaching has none. Name a "

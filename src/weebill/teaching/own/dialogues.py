@@ -19,7 +19,7 @@ from weebill.teaching.own.application import Application
 from weebill.teaching.own.errands import records_in
 from weebill.teaching.own.notes import Errand, Exchange, Notes, Solved
 from weebill.teaching.own.values import Sampler
-from weebill.tools.outcomes import result_message
+from weebill.tools.result_messages import result_message
 
 # The words of a reply are left to the general lessons. This teaches only that it is time for one.
 _SPEAKS = Message("assistant")

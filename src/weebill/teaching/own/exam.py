@@ -15,7 +15,7 @@ from weebill.core.errors import ContextOverflow, OutputError
 from weebill.core.jsonable import Plain, as_json, jsonable
 from weebill.core.messages import Call, exchanges
 from weebill.core.shape import shape_of
-from weebill.evals.stats import sign_test, wilson
+from weebill.evals.results.statistics import sign_test, wilson
 from weebill.models.contract import Model
 from weebill.teaching.lessons import Dialogue, Extraction, Lesson
 from weebill.teaching.own.application import Application

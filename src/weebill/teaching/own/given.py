@@ -20,8 +20,8 @@ from weebill.core.messages import Call, Message
 from weebill.core.result import CallRecord
 from weebill.core.store import SESSIONS
 from weebill.evals import Case, Check, Trial
-from weebill.evals.cases import Checks
-from weebill.evals.checks import CalledWith
+from weebill.evals.cases.case import Checks
+from weebill.evals.checks.builtin import CalledWith
 from weebill.models.contract import Model
 from weebill.storage import MemoryStore
 from weebill.tables import Table
@@ -30,7 +30,7 @@ from weebill.teaching.own import values
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.errands import result_for
 from weebill.teaching.own.notes import Notes, Solved
-from weebill.tools.outcomes import result_message
+from weebill.tools.result_messages import result_message
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx")
 _EARLIER_TURNS = 2

@@ -15,7 +15,7 @@ from weebill.core.jsonable import jsonable
 from weebill.core.languages import language_of
 from weebill.core.messages import Message, exchanges
 from weebill.evals import Case, load_suites
-from weebill.evals.identity import case_digest
+from weebill.evals.cases.identity import case_digest
 from weebill.models.contract import Model
 from weebill.storage import MemoryStore
 from weebill.teaching.lessons import Extraction

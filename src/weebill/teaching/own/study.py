@@ -32,7 +32,7 @@ class _Judging(Runnable):
         self._agent = Agent(model=teacher, profile="strict")
 
     async def execute(self, input: Any, run: Run) -> Outcome:
-        caller = await self._agent._connect(run)
+        caller = await self._agent._settings.model.connect(run)
         return Outcome("", await caller._effects.writes(input[0]))
 
 

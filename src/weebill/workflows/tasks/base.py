@@ -19,7 +19,7 @@ from weebill.models.registry import ModelChoice, ModelSpec
 from weebill.workflows.steps import Step, as_runnable, hand_over, outcome_of
 from weebill.workflows.task_model import Task, find_task_model
 from weebill.workflows.tasks.brief import Brief
-from weebill.workflows.tasks.workers import ModelWorker, PlatformWorker, Worker
+from weebill.workflows.tasks.workers import ModelWorker, PlatformWorker, TaskWorker
 
 _MARGIN = re.compile(r"\s*(?:[-*•]|#+|\d+[.)])[ \t]+")  # a list's or a heading's mark
 
@@ -50,7 +50,7 @@ class TaskAgent(Runnable):
         self._fallback = None if fallback is None else as_runnable(fallback, "fallback=")
 
     @abstractmethod
-    async def _work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: TaskWorker, say: Say) -> None:
         """Say the result."""
 
     async def _platform_options(self, text: str, run: Run) -> Json | None:
@@ -107,7 +107,7 @@ class TaskAgent(Runnable):
         await self._work(text, worker, say)
         return worker.stop_reason
 
-    async def _platform_worker(self, text: str, run: Run) -> Worker | None:
+    async def _platform_worker(self, text: str, run: Run) -> TaskWorker | None:
         options = await self._platform_options(text, run) if self.model is None else None
         model = None if options is None else await find_task_model(self.task, options, run.notice)
         return PlatformWorker(run, model) if model else None
@@ -127,10 +127,10 @@ class Converter(TaskAgent):
     @abstractmethod
     def _brief_for(self, text: str) -> Brief: ...
 
-    async def _convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
+    async def _convert(self, brief: Brief, text: str, worker: TaskWorker, say: Say) -> None:
         await worker.ask(brief, text, say)
 
-    async def _work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: TaskWorker, say: Say) -> None:
         brief = self._brief_for(text)
 
         async def do(piece: str) -> None:

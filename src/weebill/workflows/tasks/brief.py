@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from weebill.core.messages import Message
-from weebill.workflows.tasks import tidy
+from weebill.workflows.tasks import chatter
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,12 +50,12 @@ class Brief:
     def settled(self, reply: str, text: str, *, small: bool, ended: bool) -> tuple[str, bool]:
         """The result so far, and whether the model should be stopped."""
         source = text if self.growth else ""
-        reply = tidy.without_opening(reply, source, ended)
+        reply = chatter.without_opening(reply, source, ended)
         if not self.addresses_reader:
-            reply = tidy.without_sign_off(reply, tidy.count_paragraphs(source), ended)
-        reply = tidy.unwrapped(reply, source, ended)
+            reply = chatter.without_sign_off(reply, chatter.count_paragraphs(source), ended)
+        reply = chatter.unwrapped(reply, source, ended)
         if small and not self.growth:
-            return tidy.within(reply, self.sentences, self.lines, ended)
+            return chatter.within(reply, self.sentences, self.lines, ended)
         return reply, False
 
 

@@ -11,7 +11,7 @@ from weebill.core.run import Run
 from weebill.workflows.task_model import find_task_model
 from weebill.workflows.tasks.base import TaskAgent
 from weebill.workflows.tasks.brief import Brief
-from weebill.workflows.tasks.workers import PlatformWorker, Worker
+from weebill.workflows.tasks.workers import PlatformWorker, TaskWorker
 
 _SAMPLE_CHARS = 400
 _BRIEF = Brief(
@@ -35,7 +35,7 @@ class Detector(TaskAgent):
             raise OutputError(f"{text!r:.60} has no words, so its language cannot be told.")
         return None
 
-    async def _work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: TaskWorker, say: Say) -> None:
         reply = await worker.ask(_BRIEF, text[:_SAMPLE_CHARS], lambda _: None)
         if not (code := _code_in(reply)):
             raise OutputError(f"{worker.name} replied {reply!r:.60}, which names no language.")

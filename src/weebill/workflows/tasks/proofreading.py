@@ -8,7 +8,7 @@ from weebill.core.errors import UsageError
 from weebill.workflows.tasks.base import Converter
 from weebill.workflows.tasks.brief import Brief
 from weebill.workflows.tasks.corrections import Proofread, corrections_between, is_correction
-from weebill.workflows.tasks.workers import Worker
+from weebill.workflows.tasks.workers import TaskWorker
 
 _BRIEF = Brief(
     instruction="Correct the spelling, grammar and punctuation of each text. Change nothing else, "
@@ -51,7 +51,7 @@ class Proofreader(Converter):
     def _brief_for(self, text: str) -> Brief:
         return _BRIEF
 
-    async def _convert(self, brief: Brief, text: str, worker: Worker, say: Say) -> None:
+    async def _convert(self, brief: Brief, text: str, worker: TaskWorker, say: Say) -> None:
         if not worker.small:
             return await super()._convert(brief, text, worker, say)
         result = await worker.ask(brief, text, lambda _: None)

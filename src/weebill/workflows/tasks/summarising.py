@@ -17,7 +17,7 @@ from weebill.workflows.tasks.base import (
     shared_context,
 )
 from weebill.workflows.tasks.brief import Brief, background
-from weebill.workflows.tasks.workers import Worker, halves
+from weebill.workflows.tasks.workers import TaskWorker, halves
 
 _LENGTHS = ("short", "medium", "long")
 # Sentences, points or words for each length, as in Chrome's Summarizer.
@@ -59,7 +59,7 @@ class Summarizer(TaskAgent):
     async def _platform_options(self, text: str, run: Run) -> Json:
         return self._options
 
-    async def _work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: TaskWorker, say: Say) -> None:
         while True:
             pieces = await worker.pieces(self._brief, text := text.strip())
             if len(pieces) == 1:
@@ -70,7 +70,7 @@ class Summarizer(TaskAgent):
                     pieces = halves(text, error)
             text = await self._boil_down(pieces, worker)
 
-    async def _boil_down(self, pieces: list[str], worker: Worker) -> str:
+    async def _boil_down(self, pieces: list[str], worker: TaskWorker) -> str:
         notes: list[str] = []
 
         async def do(piece: str) -> None:

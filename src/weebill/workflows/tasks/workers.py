@@ -18,19 +18,19 @@ from weebill.core.messages import Message
 from weebill.core.result import StopReason
 from weebill.core.run import Run
 from weebill.core.splitting import split_text
+from weebill.core.tokens import BYTES_PER_TOKEN, byte_size
 from weebill.models.contract import Request, Sampling, TextDelta
 from weebill.workflows.task_model import TaskModel
 from weebill.workflows.tasks.brief import Brief
 
 _ASSUMED_WINDOW = 4096  # some servers cut a longer prompt without a word
-_BYTES_PER_TOKEN = 3
 _TEMPLATE_TOKENS = 48
 _SHORTEST_PIECE = 80
 _SAMPLE_CHARS = 20_000
 _BLOCK_START = re.compile(r"(?<=\n)(?=\r?\n|[ \t]*(?:[-*•#]|\d+[.)] ))")
 
 
-class Worker(ABC):
+class TaskWorker(ABC):
     """Serves one run. `stop_reason` is `done` until a piece falls short."""
 
     name: str
@@ -68,7 +68,7 @@ class Worker(ABC):
         self.stop_reason = "gave_up"
 
 
-class PlatformWorker(Worker):
+class PlatformWorker(TaskWorker):
     def __init__(self, run: Run, model: TaskModel) -> None:
         super().__init__(run)
         self.name = model.name
@@ -84,7 +84,7 @@ class PlatformWorker(Worker):
         return "".join(said)
 
 
-class ModelWorker(Worker):
+class ModelWorker(TaskWorker):
     def __init__(self, link: Link, purpose: str, retract: Say = lambda _: None) -> None:
         super().__init__(link.run)
         self._retract = retract
@@ -96,7 +96,7 @@ class ModelWorker(Worker):
     async def pieces(self, brief: Brief, text: str) -> list[str]:
         window = self.link.capabilities.window or _ASSUMED_WINDOW
         framing = self._request(brief, self._view(brief, ""), None).messages
-        used = sum(len(m.content.encode()) // _BYTES_PER_TOKEN + 4 for m in framing)
+        used = sum(len(m.content.encode()) // BYTES_PER_TOKEN + 4 for m in framing)
         reply = max(
             min(brief.reply_tokens, window // 2), min(window // 4, 512) * (not brief.growth)
         )
@@ -169,14 +169,14 @@ class ModelWorker(Worker):
         # Behind other servers the model may think first, and any limit could cut that short.
         if not (self.small or self.link.capabilities.prefill):
             return None
-        return brief.reply_tokens + math.ceil(brief.growth * _size(text) / 2)
+        return brief.reply_tokens + math.ceil(brief.growth * byte_size(text) / 2)
 
     async def _split(self, text: str, room: float) -> list[str]:
-        if _size(text) <= room or len(text) < _SHORTEST_PIECE:
+        if byte_size(text) <= room or len(text) < _SHORTEST_PIECE:
             return [text]
         sample = text[:_SAMPLE_CHARS]
         counted = await self.link.model.count_tokens(Request((Message("user", sample),)))
-        tokens = (counted or _size(sample) / _BYTES_PER_TOKEN) * len(text) / len(sample)
+        tokens = (counted or byte_size(sample) / BYTES_PER_TOKEN) * len(text) / len(sample)
         if tokens <= room:
             return [text]
         parts = split_text(text, max(int(len(text) * room / tokens * 0.9), _SHORTEST_PIECE - 1))
@@ -188,7 +188,3 @@ def halves(text: str, overflow: ContextOverflow) -> list[str]:
     if len(text) < _SHORTEST_PIECE:
         raise overflow
     return split_text(text, len(text) * 3 // 5)
-
-
-def _size(text: str) -> int:
-    return len(text.encode(errors="replace"))

@@ -18,7 +18,7 @@ from weebill.workflows.tasks.base import (
     shared_context,
 )
 from weebill.workflows.tasks.brief import Brief, background, sentences
-from weebill.workflows.tasks.workers import Worker
+from weebill.workflows.tasks.workers import TaskWorker
 
 _WORDS = {"short": 60, "medium": 150, "long": 400}
 _PLATFORM_TONES = ("formal", "neutral", "casual")
@@ -80,7 +80,7 @@ class Writer(TaskAgent):
     async def _platform_options(self, text: str, run: Run) -> Json | None:
         return self._options if self._options["tone"] in _PLATFORM_TONES else None
 
-    async def _work(self, text: str, worker: Worker, say: Say) -> None:
+    async def _work(self, text: str, worker: TaskWorker, say: Say) -> None:
         await worker.ask(self._brief, text.strip(), say)
 
 

@@ -1,0 +1,1 @@
+"""What to ask: cases and suites, written in Python or read from files."""

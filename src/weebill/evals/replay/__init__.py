@@ -1,0 +1,1 @@
+"""A real model's replies, recorded once and replayed in tests."""

@@ -1,0 +1,1 @@
+"""Runs every case on every agent and model."""

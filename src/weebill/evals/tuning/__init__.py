@@ -1,0 +1,1 @@
+"""Finds the calling style and profile that suit a model."""
