@@ -2,14 +2,20 @@ PYTHON ?= python3
 BIN := .venv/bin
 export PYTHON
 
-.PHONY: demo test lint check-install bench packages
+.PHONY: demo quick test lint check-install bench packages tools
 
 # Asking for the demo is the consent to its download. It states the size first.
 demo: .venv/.base
 	@$(BIN)/weebill demo --yes
 
-test: packages .venv/.dev
-	@.ci/tools
+# The loop, the checks, tools and workflows, on scripted models. It needs no system package.
+QUICK := tests/agent tests/calling tests/testing tests/tools tests/workflows tests/test_public_names.py
+
+quick: .venv/.dev
+	$(BIN)/python -m pytest -q -m 'not (real_model or browser or slow)' $(QUICK) $(ARGS)
+
+# What is missing is named before the long install.
+test: packages tools .venv/.dev
 	$(BIN)/python -m pytest $(ARGS)
 
 lint: .venv/.dev node_modules/.installed
@@ -23,14 +29,16 @@ lint: .venv/.dev node_modules/.installed
 check-install: packages .venv/.dev
 	$(BIN)/python tests/install/clean_install.py
 
-bench: .venv/.bench
+bench: tools .venv/.bench
 	$(BIN)/python -m benchmarks run $(ARGS)
 	$(BIN)/python -m benchmarks table
-	@.ci/tools
 	$(BIN)/python -m benchmarks.speed
 
 packages:
 	@.ci/packages
+
+tools:
+	@.ci/tools
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit(\

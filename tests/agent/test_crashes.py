@@ -16,6 +16,8 @@ from weebill.errors import WeebillError
 from weebill.storage import MemoryStore
 from weebill.testing import ScriptedModel, call
 
+pytestmark = pytest.mark.slow
+
 
 class AtomicStore(SwappingStore):
     set = DictStore.set

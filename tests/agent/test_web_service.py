@@ -16,6 +16,8 @@ import pytest
 from weebill import Agent, local_memory
 from weebill.testing import Delayed, FakeServer
 
+pytestmark = pytest.mark.slow
+
 EXAMPLES = Path(__file__).parents[2] / "examples"
 WORKERS = 2
 

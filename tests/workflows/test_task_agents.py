@@ -222,6 +222,7 @@ def test_corrections_turn_the_text_into_the_result(text, corrected, times):
     assert patched == corrected
 
 
+@pytest.mark.slow
 def test_corrections_stay_small_in_a_long_text():
     found = corrections_between(LONG, LONG.replace("harbour", "old harbor"))
     assert len(found) == 300
