@@ -84,7 +84,8 @@ async def test_a_request_for_a_summary_is_known_by_its_meaning(folder, minilm):
     (folder / "report.md").write_text("# Summary\nAll is well.\n# Costs\nRent rose.")
     docs = documents(folder / "report.md")
     assert "Rent rose" in (await docs.retrieve("Give me a summary"))[0].text
-    assert (await docs.retrieve("Did the rent rise?"))[0].text == "Costs\nRent rose."
+    (found,) = await docs.retrieve("What does this document say about the rent?", 1)
+    assert found.text == "Costs\nRent rose."
 
 
 async def test_copies_of_a_file_do_not_lengthen_the_prompt(folder):

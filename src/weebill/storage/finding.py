@@ -18,15 +18,15 @@ from weebill.storage.words import EVERY_ENTRY
 _FLOOR = Floor(coverage=0.4, cosine=0.35)
 _FLOOR_IN_A_FILE = Floor(coverage=0.2, cosine=0.3)
 _SPARE = 20  # for the copies of a file, and the rows of a table that were not asked for
-# They are compared by meaning, so they stand for every language that the embedder knows.
-_ABOUT_THE_WHOLE = ("summarize", "Summarize this document.", "What is this document about?")
-_SAME_MEANING = 0.6
+# It is compared by meaning, so it stands for every language that the embedder knows. With the
+# word "document" in it, "When was this document issued?" would pass for the same request.
+_FOR_A_SUMMARY = "summarize"
+_SAME_MEANING = 0.5
 
 
 class Finder:
     def __init__(self, index: FolderIndex, search: Search) -> None:
         self._index, self._search = index, search
-        self._whole: dict[str, list[list[float]]] = {}
 
     async def find(self, query: str, limit: int) -> list[Passage]:
         query = self._search.checked(query, limit)
@@ -41,8 +41,7 @@ class Finder:
         for source in named[:limit]:
             ids = await self._search.database.read(functools.partial(indexing.ids, source=source))
             found += await self._best(question, math.ceil(limit / len(named)), ids)
-        # Without the embedder, a request for a summary is known only by fitting no passage.
-        if not found and (named or (self._index.is_one_file and not await self._search.embedder())):
+        if not found and (named or self._index.is_one_file):
             return await self._overviews(about[:limit])
         return found[:limit]
 
@@ -65,16 +64,10 @@ class Finder:
         try:
             if not (embedder := await self._search.embedder()):
                 return False
-            if embedder.name not in self._whole:
-                self._whole[embedder.name] = await embedder.embed(_ABOUT_THE_WHOLE)
-            (asked,) = await embedder.embed([question])
+            asked, summary = await embedder.embed([question or _FOR_A_SUMMARY, _FOR_A_SUMMARY])
         except ModelError:  # the search will say so
             return False
-        cosines = (
-            sum(a * b for a, b in zip(asked, each, strict=True))
-            for each in self._whole[embedder.name]
-        )
-        return max(cosines) >= _SAME_MEANING
+        return sum(a * b for a, b in zip(asked, summary, strict=True)) >= _SAME_MEANING
 
 
 def _is_no_word(name: str, query: str) -> bool:
