@@ -60,7 +60,8 @@ class Questioning(Runnable):
             view = View("", past, (Message("user", row.message),), (own,))
             action = action_text(row.tool.name, row.arguments, row.tool.description)
             reading = await judge.read(view)
-            scores = [reading.order, await judge.wanted(view, action), reading.conditional]
+            wanted = await judge.wanted(view, action)
+            scores = [reading.order, wanted, await judge.conditional(view)]
             found.append(Answers(row.label, row.message, *(round(each, 2) for each in scores)))
             click.echo(json.dumps(asdict(found[-1]), ensure_ascii=False))
         return Outcome(output=found)

@@ -29,9 +29,9 @@ const session = {
 // The checks' questions about a clear order.
 const ANSWERS = [
   [/do this now\\?|Did the user say that/, "yes"],
-  [/more actions than these\\?/, "no"],
+  [/an if or an unless\\?|more actions than these\\?/, "no"],
   [/Change it by/, "to"],
-  [/Message: /, "The user wants it.\\nKind: order\\nCondition: no"],
+  [/Message: /, "The user wants it.\\nKind: order"],
 ];
 function words(input) {
   const asked = JSON.stringify([input].flat().at(-1));

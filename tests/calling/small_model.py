@@ -14,6 +14,7 @@ STYLES = {
 }
 _QUESTIONS = {
     "wanted": "do this now?",
+    "conditional": "an if or an unless?",
     "action": "of the app's actions",
     "rule": "pick from the list?",
     "means": "mean this one?",
@@ -29,6 +30,7 @@ _QUESTIONS = {
     "from_text": "read from the given text?",
 }
 _USUAL = {
+    "conditional": "no",
     "action": "",
     "rule": "all of them",
     "stated": "no",
@@ -43,8 +45,7 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
     """A step is words, a `call` or a list of calls. `answers` are to the checks' questions."""
     steps = list(steps)
     kind = {"no": "none", "hmm": "hmm"}.get(answers.get("order"), "order")
-    condition = "if" if answers.get("conditional") == "yes" else "no"
-    summary = reading_text(answers.get("summary", "wants it."), kind, condition)
+    summary = reading_text(answers.get("summary", "wants it."), kind)
 
     def reply(request):
         system, asked = request.messages[0].content, request.messages[-1].content

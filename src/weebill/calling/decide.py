@@ -178,6 +178,8 @@ class Caller:
         """The view with its shortlist and its hints."""
         if not view.tools:
             return view
+        code = language_of_user(view) if self.profile.check_replies else None
+        view = dataclasses.replace(view, language=NAMES[code] if code and code != "en" else "")
         request, *work = view.turn
         if not self._taught and (hints := await self._hints(view)):
             request = dataclasses.replace(request, content=f"{request.content}\n({hints})")
@@ -186,13 +188,12 @@ class Caller:
         return dataclasses.replace(view, turn=(request, *work), tools=tools, fixed=fixed)
 
     async def _hints(self, view: View) -> str:
-        """What the message means, and its language, from which results lead away."""
+        """What the message means, and its language."""
         case, hints = self._case(view), []
-        if self.profile.check_intent and await completion.may_have_a_write(case):
+        if self.profile.check_intent and await case.may_have_a_write():
             hints.append((await self._judge.read(view)).summary)
-        language = language_of_user(view) if self.profile.check_replies else None
-        if language and language != "en":
-            hints.append(f"Reply in {NAMES[language]}, unless told otherwise.")
+        if view.language:
+            hints.append(f"Reply in {view.language}, unless told otherwise.")
         return " ".join(filter(None, hints))
 
     async def _settle(self, case: Case, say: Say, proposal: Proposal, gate: ReplyGate) -> Decision:

@@ -65,6 +65,7 @@ class Step:
         self._owed: str | None = None  # what it is told if it stops, so its words are not wanted
         self._runtime_replies = False  # a write has failed, which it does not get to word
         self._pressed = False  # it was made to call
+        self._reluctant = False  # and that though it had wanted to reply
         self._repaired = False
         self._reconsidered = False
         self._lacking: list[Reviewed] = []  # the attempt that lacked a value
@@ -75,7 +76,8 @@ class Step:
         if case.profile.check_completion and not self.view.must_call:
             self._owed = await completion.unfinished(case)
         if case.profile.check_intent and await self._orders_nothing():
-            self._moves = dataclasses.replace(self._moves, changes_nothing=True)
+            asks = (await case.judge.read(case.view)).is_a_question
+            self._moves = dataclasses.replace(self._moves, aim="answer" if asks else "leave")
         self._runtime_replies = case.profile.check_replies and bool(
             await account.failed_writes(case)
         )
@@ -92,7 +94,7 @@ class Step:
         case = self.case
         if case.made or self.view.must_call or any(tool.proactive for tool in self.view.tools):
             return False
-        return await completion.may_have_a_write(case) and not await intent.may_be_an_order(case)
+        return await case.may_have_a_write() and not await intent.may_be_an_order(case)
 
     def _new_gate(self) -> ReplyGate:
         return ReplyGate(self.case, self._draft if self.view.output else self.say)
@@ -115,7 +117,8 @@ class Step:
         if not checked:
             return await self._stop(proposal, gate)
         gate.end()
-        reviewed = await review(self.case, [c.call for c in checked], proposal.call_probability)
+        valid, probability = [each.call for each in checked], proposal.call_probability
+        reviewed = await review(self.case, valid, probability, reluctant=self._reluctant)
         return await self._weigh(reviewed, proposal, gate)
 
     def _problems(self, proposal: Proposal, count: int) -> list[str]:
@@ -155,7 +158,7 @@ class Step:
             self.case.link.run.notice("step_added", {"reason": reason})
             self._show([Message("user", reason)])
             self._retry(Moves(self.view.tools, may_reply=False, may_ask=False))
-            self._pressed = True
+            self._pressed, self._reluctant = True, not (proposal.asks or self.case.made)
             return None
         gate.end()
         if self._lacking and not (gate.text or proposal.held or self.view.output):
@@ -234,9 +237,10 @@ class Step:
         self._passed_over = call.name
         others = tuple(tool for tool in self._moves.tools if tool.name != call.name)
         if objection.remedy == "repeated":
-            owes = bool(self._owed)
+            owes = bool(self._owed and others)
             self._pressed |= owes
-            moves = Moves(others, may_reply=(self._moves.may_reply and not owes) or not others)
+            may_reply = (self._moves.may_reply and not owes) or not others
+            moves = Moves(others, may_reply=may_reply, may_ask=not owes)
         elif self._pressed:
             moves = Moves(())
         else:  # an order may be meant for another tool

@@ -45,6 +45,8 @@ class View:
     examples: tuple[Example, ...] = ()
     fixed: bool = False
     """The instruction and the tools are the same for every user, so they may be kept on disk."""
+    language: str = ""
+    """The name of the user's language, if the model is to be reminded of it."""
     abridged: Mapping[str | None, Abridgement] = field(default_factory=dict)
     """By the id of the call."""
 

@@ -43,7 +43,7 @@ def score(order: float, wanted: float) -> float:
 
 
 _MEASURED: dict[str | None, Calibration] = {
-    "granite-3.3-2b": Calibration(accept=0.0, conditional=1.5),
+    "granite-3.3-2b": Calibration(accept=0.5, conditional=0.3),
     "granite-4.0-350m": Calibration(reads=-2.4, judges=False),
     "smollm2-1.7b": Calibration(yes=0.83, reads=0.35),
     "smollm2-360m": Calibration(reads=-1.15, judges=False),

@@ -17,6 +17,8 @@ from weebill.calling.view import View
 from weebill.core.messages import Call, Message, exchanges
 from weebill.tools.definition import Tool
 
+_MOST_JUDGED = 8
+
 Remedy = Literal["look_up", "missing", "reconsider", "repeated", "unfit", "confirm", "refuse"]
 
 
@@ -68,6 +70,12 @@ class Case:
             if result.outcome != "not_run"
             and (any(write.declared for write in result.writes) or await self.writes(call))
         ]
+
+    async def may_have_a_write(self) -> bool:
+        tools = [tool for tool in self.view.tools if not (tool.reads or tool.proactive)]
+        if len(tools) > _MOST_JUDGED:
+            return True
+        return any([await self.effects.writes(tool) for tool in tools])
 
     async def has_looked(self) -> bool:
         """Whether a look-up of this turn has given a result."""

@@ -19,7 +19,6 @@ from weebill.core.messages import Call, Message
 NEXT_CALL = "The request is not done yet. Make the next call."
 
 _NAMES = re.compile(r"[^\W_][^\n,;:.'\"()\[\]{}|]{1,60}")
-_MOST_JUDGED = 8
 _NEARLY = 0.7
 _SEARCHED_CHARS = 20_000
 
@@ -52,17 +51,7 @@ async def _done(case: Case) -> list[Call]:
 
 async def orders_a_write(case: Case) -> bool:
     # Effects come first: they are remembered, so an agent that only looks up pays nothing more.
-    return await may_have_a_write(case) and await intent.is_an_order(case)
-
-
-async def may_have_a_write(case: Case) -> bool:
-    tools = [tool for tool in case.view.tools if not (tool.reads or tool.proactive)]
-    if len(tools) > _MOST_JUDGED:
-        return True
-    for tool in tools:
-        if await case.effects.writes(tool):
-            return True
-    return False
+    return await case.may_have_a_write() and await intent.is_an_order(case)
 
 
 def went_wrong(result: Message) -> bool:

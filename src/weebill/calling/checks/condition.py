@@ -66,7 +66,7 @@ async def check(case: Case, call: Call) -> Objection | None:
     if not facts:
         return Objection("look_up", "The order has a condition. Look up the facts for it first.")
     written = await _stated(case, facts)
-    faint = (await case.judge.read(case.view)).conditional < case.calibration.conditional + _UNSURE
+    faint = await case.judge.conditional(case.view) < case.calibration.conditional + _UNSURE
     if written == _NONE and faint and case.calibration.judges:
         return None
     negated = written.startswith(_UNLESS)

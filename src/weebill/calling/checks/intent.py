@@ -19,7 +19,8 @@ from weebill.core.trimming import trim
 from weebill.models.contract import ProposedCall
 
 _CLEAR_YES = 1.0  # in log odds, above the model's own threshold
-_SPARE_FIGURE = 1.0
+_SPARE_FIGURE = 1.5
+_RELUCTANCE = 1.5
 _NOTE_CHARS = 160
 _NOT_ASKED = "The user has not asked for this."
 _UNTESTED = Objection("confirm", "The order has a condition.")
@@ -36,10 +37,11 @@ async def is_an_order(case: Case) -> bool:
 async def is_conditional(case: Case, calls: list[Call]) -> bool:
     # A figure that no call has taken is often a condition's limit.
     hint = _SPARE_FIGURE * has_spare_figure(case, calls)
-    return (await case.judge.read(case.view)).conditional + hint > case.calibration.conditional
+    return await case.judge.conditional(case.view) + hint > case.calibration.conditional
 
 
-async def check(case: Case, call: Call) -> Objection | None:
+async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection | None:
+    """`reluctant` says that the model first wanted to make no call, which counts against it."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
     if not await may_be_an_order(case):
         return Objection("refuse", _NOT_ASKED, score=reading.order)
@@ -55,7 +57,7 @@ async def check(case: Case, call: Call) -> Objection | None:
         return Objection("refuse", _NOT_ASKED, score=both)
     if wanted < calibration.yes and (other := await _better_tool(case, call)):
         return Objection("reconsider", f"The user may want {other}, not {call.name}.", score=both)
-    if both < calibration.accept:
+    if both < calibration.accept + _RELUCTANCE * reluctant:
         return Objection("confirm", "It is not clear that the user wants this.", score=both)
     return None
 

@@ -39,18 +39,15 @@ _SUMMARY_TOKENS = 120
 MOST_LISTED = 12
 
 _KIND, _KINDS = "Kind:", ("order", "question", "none")
-_CONDITION, _CONDITIONS = "Condition:", ("no", "if", "unless")
 _TASK = """\
 Users send messages to an app. Say in one short English sentence what the user means in the end.
 Then give the message's kind:
 order: the app is to do or record something now
 question: the user only wants to know or see something
 none: the action is forbidden, taken back, already done, for later, or only quoted
-For an order, say whether it depends on a fact that must be checked first."""
-_READING = (
-    rf'root ::= "The user " [^\n]{{1,{_SUMMARY_CHARS}}} "\n{_KIND} " '
-    rf'("order\n{_CONDITION} " {any_of(_CONDITIONS)} | {any_of(_KINDS[1:])})'
-)
+Answer other questions in one word."""
+_READING = rf'root ::= "The user " [^\n]{{1,{_SUMMARY_CHARS}}} "\n{_KIND} " {any_of(_KINDS)}'
+_CONDITIONAL = "Did the user add an if or an unless?"
 _WANTED = "Action: {}\nShould the app do this now?"
 _STATED = "Did the user say that {}?"
 _NAMES = "Did the user name a {}?"
@@ -66,13 +63,12 @@ def quoted(text: str) -> str:
     return f"Message: {as_json(text)}"
 
 
-def reading_text(summary: str, kind: str, condition: str = "no") -> str:
-    last = f"\n{_CONDITION} {condition}" if kind == "order" else ""
-    return f"The user {summary}\n{_KIND} {kind}{last}"
+def reading_text(summary: str, kind: str) -> str:
+    return f"The user {summary}\n{_KIND} {kind}"
 
 
-def _example(message: str, *reading: str) -> tuple[str, str]:
-    return quoted(message), reading_text(*reading)
+def _example(message: str, summary: str, kind: str) -> tuple[str, str]:
+    return quoted(message), reading_text(summary, kind)
 
 
 _PREFIX = worked(
@@ -83,13 +79,14 @@ _PREFIX = worked(
             f"log hours.\n{quoted('If you would, drop Ana from the rota.')}",
             reading_text("wants Ana dropped.", "order"),
         ),
+        (_CONDITIONAL, "no"),
         _example("Was passiert, wenn ich absage?", "wonders what cancelling does.", "question"),
         _example(
             "Annule le cours 4, sauf s'il est payé.",
             "wants course 4 cancelled unless it is paid.",
             "order",
-            "unless",
         ),
+        (_CONDITIONAL, "yes"),
         _example(
             "Vende el kayak. Bueno, no, déjalo.",
             "orders a sale, but then changes their mind.",
@@ -98,25 +95,28 @@ _PREFIX = worked(
         _example("Porta l'affitto a novanta euro.", "wants the rent set to 90.", "order"),
         (_BY_OR_TO.format(90), "to"),
         (_STATED.format("rent is 90"), "yes"),
+        (_NAMES.format("day"), "no"),
         (_WANTED.format("set_rent(amount=90)"), "yes"),
         _example("I booked court 2 myself yesterday.", "has already booked it.", "none"),
         _example("Die Reparatur hat 3 Stunden gedauert.", "wants 3 hours logged.", "order"),
         _example("List the free courts.", "wants to see the free courts.", "question"),
         _example("In spring I'll have you sell it.", "plans to ask for a sale later.", "none"),
+        (_WANTED.format("sell(...)"), "no"),
         _example("Erinner mich morgen ans Absagen.", "wants a reminder tomorrow.", "order"),
         (_WANTED.format("cancel_course(...)"), "no"),
         _example(
             "Con más de 30 socios, sube el alquiler 5 euros.",
             "wants the rent raised by 5 if there are over 30 members.",
             "order",
-            "if",
         ),
+        (_CONDITIONAL, "yes"),
         (_BY_OR_TO.format(5), "by"),
         _example(
             "Keep course 8, and get me the cheapest court on Friday.",
             "wants course 8 kept, and the cheapest court booked for Friday.",
             "order",
         ),
+        (_CONDITIONAL, "no"),
         (_NAMES.format("day"), "yes"),
         (_STATED.format("hours is 1"), "no"),
         (_PICKS.format("start, price"), "smallest price"),
@@ -152,12 +152,12 @@ def _brief(value: Any) -> Any:
 
 @dataclass(frozen=True)
 class Reading:
-    """What the model makes of a message. The figures are log odds."""
+    """What the model makes of a message. `order` is in log odds."""
 
     text: str = ""
     """Its whole answer, or nothing if it was not asked."""
     order: float = 0.0
-    conditional: float = 0.0
+    is_a_question: bool = False
 
     @property
     def summary(self) -> str:
@@ -165,11 +165,9 @@ class Reading:
 
     @classmethod
     def of(cls, reply: Reply) -> Reading:
-        order = odds_after(reply, _KIND, _KINDS)["order"]
-        # Only an order has the line. For any other kind, the odds are even.
-        stated = f"\n{_CONDITION}" in reply.text
-        plain = odds_after(reply, _CONDITION, _CONDITIONS)["no"] if stated else 0.5
-        return cls(strip_reasoning(reply.text).strip(), log_odds(order), -log_odds(plain))
+        odds = odds_after(reply, _KIND, _KINDS)
+        text = strip_reasoning(reply.text).strip()
+        return cls(text, log_odds(odds["order"]), odds["question"] > odds["none"])
 
 
 class Judge:
@@ -199,6 +197,9 @@ class Judge:
 
     async def wanted(self, view: View, action: str) -> float:
         return await self.yes("intent", view, _WANTED.format(action))
+
+    async def conditional(self, view: View) -> float:
+        return await self.yes("conditional", view, _CONDITIONAL)
 
     async def stated(self, view: View, name: str, value: Any) -> float:
         claim = f"{name} is {trim(as_json(value), _VALUE_CHARS)}"

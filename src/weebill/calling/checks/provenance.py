@@ -26,6 +26,7 @@ _MOST_OPERANDS = 16
 _MOST_QUESTIONS = 4
 _MOSTLY = 0.5
 _LENIENCE = 2.0  # in log odds: a look-up with a wrong value does no harm
+_STRICTNESS = 0.5
 
 
 @dataclass
@@ -154,6 +155,14 @@ class _Trace:
         case = self.case
         return not await case.has_looked() and bool(await case.reads_among(case.view.tools))
 
+    async def _serves_an_order(self) -> bool:
+        """Then a look-up only explores, and the write has checks of its own."""
+        case = self.case
+        return (
+            await case.may_have_a_write()
+            and (await case.judge.read(case.view)).order > case.calibration.order
+        )
+
     async def _if_stated(self, parameter: Parameter, value: Any) -> Objection | None:
         """Only the model can tell a translation, a spelled number or a date from a guess."""
         case = self.case
@@ -163,6 +172,9 @@ class _Trace:
             return None  # a write is put to the user with its choice
         if Texts([(await case.judge.read(case.view)).summary]).quotes(value):
             return None  # the summary is in English and in digits, and was made before any call
+        harmless = parameter.required and not self.writes and case.calibration.judges
+        if harmless and await self._serves_an_order():
+            return None
         self.questions += 1
         if self.questions > _MOST_QUESTIONS:
             return Objection("confirm", "Many values have no source.") if self.writes else None
@@ -170,8 +182,7 @@ class _Trace:
             score = await case.judge.names_a(case.view, "day" if moment["day"] else "time of day")
         else:
             score = await case.judge.stated(case.view, parameter.name, value)
-        harmless = parameter.required and not self.writes and case.calibration.judges
-        lenience = _LENIENCE if harmless else 0
+        lenience = _LENIENCE if harmless else -_STRICTNESS * self.writes
         if score + lenience > case.calibration.yes:
             return None
         reason = f"The user has not given {parameter.name}. Ask for it."

@@ -47,4 +47,6 @@ async def check(case: Case, call: Call, made: int) -> Objection | None:
         odds = await case.judge.ask("count", case.view, question, _COUNTS)
         if sum(odds[each] for each in _COUNTS[made:]) > _SURE:
             return None
+    if not (failed or await case.writes(call)):
+        return Objection("repeated", "You have this result already. Take the next step.")
     return Objection("repeated", "This very call has been made already. Do not make it again.")

@@ -20,17 +20,19 @@ class Reviewed:
     meant_again: bool = False
 
 
-async def review(case: Case, calls: Sequence[Call], probability: float | None) -> list[Reviewed]:
+async def review(
+    case: Case, calls: Sequence[Call], probability: float | None, *, reluctant: bool
+) -> list[Reviewed]:
     """`probability` is how likely the model found it to call at all."""
     reviewed: list[Reviewed] = []
     for call in calls:
         beside = [each.call for each in reviewed if not each.objection]
-        reviewed.append(await _review(case, call, beside, probability))
+        reviewed.append(await _review(case, call, beside, probability, reluctant))
     return reviewed
 
 
 async def _review(
-    case: Case, call: Call, beside: Sequence[Call], probability: float | None
+    case: Case, call: Call, beside: Sequence[Call], probability: float | None, reluctant: bool
 ) -> Reviewed:
     profile, tool, doubt, equal = case.profile, case.tools[call.name], None, 0
     by_the_author = case.view.must_call or tool.proactive
@@ -52,7 +54,7 @@ async def _review(
     if profile.check_intent and doubt is None:
         doubt = await relative.check(case, call) or await selection.check(case, call)
     if profile.check_intent and (doubt is None or doubt.remedy in ("confirm", "reconsider")):
-        doubt = await intent.check(case, call) or doubt
+        doubt = await intent.check(case, call, reluctant=reluctant) or doubt
     return Reviewed(call, doubt, bool(equal))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from weebill.calling.reading.reasoning import TAGS
 from weebill.calling.reading.splitter import Splitter
@@ -37,8 +37,8 @@ class Moves:
     tools: tuple[Tool, ...]
     may_reply: bool = True
     may_ask: bool = True
-    changes_nothing: bool = False
-    """The message orders no write, so a plan starts from that."""
+    aim: Literal["answer", "leave"] | None = None
+    """What a plan starts from, where the message orders no write."""
 
     @property
     def must_call(self) -> bool:

@@ -10,7 +10,7 @@ import datetime
 import json
 import operator
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import cast
 
@@ -29,7 +29,7 @@ from weebill.tools.definition import Tool
 
 _CALL, _ASK, _REPLY = _MOVES = ("Call", "Ask", "Reply")
 _PLAN = "Plan"
-_RESTRAINT = "Change nothing"
+_AIMS = {"answer": " To answer,", "leave": " Change nothing", None: ""}
 _PLAN_CHARS = 110
 _PLAN_TOKENS = 16
 _MOST_CALLS = 12
@@ -62,13 +62,19 @@ _EXAMPLES = tuple(
         "Result: ok",
         "Plan: Done.\nReply: Lumi now has 7 lessons.",
         "I took 18 down to 1 myself yesterday.",
-        f"Plan: {_RESTRAINT}.\nReply: Fine, I will leave it.",
+        "Plan: Change nothing.\nReply: Fine, I will leave it.",
         "How many does Oskar have?",
-        f'Plan: {_RESTRAINT}, only look it up.\nCall: find_pupil(name="Oskar")',
+        'Plan: To answer, look him up.\nCall: find_pupil(name="Oskar")',
         'Result: {"pupil_id": 9, "lessons": 6}',
         "Plan: Answer.\nReply: Oskar has 6 lessons.",
         "Change the lessons of 52.",
         "Plan: The number is missing.\nAsk: To how many?",
+        "Give 12 five lessons if she has under 3.",
+        "Plan: Check the condition first.\nCall: get_lessons(pupil_id=12)",
+        "Result: 1",
+        "Plan: 1 is under 3, so set it.\nCall: set_lessons(pupil_id=12, lessons=5)",
+        "Result: ok",
+        "Plan: Done.\nReply: She had 1, and now has 5.",
         "If 44 has none left, make it 3.",
         "Plan: Check the condition first.\nCall: get_lessons(pupil_id=44)",
         "Result: 2",
@@ -124,7 +130,7 @@ class Transcript(Proposer):
             own = [Message("system", told)]
         else:
             own = [Message("system", _RULES), *_EXAMPLES, Message("user", f"{_ANEW}\n\n{told}")]
-        messages = [*own, *_as_transcript(view.messages, self._plans)]
+        messages = [*own, *_as_transcript(_reminded(view), self._plans)]
         sampling = self.link.sampling
         limit = sampling.max_tokens + _PLAN_TOKENS if sampling.max_tokens else _MOST_TOKENS
         return Request(
@@ -201,7 +207,16 @@ def spoken(words: str, *, asks: bool) -> str:
     return f"{_ASK if asks else _REPLY}: {words}"
 
 
-def _as_transcript(messages: Sequence[Message], plans: dict[str, str]) -> Iterator[Message]:
+def _reminded(view: View) -> Iterator[Message]:
+    """A result leads away from the user's language, so each of this turn's names it again."""
+    yield from view.past
+    for message in view.turn:
+        reminds = view.language and message.role == "tool"
+        content = f"{message.content}\n(The user writes {view.language}.)"
+        yield dataclasses.replace(message, content=content) if reminds else message
+
+
+def _as_transcript(messages: Iterable[Message], plans: dict[str, str]) -> Iterator[Message]:
     for message in messages:
         if message.calls:
             written = (descriptions.call_text(call.name, call.arguments) for call in message.calls)
@@ -238,7 +253,7 @@ def _grammar(moves: Moves, *, plans: bool) -> str:
         steps.append(rf'{call} ("\n" {call}){{0,{_MOST_CALLS - 1}}} ("\n" [^C]?)?')
     allowed = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
     steps += [rf"{literal(f'{move}:')} [^\x00]+" for move in allowed]
-    start = f"{_PLAN}: {_RESTRAINT}" if moves.changes_nothing else f"{_PLAN}:"
+    start = f"{_PLAN}:{_AIMS[moves.aim]}"
     plan = rf'{literal(start)} [^\n]{{0,{_PLAN_CHARS}}} "\n"' if plans else ""
     return grammar.text(f"{plan} ({' | '.join(steps)})")
 
