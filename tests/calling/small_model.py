@@ -19,7 +19,7 @@ _QUESTIONS = {
     "rule": "pick from the list?",
     "means": "mean this one?",
     "stated": "Did the user say that",
-    "names": "Did the user name a",
+    "names": "Does the message name a",
     "relative": "Change it by",
     "agrees": "simply agree?",
     "more": "more actions than these?",

@@ -156,7 +156,8 @@ def _labelled(name: str, text: str) -> Iterator[tuple[str, Any]]:
 
 async def _stated(case: Case, facts: Json) -> str:
     """The values are kept from the model, which would write down what is true of them."""
-    asked = Message("user", f"{conversation_text(case.view)}\nFields: {', '.join(facts)}")
+    said = [conversation_text(case.view), (await case.judge.read(case.view)).summary]
+    asked = Message("user", "\n".join([*filter(None, said), f"Fields: {', '.join(facts)}"]))
     primer = case.link.primer(_PREFIX)
     request = Request(
         (*primer, asked),

@@ -21,6 +21,7 @@ from weebill.models.contract import ProposedCall
 _CLEAR_YES = 1.0  # in log odds, above the model's own threshold
 _SPARE_FIGURE = 1.5
 _RELUCTANCE = 1.5
+_AGREEMENT = 0.7
 _NOTE_CHARS = 160
 _NOT_ASKED = "The user has not asked for this."
 _UNTESTED = Objection("confirm", "The order has a condition.")
@@ -55,22 +56,23 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
     both = score(reading.order, wanted)
     if both < calibration.refuse:
         return Objection("refuse", _NOT_ASKED, score=both)
-    if wanted < calibration.yes and (other := await _better_tool(case, call)):
-        return Objection("reconsider", f"The user may want {other}, not {call.name}.", score=both)
-    if both < calibration.accept + _RELUCTANCE * reluctant:
+    # A weak no says little by itself. Which tool the model would take instead says more.
+    named = await _tool_wanted(case, call) if wanted < calibration.yes else ""
+    if named and named != call.name:
+        return Objection("reconsider", f"The user may want {named}, not {call.name}.", score=both)
+    both += -_RELUCTANCE if reluctant else _AGREEMENT * bool(named)
+    if both < calibration.accept:
         return Objection("confirm", "It is not clear that the user wants this.", score=both)
     return None
 
 
-async def _better_tool(case: Case, call: Call) -> str | None:
-    """A weak no says little by itself. It counts if the model can name another tool instead."""
+async def _tool_wanted(case: Case, call: Call) -> str:
     made = {each.name for each, _ in case.made} - {call.name}
     tools = [tool for tool in case.view.tools if tool.name not in made]
     if len(tools) > MOST_LISTED:
-        return None
+        return ""
     rivals = [tool for tool in tools if await case.effects.writes(tool)]
-    name = await case.judge.action_wanted(case.view, rivals) if len(rivals) > 1 else ""
-    return name if name and name != call.name else None
+    return await case.judge.action_wanted(case.view, rivals) if len(rivals) > 1 else ""
 
 
 async def consented(case: Case) -> tuple[Call, ...]:

@@ -24,6 +24,7 @@ from weebill.calling.view import View, approver_texts
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message
+from weebill.core.splitting import sentences
 from weebill.core.trimming import trim
 from weebill.models.contract import Reply, Request, Sampling
 from weebill.tools.definition import Tool
@@ -50,7 +51,7 @@ _READING = rf'root ::= "The user " [^\n]{{1,{_SUMMARY_CHARS}}} "\n{_KIND} " {any
 _CONDITIONAL = "Did the user add an if or an unless?"
 _WANTED = "Action: {}\nShould the app do this now?"
 _STATED = "Did the user say that {}?"
-_NAMES = "Did the user name a {}?"
+_NAMES = "Does the message name a {}?"
 _BY_OR_TO = "Change it by {0}, or to {0}?"
 _PICKS = "Fields: {}\nHow does the user pick from the list?"
 _MEANT = "{}\nDoes the user mean this one?"
@@ -267,7 +268,9 @@ class Judge:
         """What the app is for tells an order from a remark: "The money just came in"."""
         few = view.tools if len(view.tools) <= MOST_LISTED else ()
         actions = [Phrases.name(tool.name) for tool in few if await self._writes(tool)]
-        about = " ".join(view.instruction[:_INSTRUCTION_CHARS].split())
+        # A date or a figure of the instruction would be taken for the user's.
+        opening = sentences(view.instruction[:_INSTRUCTION_CHARS])
+        about = " ".join(each.strip() for each in opening if not any(map(str.isdecimal, each)))
         about += f" It can: {', '.join(actions)}." if actions else ""
         return Message("user", f"App: {about.strip() or 'Another one.'}\n{conversation_text(view)}")
 

@@ -36,6 +36,7 @@ _MOST_CALLS = 12
 _MOST_TOKENS = 1024
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _LINE = re.compile(rf"\s*{_CALL}: ([\w.:/-]+)\(")
+_LANGUAGE = re.compile(rf"^({_ASK}|{_REPLY}) (?:in?|in \w*)?$")
 _KEY = re.compile(r"(?:, )?([^=()]+)=")
 
 _RULES = """\
@@ -54,7 +55,7 @@ _EXAMPLES = tuple(
         "Setz Schüler 31 auf vier Stunden.",
         "Plan: The id is given, so set it.\nCall: set_lessons(pupil_id=31, lessons=4)",
         "Result: ok",
-        "Plan: Done.\nReply: Schüler 31 hat jetzt 4 Stunden.",
+        "Plan: Done.\nReply in German: Schüler 31 hat jetzt 4 Stunden.",
         "Could you give Lumi 2 more lessons?",
         'Plan: I have only a name, so find the id.\nCall: find_pupil(name="Lumi")',
         'Result: {"pupil_id": 67, "lessons": 5}',
@@ -82,7 +83,7 @@ _EXAMPLES = tuple(
     )
 )
 _ANEW = "That was an example. Now a new conversation begins, with other functions."
-_MADE_UP = re.compile(rf"\n(?:{'|'.join((_PLAN, *_MOVES))}|Result):")
+_MADE_UP = re.compile(rf"\n(?:{'|'.join((_PLAN, *_MOVES))}|Result)(?: in \w+)?:")
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _UNSETTLED = re.compile(r"\s*(?:(?<=\n)[A-Z][a-z]{0,5})?\Z")
 _SUM = re.compile(r" ([-+*/]) (\d+(?:\.\d+)?)(%?)")
@@ -130,7 +131,7 @@ class Transcript(Proposer):
             own = [Message("system", told)]
         else:
             own = [Message("system", _RULES), *_EXAMPLES, Message("user", f"{_ANEW}\n\n{told}")]
-        messages = [*own, *_as_transcript(_reminded(view), self._plans)]
+        messages = [*own, *_as_transcript(view.messages, self._plans)]
         sampling = self.link.sampling
         limit = sampling.max_tokens + _PLAN_TOKENS if sampling.max_tokens else _MOST_TOKENS
         return Request(
@@ -165,6 +166,7 @@ class _Reader:
             if self._held:
                 self.opening = self.opening or piece
             head, colon, rest = self._held.partition(":")
+            head = _LANGUAGE.sub(r"\1", head)
             if not colon and any(move.startswith(head.strip()) for move in (_PLAN, *_MOVES)):
                 return False
             # A server that ignores the grammar sends bare words.
@@ -205,15 +207,6 @@ def call_lines(calls: Iterable[str]) -> str:
 
 def spoken(words: str, *, asks: bool) -> str:
     return f"{_ASK if asks else _REPLY}: {words}"
-
-
-def _reminded(view: View) -> Iterator[Message]:
-    """A result leads away from the user's language, so each of this turn's names it again."""
-    yield from view.past
-    for message in view.turn:
-        reminds = view.language and message.role == "tool"
-        content = f"{message.content}\n(The user writes {view.language}.)"
-        yield dataclasses.replace(message, content=content) if reminds else message
 
 
 def _as_transcript(messages: Iterable[Message], plans: dict[str, str]) -> Iterator[Message]:
