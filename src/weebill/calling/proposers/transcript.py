@@ -137,7 +137,7 @@ class Transcript(Proposer):
         return Request(
             prompts.conversation("", messages),
             opening=tuple(own if view.fixed else own[:-1]) or None,
-            grammar=_grammar(moves, plans=not taught),
+            grammar=_grammar(moves, plans=not taught, foreign=bool(view.language)),
             sampling=dataclasses.replace(sampling, max_tokens=limit, thinking=False),
             alternatives=ALTERNATIVES if self.link.capabilities.probabilities else 0,
         )
@@ -238,14 +238,16 @@ def _calendar(view: View) -> str:
     return f"{opening} {', '.join(f'{day:%A} {day}' for day in days)}."
 
 
-def _grammar(moves: Moves, *, plans: bool) -> str:
+def _grammar(moves: Moves, *, plans: bool, foreign: bool) -> str:
     grammar, steps = Grammar(), []
     if moves.tools:
         calls = " | ".join(_call_expression(grammar, tool) for tool in moves.tools)
         call = grammar.rule(f"{literal(f'{_CALL}: ')} ({calls})")
         steps.append(rf'{call} ("\n" {call}){{0,{_MOST_CALLS - 1}}} ("\n" [^C]?)?')
     allowed = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
-    steps += [rf"{literal(f'{move}:')} [^\x00]+" for move in allowed]
+    # After a plan in English, a model keeps to another language only if it has just named it.
+    language = '" in " [A-Z] [a-z]{2,14}' if plans and foreign else ""
+    steps += [rf'{literal(move)} {language} ":" [^\x00]+' for move in allowed]
     start = f"{_PLAN}:{_AIMS[moves.aim]}"
     plan = rf'{literal(start)} [^\n]{{0,{_PLAN_CHARS}}} "\n"' if plans else ""
     return grammar.text(f"{plan} ({' | '.join(steps)})")
