@@ -219,6 +219,6 @@ def _summary(report: Report) -> str:
         *report.remarks,
         f"{report.base} was taught {report.lessons} lessons on the {report.device}. "
         f"All of it took {report.minutes:.1f} minutes.",
-        f"Use it with Agent(model={report.model!r}).",
+        f"It is in {report.model}, which `model=` and --model take.",
     ]
     return "\n".join([table, "", *lines] if report.before.cases else lines)
