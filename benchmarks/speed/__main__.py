@@ -11,7 +11,8 @@ import click
 from benchmarks.speed.figures import MEASURES, Setting
 from benchmarks.speed.timing import HEADING, raw_speed
 from weebill import engine
-from weebill.engine import EmbeddedModel, library
+from weebill.engine import EmbeddedModel
+from weebill.engine.weights import library
 
 
 @click.command(context_settings={"show_default": True})

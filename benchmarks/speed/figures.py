@@ -19,7 +19,8 @@ from benchmarks.suites import SPLITS, tasks_of
 from benchmarks.tasks.task import Task
 from weebill import Agent, engine
 from weebill.calling.request.descriptions import call_text
-from weebill.engine import EmbeddedModel, builds, names, prompt_store
+from weebill.engine import EmbeddedModel, names
+from weebill.engine.process import builds, prompt_store
 from weebill.evals import Record
 from weebill.evals.results import results_file
 from weebill.events import Usage

@@ -8,7 +8,8 @@ from unittest import mock
 
 from weebill import engine
 from weebill.core.jsonable import Json
-from weebill.engine import EmbeddedModel, command
+from weebill.engine import EmbeddedModel
+from weebill.engine.process import command
 
 READ, _WRITTEN = 128, 16
 

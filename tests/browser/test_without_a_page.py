@@ -7,7 +7,7 @@ import pytest
 from weebill.browser import providers
 from weebill.browser.build import bundle
 from weebill.browser.service import Service
-from weebill.cli.web_models import locate_model
+from weebill.cli.commands.web_models import locate_model
 from weebill.errors import ModelUnavailable, UsageError
 from weebill.models import OpenAICompatible
 from weebill.models.registry import ModelOptions

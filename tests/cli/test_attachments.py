@@ -6,7 +6,7 @@ import docx
 import pytest
 from storage.samples import pdf
 
-from weebill.cli.attachments import Document, as_typed
+from weebill.cli.inputs.attachments import Document, as_typed
 from weebill.testing import FakeServer
 
 PNG = b"\x89PNG\r\n\x1a\n" + bytes(20)

@@ -9,8 +9,8 @@ import psutil
 import pytest
 from cli.terminal import Terminal
 
-from weebill.cli import input_history
-from weebill.cli.output import Output
+from weebill.cli.display.output import Output
+from weebill.cli.repl import input_history
 from weebill.testing import FakeServer, call
 
 UP, CTRL_C, CTRL_D, CTRL_R = "\x1b[A", "\x03", "\x04", "\x12"

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from rich.console import Console
 
-from weebill.cli.answers import MarkdownAnswer
+from weebill.cli.display.answers import MarkdownAnswer
 
 REPLY = """# Tides
 

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from weebill import trace
-from weebill.cli import logs
+from weebill.cli.conversation import logs
 
 
 def test_a_session_goes_on_where_it_was_and_can_be_deleted(desk, weebill, home):

@@ -6,8 +6,8 @@ from engine.fake_hub import FakeHub
 from engine.toy import write_checkpoint
 
 from weebill import engine
-from weebill.engine import library
 from weebill.engine.convert import convert
+from weebill.engine.weights import library
 
 
 @pytest.fixture
@@ -68,7 +68,7 @@ def hub(home, toy_original, checkpoint, monkeypatch):
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("HF_ENDPOINT", server.url)
     monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(home.parent / "hf"))
-    monkeypatch.setattr("weebill.engine.hub._PAUSES", (0, 0, 0))
+    monkeypatch.setattr("weebill.engine.downloads.hub._PAUSES", (0, 0, 0))
     yield server
     server.proceed.set()
     server.shutdown()

@@ -6,8 +6,8 @@ import pytest
 
 from weebill import engine
 from weebill.engine import names
-from weebill.engine.checkpoints import fetch_checkpoint
 from weebill.engine.convert.adapter import Adapter
+from weebill.engine.downloads.checkpoints import fetch_checkpoint
 from weebill.errors import DownloadRequired
 from weebill.models.catalogue import Entry
 from weebill.models.taught import Taught

@@ -22,7 +22,10 @@ from packaging.requirements import Requirement
 
 from weebill import engine
 from weebill.core.errors import DownloadRequired, ModelUnavailable
-from weebill.engine import EmbeddedModel, builds, cores, releases, trials
+from weebill.engine import EmbeddedModel
+from weebill.engine.downloads import releases
+from weebill.engine.hardware import cores
+from weebill.engine.process import build_trials, builds
 from weebill.models import availability
 from weebill.models.catalogue import EMBEDDER
 
@@ -73,7 +76,7 @@ def publish(hub, tmp_path, monkeypatch):
 @pytest.fixture
 def tried(monkeypatch):
     """Trials are run, but their speeds are set: any other build is twice as fast as the wheel."""
-    real, servers = trials._try, []
+    real, servers = build_trials._try, []
 
     async def scripted(name, settings, build):
         servers.append(build.server)
@@ -81,7 +84,7 @@ def tried(monkeypatch):
         assert trial.fault or trial.reads > 0 < trial.writes
         return dataclasses.replace(trial, reads=80 if build.server else 40, writes=10)
 
-    monkeypatch.setattr(trials, "_try", scripted)
+    monkeypatch.setattr(build_trials, "_try", scripted)
     return servers
 
 
@@ -116,7 +119,9 @@ async def test_a_release_comes_with_the_first_model_and_is_tried_once(
 
     Path(tried[1]).write_text(CRASHING)  # As a new driver might make it.
     monkeypatch.setattr(
-        trials, "remembered", lambda *_: [trials.Trial(t, 9, 9) for t in tried[::-1]]
+        build_trials,
+        "remembered",
+        lambda *_: [build_trials.BuildTrial(t, 9, 9) for t in tried[::-1]],
     )
     engine.stop()
     assert await works(EmbeddedModel(GGUF))
@@ -177,10 +182,15 @@ async def test_a_server_on_the_path_is_considered(toy, tried, monkeypatch):
 
 
 def test_the_wheel_has_to_be_clearly_beaten():
-    wheel = trials.Trial(None, 40, 10)
-    assert trials.best_first([wheel, trials.Trial("near", 42, 10.5)])[0] is wheel
-    assert trials.best_first([wheel, trials.Trial("slow to write", 80, 4)])[0] is wheel
-    assert trials.best_first([wheel, trials.Trial("fast", 80, 9)])[0].server == "fast"
+    wheel = build_trials.BuildTrial(None, 40, 10)
+    assert build_trials.best_first([wheel, build_trials.BuildTrial("near", 42, 10.5)])[0] is wheel
+    assert (
+        build_trials.best_first([wheel, build_trials.BuildTrial("slow to write", 80, 4)])[0]
+        is wheel
+    )
+    assert (
+        build_trials.best_first([wheel, build_trials.BuildTrial("fast", 80, 9)])[0].server == "fast"
+    )
 
 
 @pytest.mark.parametrize(

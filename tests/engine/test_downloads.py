@@ -11,7 +11,8 @@ from models.wire import deaf_address
 
 from weebill import engine
 from weebill.core.errors import DownloadRequired, ModelUnavailable, UsageError
-from weebill.engine import DoesNotFit, DownloadFailed, EmbeddedModel, library
+from weebill.engine import DoesNotFit, DownloadFailed, EmbeddedModel
+from weebill.engine.weights import library
 from weebill.models import availability
 from weebill.models.catalogue import CATALOGUE, DEFAULT, EMBEDDER, FALLBACK
 
@@ -33,7 +34,7 @@ async def held_download(hub):
 
 @pytest.fixture(autouse=True)
 def _every_report(monkeypatch):
-    monkeypatch.setattr("weebill.engine.install._REPORT_SECONDS", 0.001)
+    monkeypatch.setattr("weebill.engine.downloads.install._REPORT_SECONDS", 0.001)
 
 
 async def test_without_consent_the_error_names_the_size_and_the_command(hub, home):

@@ -5,7 +5,7 @@ import math
 import pytest
 
 from weebill import engine
-from weebill.engine import library
+from weebill.engine.weights import library
 from weebill.storage import MemoryStore
 
 pytestmark = pytest.mark.real_model

@@ -29,8 +29,8 @@ from weebill.core.errors import ContextOverflow, QueueFull
 from weebill.core.messages import Media, Message
 from weebill.engine import EmbeddedModel
 from weebill.engine.convert import convert
-from weebill.engine.gate import Gate
-from weebill.engine.header import read_header
+from weebill.engine.fair_queue import FairQueue
+from weebill.engine.weights.gguf_header import read_header
 from weebill.models import Progress, Request, Sampling
 
 
@@ -86,7 +86,7 @@ async def test_the_window_is_as_asked_up_to_what_was_trained(toy, monkeypatch):
 
 
 async def test_waiting_is_progress_and_a_full_queue_is_an_error(toy, monkeypatch):
-    monkeypatch.setattr("weebill.engine.link._BEAT_SECONDS", 0.01)
+    monkeypatch.setattr("weebill.engine.process.connection._BEAT_SECONDS", 0.01)
     model = EmbeddedModel(toy, queue=1)
     await model.prepare()
     running = the_engine()
@@ -108,7 +108,7 @@ async def test_waiting_for_another_process_is_progress_and_ends_when_it_dies(
     smollm, tmp_path, monkeypatch
 ):
     monkeypatch.setenv("WEEBILL_MEMORY", "380MB")  # One slot.
-    monkeypatch.setattr("weebill.engine.link._BEAT_SECONDS", 0.01)
+    monkeypatch.setattr("weebill.engine.process.connection._BEAT_SECONDS", 0.01)
     source = f"""
         from weebill.core.messages import Message
         from weebill.models import Request
@@ -130,7 +130,7 @@ async def test_waiting_for_another_process_is_progress_and_ends_when_it_dies(
 
 
 async def test_the_gate_keeps_its_order_and_loses_no_place_to_a_cancel():
-    gate, entered = Gate("model", 1), []
+    gate, entered = FairQueue("model", 1), []
 
     async def enter(number):
         async with gate.place():

@@ -6,7 +6,8 @@ import pytest
 from engine.helpers import ENDLESS, request, the_engine, until, works
 
 from weebill import engine
-from weebill.engine import DoesNotFit, EmbeddedModel, machine
+from weebill.engine import DoesNotFit, EmbeddedModel
+from weebill.engine.hardware import machine
 from weebill.models import availability
 
 GB = 1_000_000_000
@@ -76,7 +77,7 @@ async def test_the_longest_idle_engine_makes_room(toy, tmp_path, monkeypatch):
 @pytest.mark.real_model
 async def test_an_engine_at_work_is_not_pushed_out(smollm, toy, monkeypatch):
     monkeypatch.setenv("WEEBILL_MEMORY", "380MB")
-    monkeypatch.setattr("weebill.engine.launch._ROOM_SECONDS", 4)
+    monkeypatch.setattr("weebill.engine.process.launch._ROOM_SECONDS", 4)
     model = EmbeddedModel(smollm)
     async with contextlib.aclosing(model.generate(request(grammar=ENDLESS, max_tokens=None))) as on:
         await anext(on)
@@ -84,7 +85,7 @@ async def test_an_engine_at_work_is_not_pushed_out(smollm, toy, monkeypatch):
         assert await model.embedder() is None
         with pytest.raises(DoesNotFit, match="smollm2-135m is in use"):
             await EmbeddedModel(toy).prepare()
-        monkeypatch.setattr("weebill.engine.launch._ROOM_SECONDS", 120)
+        monkeypatch.setattr("weebill.engine.process.launch._ROOM_SECONDS", 120)
         patient = asyncio.create_task(works(EmbeddedModel(toy)))
     assert await patient
     assert the_engine().model == "toy"

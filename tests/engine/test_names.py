@@ -9,7 +9,7 @@ from weebill import engine
 from weebill.core.errors import EngineError, ModelUnavailable, UsageError
 from weebill.engine import EmbeddedModel, names
 from weebill.engine.convert import convert
-from weebill.engine.header import read_header
+from weebill.engine.weights.gguf_header import read_header
 from weebill.models import availability
 
 

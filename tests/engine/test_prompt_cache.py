@@ -13,7 +13,8 @@ from engine.helpers import ask_engine, request, the_engine
 from weebill import Agent, engine, tool
 from weebill.core.errors import ModelError
 from weebill.core.messages import Message
-from weebill.engine import EmbeddedModel, prompt_store
+from weebill.engine import EmbeddedModel
+from weebill.engine.process import prompt_store
 from weebill.fleet import run_batch
 from weebill.models.http import HttpTransport
 

@@ -59,7 +59,7 @@ async def test_the_engine_is_private(toy, server):
 
 
 async def test_without_unix_sockets_it_listens_on_loopback(toy, monkeypatch):
-    monkeypatch.setattr("weebill.engine.launch._UNIX_SOCKETS", False)
+    monkeypatch.setattr("weebill.engine.process.launch._UNIX_SOCKETS", False)
     assert await works(EmbeddedModel(toy))
     connections = psutil.Process(the_engine().server_pid).net_connections("inet")
     assert {connection.laddr.ip for connection in connections} == {"127.0.0.1"}
@@ -68,7 +68,7 @@ async def test_without_unix_sockets_it_listens_on_loopback(toy, monkeypatch):
 async def test_no_proxy_is_used(toy, hub, monkeypatch):
     for name in ("HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"):
         monkeypatch.setenv(name, hub.url)
-    monkeypatch.setattr("weebill.engine.launch._UNIX_SOCKETS", False)
+    monkeypatch.setattr("weebill.engine.process.launch._UNIX_SOCKETS", False)
     assert await works(EmbeddedModel(toy))
     assert hub.requests == []
 
@@ -176,7 +176,7 @@ async def test_a_death_in_mid_reply_is_a_clear_error_and_the_next_run_works(smol
 
 
 async def test_a_frozen_engine_sends_no_heartbeat(toy, monkeypatch):
-    monkeypatch.setattr("weebill.engine.link._BEAT_SECONDS", 0.01)
+    monkeypatch.setattr("weebill.engine.process.connection._BEAT_SECONDS", 0.01)
     model = EmbeddedModel(toy)
     await model.prepare()
     os.kill(the_engine().server_pid, signal.SIGSTOP)

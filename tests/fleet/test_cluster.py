@@ -9,7 +9,7 @@ from weebill import Agent
 from weebill.cli import main
 from weebill.errors import UsageError
 from weebill.fleet import ClusterError, run_batch_sync
-from weebill.fleet.worker import Parcel, Worker, pack
+from weebill.fleet.worker import AppBundle, Worker, pack
 from weebill.testing import ScriptedModel
 
 APP = """
@@ -102,7 +102,7 @@ async def test_a_node_without_the_files_gets_the_app_and_its_neighbours(tmp_path
         del sys.modules[name.removesuffix(".py")]
 
     worker = Worker()
-    await worker.load(Parcel(source, None))
+    await worker.load(AppBundle(source, None))
 
     assert (await worker.call(lambda app: app.run("hi"))).text == "bye"
 

@@ -11,7 +11,7 @@ from models.real_templates import real_template
 from weebill import Agent, Tool, engine
 from weebill.core.messages import Call, Message
 from weebill.engine.convert import convert
-from weebill.engine.link import http_to
+from weebill.engine.process.connection import http_to
 from weebill.errors import ModelError
 from weebill.models import CallbackModel, Request, Sampling, ToolSpec
 from weebill.models.llamacpp import LlamaCpp

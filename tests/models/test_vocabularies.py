@@ -9,8 +9,8 @@ from models.real_templates import real_template, real_vocabulary
 
 from weebill import Agent, engine
 from weebill.core.messages import Call, Message
-from weebill.engine.header import _Cursor
-from weebill.engine.link import http_to
+from weebill.engine.process.connection import http_to
+from weebill.engine.weights.gguf_header import _Cursor
 from weebill.models import Request, Sampling, ToolSpec
 from weebill.models.llamacpp import LlamaCpp
 

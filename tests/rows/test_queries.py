@@ -3,7 +3,7 @@
 import pytest
 
 from weebill import Agent, tool
-from weebill.rows.columns import Table
+from weebill.rows.columns import QueryTable
 from weebill.rows.tool import query_tool
 from weebill.testing import ScriptedModel, call
 from weebill.tools import call_tool
@@ -20,7 +20,7 @@ ROWS = [
 
 
 async def ask(names=NAMES, rows=ROWS, /, **arguments):
-    record = await call_tool(query_tool("q", "", Table.of(names, lambda: rows)), arguments)
+    record = await call_tool(query_tool("q", "", QueryTable.of(names, lambda: rows)), arguments)
     return record.result
 
 
@@ -151,7 +151,7 @@ async def test_cells_that_are_no_numbers_are_reported():
 
 def test_parameters_are_ascii_and_offer_the_real_values():
     rows = [("x", 1, "a", n) for n in range(4)]
-    made = query_tool("q", "", Table.of(["get", "金額", "Größe (m)", "id"], lambda: rows))
+    made = query_tool("q", "", QueryTable.of(["get", "金額", "Größe (m)", "id"], lambda: rows))
     fields = made.parameters["properties"]
     assert list(fields) == [
         "get",

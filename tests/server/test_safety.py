@@ -152,10 +152,10 @@ def test_the_applications_own_error_stays_in_the_log(connect, caplog):
 
 
 def test_a_request_starts_no_download_and_names_no_file_or_address(connect, monkeypatch, tmp_path):
-    from weebill.engine import parcel
+    from weebill.engine.downloads import repository_files
 
     looked_up = []
-    monkeypatch.setattr(parcel, "look_up", looked_up.append)
+    monkeypatch.setattr(repository_files, "look_up", looked_up.append)
     monkeypatch.setenv("WEEBILL_HOME", str(tmp_path))
     monkeypatch.setenv("WEEBILL_DOWNLOAD", "yes")
     (file := tmp_path / "private.gguf").write_bytes(b"GGUF")

@@ -3,7 +3,7 @@ import json
 from click.testing import CliRunner
 from teaching.toys import weighing, write_base
 
-from weebill.engine.header import read_whole_header
+from weebill.engine.weights.gguf_header import read_whole_header
 from weebill.teaching import __main__ as command
 from weebill.teaching import general
 

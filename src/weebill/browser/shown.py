@@ -34,7 +34,7 @@ UNSHOWN = ("draft", "thinking", "step_end")
 
 
 @dataclass
-class Record:
+class TurnRecord:
     """What is stored of a turn, beside the session."""
 
     id: str
@@ -63,7 +63,7 @@ class Record:
 
 @dataclass
 class ShownTurn:
-    record: Record
+    record: TurnRecord
     key: str | None
     """None if the record is not stored, but made from the session."""
     messages: Sequence[Message]
@@ -180,22 +180,22 @@ class Shown:
     async def _keys(self) -> list[str]:
         return sorted(await self._store.keys())
 
-    async def _read(self, key: str) -> Record | None:
+    async def _read(self, key: str) -> TurnRecord | None:
         try:
-            record = Record(**json.loads(await self._store.get(key) or ""))
+            record = TurnRecord(**json.loads(await self._store.get(key) or ""))
         except (ValueError, TypeError):
             log.debug("The record %s is gone or damaged, so the session is shown", key)
             return None
         return record if record.version == _FORMAT_VERSION else None
 
-    def _merged(self, records: list[tuple[str, Record]], number: int) -> list[ShownTurn]:
+    def _merged(self, records: list[tuple[str, TurnRecord]], number: int) -> list[ShownTurn]:
         history = self.session.history if self.session else []
         starts = [at for at, message in enumerate(history) if message.role == "user"]
         logged = [history[a:b] for a, b in itertools.pairwise([*starts, len(history)])]
 
         def unrecorded(first: int, end: int) -> Iterator[ShownTurn]:
             for n, messages in enumerate(logged[first:end], first):
-                yield ShownTurn(Record(f"logged-{n}", messages[0].content, n), None, messages)
+                yield ShownTurn(TurnRecord(f"logged-{n}", messages[0].content, n), None, messages)
 
         turns: list[ShownTurn] = []
         for at, (key, record) in enumerate(records):

@@ -12,7 +12,7 @@ from typing import Any
 
 from weebill.browser import tabs
 from weebill.browser.bridge import call_page
-from weebill.browser.shown import Record, Shown, ShownTurn
+from weebill.browser.shown import Shown, ShownTurn, TurnRecord
 from weebill.core.errors import ModelError, SessionConflict, WeebillError
 from weebill.core.events import RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json
@@ -134,7 +134,7 @@ class Attempt:
                 raise _moved_on()
             question = "" if isinstance(input, Retry) else user_message(input).content
             private = bool(last and last.record.private)
-            record = Record(chat.id if chat else _new_id(), question, self.shown.asked, private)
+            record = TurnRecord(chat.id if chat else _new_id(), question, self.shown.asked, private)
             record.allowed = last.record.allowed if last else []
             return ShownTurn(record, None, ()), input
         last.record.events = last.events()

@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from weebill.cli.output import Invocation, wrapped
+from weebill.cli.display.output import Invocation, wrapped
 from weebill.cli.root import ReaderLeft, root
 from weebill.core.arguments import switch
 from weebill.core.errors import FormatError, UsageError, WeebillError

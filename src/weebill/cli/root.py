@@ -7,7 +7,7 @@ import importlib
 import click
 
 import weebill
-from weebill.cli.output import format_options
+from weebill.cli.display.output import format_options
 
 # section -> command -> (its module, its line in the help)
 SECTIONS = {
@@ -66,7 +66,7 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
-        module = importlib.import_module(f"weebill.cli.{COMMANDS[cmd_name][0]}")
+        module = importlib.import_module(f"weebill.cli.commands.{COMMANDS[cmd_name][0]}")
         commands = (value for value in vars(module).values() if isinstance(value, click.Command))
         return next(command for command in commands if command.name == cmd_name)
 

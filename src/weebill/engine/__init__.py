@@ -1,13 +1,13 @@
 """Models on this device: consent and download, conversion, and the supervised llama.cpp engine."""
 
-from weebill.engine.consent import progress_bar
 from weebill.engine.doctor import Finding, diagnose
+from weebill.engine.downloads.consent import progress_bar
 from weebill.engine.embedder import provide_embedder
 from weebill.engine.errors import DoesNotFit, DownloadFailed
-from weebill.engine.library import Installed, installed
 from weebill.engine.model import EmbeddedModel
+from weebill.engine.process.records import Engine, running, stop
 from weebill.engine.pulling import pull, remove
-from weebill.engine.records import Engine, running, stop
+from weebill.engine.weights.library import Installed, installed
 from weebill.models.contract import Model
 from weebill.models.registry import ModelOptions
 

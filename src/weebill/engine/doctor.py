@@ -12,21 +12,13 @@ from functools import partial
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelUnavailable, WeebillError
 from weebill.core.paths import runtime_dir
-from weebill.engine import (
-    budget,
-    builds,
-    consent,
-    hub,
-    library,
-    machine,
-    prompt_store,
-    records,
-    releases,
-    trials,
-)
+from weebill.engine.downloads import consent, hub, releases
 from weebill.engine.errors import size_text
-from weebill.engine.header import read_whole_header
-from weebill.engine.settings import DEFAULT_WINDOW, Settings
+from weebill.engine.hardware import machine
+from weebill.engine.process import budget, build_trials, builds, prompt_store, records
+from weebill.engine.settings import DEFAULT_WINDOW, EngineSettings
+from weebill.engine.weights import library
+from weebill.engine.weights.gguf_header import read_whole_header
 from weebill.models.addresses import without_secrets
 from weebill.models.catalogue import EMBEDDER, EMBEDDERS
 
@@ -106,9 +98,9 @@ def _embedder() -> str:
 
 def _model(model: library.Installed) -> str:
     facts = [f"{model.path}, {size_text(read_whole_header(model.path).size)}"]
-    usual = Settings(model=model.path.resolve(), window=DEFAULT_WINDOW)
-    tried = trials.remembered(usual, builds.at_hand()) or []
-    for place, trial in enumerate(trials.best_first(tried)):
+    usual = EngineSettings(model=model.path.resolve(), window=DEFAULT_WINDOW)
+    tried = build_trials.remembered(usual, builds.at_hand()) or []
+    for place, trial in enumerate(build_trials.best_first(tried)):
         speeds = f"reads {trial.reads:.0f} and writes {trial.writes:.0f} tokens a second"
         name = builds.Build(trial.server).name
         facts.append(f"{name} {speeds}" if place else f"runs on {name}, which {speeds}")

@@ -8,9 +8,10 @@ from pathlib import Path
 
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import DownloadRequired, ModelError
-from weebill.engine import builds, library
-from weebill.engine.link import Link, link_to
-from weebill.engine.settings import Settings, number_from_environment
+from weebill.engine.process import builds
+from weebill.engine.process.connection import EngineConnection, link_to
+from weebill.engine.settings import EngineSettings, number_from_environment
+from weebill.engine.weights import library
 from weebill.models.catalogue import EMBEDDERS, Entry
 from weebill.models.contract import Embedder
 from weebill.models.markers import Markers
@@ -23,7 +24,7 @@ _MARKERS = Markers(("[CLS]", "[SEP]", "[PAD]", "[UNK]", "[MASK]", "<pad>", "<unk
 
 
 class EmbeddedEmbedder:
-    def __init__(self, entry: Entry, settings: Settings) -> None:
+    def __init__(self, entry: Entry, settings: EngineSettings) -> None:
         self.name = entry.repo.partition("/")[2]
         self._entry = entry
         self._settings = settings
@@ -43,7 +44,7 @@ class EmbeddedEmbedder:
         return vectors, tokens
 
 
-async def _fitted(link: Link, text: str) -> str | list[int]:
+async def _fitted(link: EngineConnection, text: str) -> str | list[int]:
     """The text, or its first tokens if it may be too long."""
     text = _MARKERS.defuse(text[:_MOST_CHARACTERS]) or " "
     # Normalising can make several tokens of one sign, such as ㍿.
@@ -85,7 +86,7 @@ async def open_embedder(name: str) -> EmbeddedEmbedder:
 
 async def _started(path: Path, server: str | os.PathLike[str] | None) -> EmbeddedEmbedder:
     build, *_ = await call_blocking(lambda: builds.at_hand(server), own_thread=True)
-    settings = Settings(
+    settings = EngineSettings(
         model=path.resolve(),
         window=_WINDOW,
         threads=number_from_environment("WEEBILL_THREADS", 1),

@@ -11,18 +11,20 @@ from pathlib import Path
 from weebill.core.arguments import check_count, switch
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import EngineError, ModelUnavailable, UsageError, WeebillError
-from weebill.engine import budget, builds, library, names, prompt_store, trials
+from weebill.engine import names
 from weebill.engine.embedder import start_embedder
-from weebill.engine.header import Header, read_header, read_whole_header
-from weebill.engine.link import EngineTransport, Link, link_to
+from weebill.engine.process import budget, build_trials, builds, prompt_store
+from weebill.engine.process.connection import EngineConnection, EngineTransport, link_to
 from weebill.engine.pulling import availability_of, obtain
 from weebill.engine.settings import (
     DEFAULT_WINDOW,
     SMALLEST_WINDOW,
-    Settings,
+    EngineSettings,
     identity,
     number_from_environment,
 )
+from weebill.engine.weights import library
+from weebill.engine.weights.gguf_header import GgufHeader, read_header, read_whole_header
 from weebill.models.catalogue import CATALOGUE, EMBEDDERS, Entry
 from weebill.models.contract import (
     Availability,
@@ -43,14 +45,14 @@ _NOT_FOR_CHAT = {"bert": "an embedding model", "clip": "a projector; pass it as 
 
 @dataclass(frozen=True)
 class _Loaded:
-    link: Link
+    link: EngineConnection
     adapter: LlamaCpp
     capabilities: Capabilities
 
 
 # A run may make its model anew from a name, so what is slow to learn is kept here.
-_headers: dict[tuple[Path, tuple[int, int]], Header] = {}
-_loaded: dict[tuple[Link, str, int], _Loaded] = {}
+_headers: dict[tuple[Path, tuple[int, int]], GgufHeader] = {}
+_loaded: dict[tuple[EngineConnection, str, int], _Loaded] = {}
 
 
 class EmbeddedModel(Model):
@@ -199,9 +201,9 @@ class EmbeddedModel(Model):
         builds.check_installed(found[0])
         return found
 
-    async def _started(self, name: str, settings: Settings) -> Link:
+    async def _started(self, name: str, settings: EngineSettings) -> EngineConnection:
         """A build that passed its trial may fail later, as after a change of drivers."""
-        for build in await trials.ranked(name, settings, await self._builds()):
+        for build in await build_trials.ranked(name, settings, await self._builds()):
             link = link_to(name, dataclasses.replace(settings, server=build.server))
             try:
                 await link.engine()
@@ -212,14 +214,14 @@ class EmbeddedModel(Model):
         await call_blocking(lambda: builds.check_libraries(build), own_thread=True)
         raise failure
 
-    def _settings(self, path: Path, header: Header) -> Settings:
+    def _settings(self, path: Path, header: GgufHeader) -> EngineSettings:
         if header.architecture in _NOT_FOR_CHAT:
             kind = _NOT_FOR_CHAT[header.architecture]
             raise ModelUnavailable(f"{path} cannot chat: it is {kind}.")
         window = self._window or number_from_environment("WEEBILL_WINDOW", SMALLEST_WINDOW)
         window = window or DEFAULT_WINDOW
         projector = Path(self._projector) if self._projector else library.projector_beside(path)
-        return Settings(
+        return EngineSettings(
             model=Path(os.path.realpath(path)),
             window=min(window, header.trained_window or window),
             threads=self._threads or number_from_environment("WEEBILL_THREADS", 1),
@@ -239,7 +241,7 @@ def _without_false_certainty(event: ModelEvent) -> ModelEvent:
     return event
 
 
-async def _header(path: Path, *, whole: bool = False) -> Header:
+async def _header(path: Path, *, whole: bool = False) -> GgufHeader:
     key = (path, identity(path))
     if whole or key not in _headers:
         read = read_whole_header if whole else read_header
@@ -257,7 +259,7 @@ def _template_source(template: str | os.PathLike[str] | None) -> str | None:
 
 
 def _capabilities(
-    probed: Capabilities, source: Entry | Path, header: Header, settings: Settings
+    probed: Capabilities, source: Entry | Path, header: GgufHeader, settings: EngineSettings
 ) -> Capabilities:
     """What the engine says of the model, corrected by what the catalogue knows."""
     listed = source.name if isinstance(source, Entry) and source.download_bytes else ""

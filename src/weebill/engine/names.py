@@ -6,7 +6,8 @@ import re
 from pathlib import Path
 
 from weebill.core.errors import ModelUnavailable, UsageError
-from weebill.engine import budget, library
+from weebill.engine.process import budget
+from weebill.engine.weights import library
 from weebill.models import catalogue
 from weebill.models.catalogue import CATALOGUE, EMBEDDERS, Entry
 

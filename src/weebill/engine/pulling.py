@@ -11,25 +11,17 @@ from filelock import Timeout
 
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelError, ModelUnavailable, UsageError
-from weebill.engine import (
-    budget,
-    builds,
-    consent,
-    install,
-    library,
-    locks,
-    names,
-    parcel,
-    records,
-    releases,
-)
-from weebill.engine.builds import Server
+from weebill.engine import names
+from weebill.engine.downloads import consent, install, releases, repository_files
+from weebill.engine.downloads.releases import Release
+from weebill.engine.downloads.repository_files import RepositoryFiles
 from weebill.engine.embedder import locate_embedder
 from weebill.engine.errors import DownloadFailed, size_text
-from weebill.engine.header import read_whole_header
-from weebill.engine.library import Installed
-from weebill.engine.parcel import Parcel
-from weebill.engine.releases import Release
+from weebill.engine.process import budget, builds, records
+from weebill.engine.process.builds import NamedServer
+from weebill.engine.weights import library, locks
+from weebill.engine.weights.gguf_header import read_whole_header
+from weebill.engine.weights.library import Installed
 from weebill.models.catalogue import EMBEDDER, EMBEDDERS, FALLBACK, Entry
 from weebill.models.contract import Availability, Notify, ignore
 from weebill.models.registry import named_default
@@ -78,7 +70,7 @@ async def pull_weights(
 
 
 async def obtain(
-    entry: Entry, *, is_default: bool, download: bool | None, server: Server, notify: Notify
+    entry: Entry, *, is_default: bool, download: bool | None, server: NamedServer, notify: Notify
 ) -> tuple[Entry, Path]:
     """Download a model that a run needs, if somebody agrees."""
     folder, since = library.own_folder(), time.monotonic()
@@ -102,7 +94,7 @@ async def obtain(
         return found
 
 
-async def availability_of(entry: Entry, *, is_default: bool, server: Server) -> Availability:
+async def availability_of(entry: Entry, *, is_default: bool, server: NamedServer) -> Availability:
     """For a model that is not on disk."""
     for each in (entry, FALLBACK) if is_default else (entry,):
         if locks.is_downloading(library.own_folder(), each.name):
@@ -143,15 +135,15 @@ def _including(release: Release | None) -> str:
     return f", with {size_text(release.size)} for the engine {releases.NAME}" if release else ""
 
 
-async def _download_bytes(entry: Entry, server: Server) -> tuple[int, Release | None]:
+async def _download_bytes(entry: Entry, server: NamedServer) -> tuple[int, Release | None]:
     """All that is left to fetch, and the engine among it. Raises if it could not be used anyway."""
     consent.check_online(entry.name)
     await call_blocking(lambda: builds.check_one_will_run(server), own_thread=True)
     release = await call_blocking(lambda: builds.release_to_fetch(server), own_thread=True)
-    sized: Entry | Parcel = entry
+    sized: Entry | RepositoryFiles = entry
     if not entry.download_bytes:  # Only the hub knows the size of an hf: name.
         try:
-            sized = await asyncio.wait_for(parcel.look_up(entry), _LOOK_UP_SECONDS)
+            sized = await asyncio.wait_for(repository_files.look_up(entry), _LOOK_UP_SECONDS)
         except TimeoutError:
             raise DownloadFailed(f"The hub did not list {entry.repo} in time.") from None
     budget.check_could_load(entry.name, sized.disk_bytes)
@@ -175,7 +167,7 @@ async def _download(
     entry: Entry, is_default: bool, folder: Path, notify: Notify
 ) -> tuple[Entry, Path]:
     try:
-        wanted = await parcel.look_up(entry)
+        wanted = await repository_files.look_up(entry)
         if folder == library.own_folder():  # Any other is bound for another machine.
             budget.check_could_load(entry.name, wanted.disk_bytes)
         embedder = None if entry.name in EMBEDDERS else await _embedder_parcel(folder)
@@ -195,7 +187,7 @@ async def _download(
     return entry, path
 
 
-async def _add_release(folder: Path, server: Server, notify: Notify) -> None:
+async def _add_release(folder: Path, server: NamedServer, notify: Notify) -> None:
     release = await call_blocking(lambda: builds.promising_release(server), own_thread=True)
     if release is None or (release.on_disk() and folder == library.own_folder()):
         return
@@ -206,17 +198,17 @@ async def _add_release(folder: Path, server: Server, notify: Notify) -> None:
             _log.warning("%s was not fetched: %s `weebill pull` tries again.", releases.NAME, error)
 
 
-async def _embedder_parcel(folder: Path) -> Parcel | None:
+async def _embedder_parcel(folder: Path) -> RepositoryFiles | None:
     """None if it is not needed or not to be had."""
     if library.locate(EMBEDDER.name, folder) or consent.offline_because():
         return None
     with contextlib.suppress(ModelError):
-        return await parcel.look_up(EMBEDDER)
+        return await repository_files.look_up(EMBEDDER)
     return None
 
 
 async def _add_embedder(
-    wanted: Parcel | None, folder: Path, reporter: install.Reporter, notify: Notify
+    wanted: RepositoryFiles | None, folder: Path, reporter: install.Reporter, notify: Notify
 ) -> None:
     try:
         if wanted:

@@ -17,7 +17,7 @@ _PROTOCOL = 1  # Raise it when an older supervisor's engine would no longer do.
 
 
 @dataclass(frozen=True, kw_only=True)
-class Settings:
+class EngineSettings:
     model: Path
     window: int
     threads: int | None = None

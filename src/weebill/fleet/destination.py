@@ -21,7 +21,7 @@ from weebill.core.files import PRIVATE, privately, replacing
 from weebill.core.jsonable import Json
 from weebill.core.terminal import printable_json
 from weebill.fleet.columns import Columns
-from weebill.fleet.ledger import Ledger
+from weebill.fleet.progress_file import ProgressFile
 from weebill.fleet.prompts import cell_text
 from weebill.tables import inert
 from weebill.tables.workbook_writer import MOST_ROWS, WorkbookWriter
@@ -59,7 +59,7 @@ def check_name(output: Path, input: Path, rows: int) -> None:
         raise UsageError(f"{output} is the input. Name another file for the output.")
 
 
-def check_replaceable(output: Path, ledger: Ledger | None) -> None:
+def check_replaceable(output: Path, ledger: ProgressFile | None) -> None:
     if not output.exists() or not output.stat().st_size:
         return
     written = _written(ledger) if ledger else []
@@ -68,19 +68,19 @@ def check_replaceable(output: Path, ledger: Ledger | None) -> None:
         raise UsageError(f"{output} {what}. Name another file, or allow it with --overwrite.")
 
 
-def was_deleted(output: Path, ledger: Ledger) -> bool:
+def was_deleted(output: Path, ledger: ProgressFile) -> bool:
     """Whether the user has thrown the output away, and with it the answers."""
     return _written(ledger) not in ([], [_UNFINISHED]) and not output.exists()
 
 
-def _written(ledger: Ledger) -> list[str]:
+def _written(ledger: ProgressFile) -> list[str]:
     """The digests that count as ours, and whether it is unfinished."""
     return (ledger.fact("output") or "").split()
 
 
 @contextlib.contextmanager
 def writing(
-    output: Path, ledger: Ledger, columns: Columns, *, delimiter: str, bom: bool
+    output: Path, ledger: ProgressFile, columns: Columns, *, delimiter: str, bom: bool
 ) -> Iterator[Write]:
     """A first run writes text as it goes. A whole output stays until its successor is whole too."""
     output = output.resolve()
@@ -121,7 +121,7 @@ def _set_aside(output: Path) -> None:
 
 
 @contextlib.contextmanager
-def _growing(output: Path, ledger: Ledger) -> Iterator[Append]:
+def _growing(output: Path, ledger: ProgressFile) -> Iterator[Append]:
     """Each row's digest is noted before the row, so that an edit after `kill -9` is noticed."""
     whole = hashlib.sha256()
 
@@ -146,7 +146,7 @@ def _growing(output: Path, ledger: Ledger) -> Iterator[Append]:
 
 
 @contextlib.contextmanager
-def _replacing(output: Path, ledger: Ledger) -> Iterator[BinaryIO]:
+def _replacing(output: Path, ledger: ProgressFile) -> Iterator[BinaryIO]:
     old, draft = _digest(output), output.with_name(f"{output.name}.unfinished")
     with replacing(output, stat.S_IMODE(output.stat().st_mode) if old else PRIVATE, draft) as file:
         yield file

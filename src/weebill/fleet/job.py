@@ -22,8 +22,8 @@ from weebill.fleet.attempt import Answer, BeforeWrite, attempt
 from weebill.fleet.cluster import Cluster, WorkerLost
 from weebill.fleet.columns import Columns
 from weebill.fleet.identity import fingerprints, possible_writes
-from weebill.fleet.ledger import Ledger
 from weebill.fleet.pipeline import Ask, Pipeline
+from weebill.fleet.progress_file import ProgressFile
 from weebill.fleet.prompts import Template
 from weebill.fleet.report import BatchReport
 from weebill.fleet.resuming import Author, answering_as
@@ -150,11 +150,11 @@ def check_output(out: Path, source: Source, overwrite: bool) -> None:
         destination.check_replaceable(out, None)
 
 
-def _open_ledger(out: Path, overwrite: bool) -> Ledger:
+def _open_ledger(out: Path, overwrite: bool) -> ProgressFile:
     path = destination.progress_path(out)
     if not overwrite and not path.exists():
         destination.check_replaceable(out, None)  # before a file is left beside a stranger's
-    ledger = Ledger(None if is_private() else path)
+    ledger = ProgressFile(None if is_private() else path)
     try:
         if not overwrite:
             destination.check_replaceable(out, ledger)

@@ -13,7 +13,7 @@ from weebill.core.errors import ModelUnavailable
 from weebill.core.jsonable import Json
 from weebill.fleet.attempt import Answer, BeforeWrite
 from weebill.fleet.destination import Write
-from weebill.fleet.ledger import Ledger
+from weebill.fleet.progress_file import ProgressFile
 from weebill.fleet.report import KEPT_FAILURES, BatchReport, Failure
 
 _LEAST_LOOK_AHEAD = 1000
@@ -32,7 +32,7 @@ class _Row:
 
 @dataclass
 class Pipeline:
-    ledger: Ledger
+    ledger: ProgressFile
     write: Write
     prompt_of: Callable[[Json], str]
     ask: Ask

@@ -25,7 +25,7 @@ from weebill.core.runnable import Runnable
 from weebill.core.shape import shape_of
 from weebill.fleet.code import is_users
 from weebill.fleet.identity import describe
-from weebill.fleet.ledger import Ledger
+from weebill.fleet.progress_file import ProgressFile
 from weebill.models.registry import named_default
 
 log = logging.getLogger("weebill")
@@ -69,7 +69,7 @@ def _plain(value: Any, depth: int = 6) -> Any:
 
 
 @contextlib.contextmanager
-def answering_as(author: Author, ledger: Ledger, *, keep: bool) -> Iterator[None]:
+def answering_as(author: Author, ledger: ProgressFile, *, keep: bool) -> Iterator[None]:
     """Inside, the ledger gives this author's answers alone. Others' last until the job is whole."""
     known: list[Json] = json.loads(ledger.fact("authors") or "[]")
     now = author.definition()
@@ -96,7 +96,7 @@ def _is_the_same(stored: Json, definition: str, models: dict[str, str] | None) -
     return same_models and definition in stored["definitions"]
 
 
-def _id_for_another(ledger: Ledger, known: list[Json], keep: bool) -> str:
+def _id_for_another(ledger: ProgressFile, known: list[Json], keep: bool) -> str:
     if not known:
         if ledger.has_answers() and not keep:
             message = "%s does not say which agent began it. If that was another, use --restart."

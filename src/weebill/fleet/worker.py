@@ -26,18 +26,18 @@ class AppFiles:
 
 
 @dataclass(frozen=True)
-class Parcel:
+class AppBundle:
     app: AppFiles | bytes
     model: str | None
 
 
-def pack(app: Any, model: str | None) -> Parcel:
+def pack(app: Any, model: str | None) -> AppBundle:
     if isinstance(app, str | os.PathLike):
-        return Parcel(_app_files(app), model)
+        return AppBundle(_app_files(app), model)
     cloudpickle = importlib.import_module("ray.cloudpickle")
 
     try:
-        return Parcel(cloudpickle.dumps(app), model)
+        return AppBundle(cloudpickle.dumps(app), model)
     except Exception as error:
         raise UsageError(
             f"{app!r:.80} cannot be sent to a cluster ({error}). Name its file instead, as "
@@ -46,7 +46,7 @@ def pack(app: Any, model: str | None) -> Parcel:
 
 
 class Worker:
-    async def load(self, parcel: Parcel) -> None:
+    async def load(self, parcel: AppBundle) -> None:
         if parcel.model:
             os.environ["WEEBILL_MODEL"] = parcel.model
         if isinstance(parcel.app, bytes):

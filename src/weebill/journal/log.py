@@ -35,7 +35,7 @@ def timestamp(moment: dt.datetime) -> str:
 
 
 @dataclass
-class Place:
+class LogPosition:
     """How far a reader has got."""
 
     offset: int = 0
@@ -80,9 +80,9 @@ class Log:
             raise self._unwritable(error) from error
         return record
 
-    def records(self, place: Place | None = None) -> Iterator[Json]:
+    def records(self, place: LogPosition | None = None) -> Iterator[Json]:
         """Those that were there when reading began, one at a time. `place` moves along."""
-        place = place or Place()
+        place = place or LogPosition()
         try:
             end = self._settled_size()
             file = self.path.open("rb")

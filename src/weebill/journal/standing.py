@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 
 from weebill.core.jsonable import Json
-from weebill.journal.log import Log, Place
+from weebill.journal.log import Log, LogPosition
 
 
 def subject_of(record: Json) -> tuple[str, str]:
@@ -18,7 +18,7 @@ class Standing:
 
     def __init__(self, log: Log) -> None:
         self._log = log
-        self._read = Place()
+        self._read = LogPosition()
         self._commits: defaultdict[tuple[str, str], list[Json]] = defaultdict(list)
         self._undone: set[str | None] = set()
 

@@ -6,7 +6,7 @@ import dataclasses
 from collections.abc import Collection
 
 from weebill.models.contract import Sampling
-from weebill.models.probe import Server
+from weebill.models.probe import ProbedServer
 from weebill.models.served import LEAST_THINKING_TOKENS
 
 UNSAID = "unsaid effort"
@@ -15,7 +15,7 @@ UNSAID = "unsaid effort"
 _LEAST_FIRST = ("none", "low")
 
 
-def choose(server: Server, sampling: Sampling, refused: Collection[str]) -> str | None:
+def choose(server: ProbedServer, sampling: Sampling, refused: Collection[str]) -> str | None:
     if "reasoning_effort" in refused:
         return None
     if isinstance(sampling.thinking, str):

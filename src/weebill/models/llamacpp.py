@@ -23,7 +23,7 @@ from weebill.models.markers import Markers
 from weebill.models.portable import NINE_CHARACTERS, with_plain_tools, with_valid_ids
 from weebill.models.taught import Taught
 from weebill.models.template_probe import probed
-from weebill.models.templates import Template, arranged
+from weebill.models.templates import ChatTemplate, arranged
 from weebill.models.traits import with_traits
 from weebill.models.transport import Transport
 
@@ -53,7 +53,7 @@ class LlamaCpp(Model):
         self._asks_for_markers = markers is None
         self._found: set[str] = set()
         self._props = props
-        self._template: Template | None = None
+        self._template: ChatTemplate | None = None
         self._extra_body = extra_body or {}
 
     async def prepare(self, notify: Notify = ignore) -> Capabilities:
@@ -63,9 +63,9 @@ class LlamaCpp(Model):
         native = (await self.template()).shows_tools and not found.taught
         return dataclasses.replace(found, native_tools=native)
 
-    async def template(self) -> Template:
+    async def template(self) -> ChatTemplate:
         if self._template is None:
-            stated = Template.stated(self._props or {})
+            stated = ChatTemplate.stated(self._props or {})
             self._template = await probed(self._transport, self.name, stated)
         return self._template
 
@@ -130,7 +130,7 @@ class LlamaCpp(Model):
 
 def capabilities_from(props: Json, parameters: int | None = None) -> Capabilities:
     """What a server's `/props` says of its model. No evidence against tools means it has them."""
-    template = Template.stated(props)
+    template = ChatTemplate.stated(props)
     modalities = props.get("modalities") or {}
     taught = Taught.in_template(template.source)
     found = Capabilities(

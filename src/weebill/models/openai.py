@@ -18,7 +18,7 @@ from weebill.models.contract import Capabilities, ModelEvent, Notify, Request, i
 from weebill.models.llamacpp import LlamaCpp
 from weebill.models.markers import Markers
 from weebill.models.portable import NINE_CHARACTERS, Portable, needs_wrapping, with_plain_tools
-from weebill.models.probe import Probe, Server, root_of
+from weebill.models.probe import Probe, ProbedServer, root_of
 from weebill.models.served import (
     EARLIER_THINKING,
     ServedModel,
@@ -26,7 +26,7 @@ from weebill.models.served import (
     names_a_cloud_model,
     refused_field,
 )
-from weebill.models.templates import Template, arranged, only_alternating
+from weebill.models.templates import ChatTemplate, arranged, only_alternating
 from weebill.models.transport import read_reply
 
 _OPTIONAL = (
@@ -86,7 +86,7 @@ class OpenAICompatible(ServedModel):
         if re.search(r"/responses/?($|\?)", url):
             self._refused.add(_CHAT)
         self._model = model
-        self._server: Server | None = None
+        self._server: ProbedServer | None = None
         self._llamacpp: LlamaCpp | None = None
         self._probes: dict[asyncio.AbstractEventLoop, asyncio.Future[ModelError | None]] = {}
 
@@ -166,7 +166,7 @@ class OpenAICompatible(ServedModel):
             raise
 
     def _send(
-        self, server: Server, request: Request, refused: set[str]
+        self, server: ProbedServer, request: Request, refused: set[str]
     ) -> AsyncGenerator[ModelEvent, None]:
         if self._llamacpp:
             return self._llamacpp.generate(request)
@@ -192,14 +192,14 @@ class OpenAICompatible(ServedModel):
         return portable.restore(stream_reply(transport, body, self.name))
 
     def _chat_body(
-        self, server: Server, request: Request, level: str | None, refused: set[str]
+        self, server: ProbedServer, request: Request, level: str | None, refused: set[str]
     ) -> Json:
         body = chat_completions.encode(request, self.name, gemini=server.kind == "gemini")
         body = server.sampling | body | {"model": self._model, "reasoning_effort": level}
         if server.kind == "vllm":
             body["chat_template_kwargs"] = {"enable_thinking": bool(request.sampling.thinking)}
         if not server.hosted:
-            body["messages"] = arranged(body["messages"], Template())
+            body["messages"] = arranged(body["messages"], ChatTemplate())
         body = _for_a_template(server, body, "messages")
         if "roles" in refused:
             body["messages"] = only_alternating(body["messages"])
@@ -232,7 +232,7 @@ class OpenAICompatible(ServedModel):
         return refused_field(complaint, [field for field in _OPTIONAL if field not in refused])
 
 
-def _for_a_template(server: Server, body: Json, conversation: str) -> Json:
+def _for_a_template(server: ProbedServer, body: Json, conversation: str) -> Json:
     """Unless the server is a known cloud, a chat template will render the request."""
     keys = () if server.hosted else (conversation, "tools")
     return body | {key: _MARKERS.defuse(body.get(key)) for key in keys}

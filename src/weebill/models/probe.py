@@ -38,7 +38,7 @@ _LOADING_POLL_SECONDS = 0.25
 
 
 @dataclass(frozen=True)
-class Server:
+class ProbedServer:
     kind: Kind = "unknown"
     capabilities: Capabilities = field(default_factory=Capabilities)
     props: Json = field(default_factory=dict)
@@ -76,10 +76,10 @@ class Probe:
         names = [str(entry["id"]) for entry in _entries(self._listing, "data") if "id" in entry]
         return min(names, key=lambda name: "embed" in name.lower(), default=None)
 
-    async def server(self, model: str) -> Server:
+    async def server(self, model: str) -> ProbedServer:
         host = f".{host_of(self._url)}"
         if kind := next((kind for end, kind in _HOSTED.items() if host.endswith(f".{end}")), None):
-            return Server(kind, thinks=kind == "openai")
+            return ProbedServer(kind, thinks=kind == "openai")
         props = await self._try(self._root, "/props")
         if props.get("role") == "router":  # llama.cpp with several models
             props = await self._try(self._root, f"/props?model={quote(model, safe='')}")
@@ -88,7 +88,7 @@ class Probe:
         if {"chat_template", "chat_template_caps"} & props.keys():
             served = listed[0] if len(listed) == 1 else entry  # it answers to any name
             parameters = _count(served.get("meta"), "n_params")
-            return Server("llama.cpp", capabilities_from(props, parameters), props)
+            return ProbedServer("llama.cpp", capabilities_from(props, parameters), props)
         # Ollama answers to more spellings of a name than it lists, and lists each with a tag.
         if ":" in str(entry.get("id", ":")) and await self._is_ollama():
             return await self._ollama(entry.get("id", model))
@@ -98,7 +98,7 @@ class Probe:
             self._settled &= entry.get("state") != "not-loaded"
         window = _count(entry, "max_model_len", "loaded_context_length", "context_length")
         kind = "vllm" if entry.get("owned_by") == "vllm" else "unknown"
-        return Server(kind, Capabilities(window=window), settled=self._settled)
+        return ProbedServer(kind, Capabilities(window=window), settled=self._settled)
 
     async def relays(self, model: str) -> bool:
         return await self._is_ollama() and (await self._ollama(model)).relays
@@ -106,7 +106,7 @@ class Probe:
     async def _is_ollama(self) -> bool:
         return "version" in await self._try(self._root, "/api/version")
 
-    async def _ollama(self, model: str) -> Server:
+    async def _ollama(self, model: str) -> ProbedServer:
         """Ollama cuts a long prompt without a word, so its window has to be known beforehand."""
         shown = await self._try(self._root, "/api/show", {"model": model})
         running = _entries(await self._try(self._root, "/api/ps"), "models")
@@ -121,7 +121,7 @@ class Probe:
         if not relays:
             parameters = _count(shown.get("model_info"), "general.parameter_count")
             capabilities = with_traits(capabilities, model, parameters=parameters)
-        return Server(
+        return ProbedServer(
             "ollama",
             capabilities,
             thinks="thinking" in (can or ()),

@@ -7,7 +7,7 @@ import re
 
 from weebill.core.errors import ModelError
 from weebill.core.jsonable import Json
-from weebill.models.templates import Template
+from weebill.models.templates import ChatTemplate
 from weebill.models.transport import Transport
 
 _INSTRUCTION, _TOOL, _VALUE, _RESULT = "Probe-rule", "probe_tool", "Probe-value", "Probe-result"
@@ -27,7 +27,7 @@ _CALL = {
 _ANSWER = {"role": "tool", "content": _RESULT, "tool_call_id": _ID}
 
 
-async def probed(transport: Transport, model: str, stated: Template) -> Template:
+async def probed(transport: Transport, model: str, stated: ChatTemplate) -> ChatTemplate:
     """`stated`, corrected by what is really rendered. It stands if the server renders nothing."""
 
     async def render(*messages: Json, tools: bool = True) -> str:

@@ -16,7 +16,7 @@ _BRIDGE = "I have the results."
 
 
 @dataclass(frozen=True)
-class Template:
+class ChatTemplate:
     """What is known of a chat template. The defaults leave nothing out."""
 
     source: str = ""
@@ -29,7 +29,7 @@ class Template:
     """How to call tools, where only the template's own default instruction says so."""
 
     @classmethod
-    def stated(cls, props: Json) -> Template:
+    def stated(cls, props: Json) -> ChatTemplate:
         """What llama.cpp's `/props` says, or else what the template's source mentions."""
         can, source = props.get("chat_template_caps") or {}, props.get("chat_template") or ""
         tools = bool(can.get("supports_tools", not source or "tool" in source))
@@ -38,7 +38,7 @@ class Template:
         return cls(source, tools, calls, tools or calls, parallel)
 
 
-def arranged(messages: list[Json], template: Template, *, tools: bool = False) -> list[Json]:
+def arranged(messages: list[Json], template: ChatTemplate, *, tools: bool = False) -> list[Json]:
     """`messages` are in their wire form. `tools` says that some are offered with them."""
     source = template.source
     if tools and template.lost_guidance and messages and messages[0]["role"] == "system":

@@ -53,12 +53,12 @@ class Column:
 
 
 @dataclass(frozen=True)
-class Table:
+class QueryTable:
     columns: tuple[Column, ...]
     rows: Callable[[], Iterable[Row]]
 
     @classmethod
-    def of(cls, names: Sequence[str], rows: Callable[[], Iterable[Row]]) -> Table:
+    def of(cls, names: Sequence[str], rows: Callable[[], Iterable[Row]]) -> QueryTable:
         """Each row has a cell for each name."""
         sample = list(itertools.islice(rows(), _ROWS_READ + 1))
         taken, columns = set(OWN_ARGUMENTS), []

@@ -16,7 +16,7 @@ from weebill.core.arguments import several
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.jsonable import Json
 from weebill.rows import sqlite
-from weebill.rows.columns import MOST_COLUMNS, Row, Rows, Table, identifier, unused
+from weebill.rows.columns import MOST_COLUMNS, QueryTable, Row, Rows, identifier, unused
 from weebill.rows.query import Query, answer
 from weebill.rows.tool import query_tool
 from weebill.tools.definition import Tool
@@ -110,7 +110,7 @@ class _TableTools(Toolbox):
     def _tool(self, called: str, name: str, columns: list[str], rows: Rows) -> Tool:
         if len(columns) > MOST_COLUMNS:
             raise UsageError(f"{self._path} has a table of over {MOST_COLUMNS} columns.")
-        table = Table.of(columns, _within(self._timeout, rows))
+        table = QueryTable.of(columns, _within(self._timeout, rows))
 
         def work_out(query: Query) -> Json:
             return answer(dataclasses.replace(table, rows=_within(self._timeout, rows)), query)

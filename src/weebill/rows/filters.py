@@ -13,7 +13,7 @@ from weebill.calling.words import fold
 from weebill.core.errors import ToolError
 from weebill.core.jsonable import as_json, as_text
 from weebill.rows import cells
-from weebill.rows.columns import EMPTY, Column, Row, Table
+from weebill.rows.columns import EMPTY, Column, QueryTable, Row
 
 Test: TypeAlias = Callable[[Row], bool]
 
@@ -33,7 +33,7 @@ _VALUES_LISTED = 8
 _VALUES_COMPARED = 5000
 
 
-def selecting(table: Table, column: Column, wanted: Any) -> Test:
+def selecting(table: QueryTable, column: Column, wanted: Any) -> Test:
     """A list selects what any of its values does, and `!=` before a value selects the others."""
     if isinstance(wanted, list):
         tests = [selecting(table, column, each) for each in wanted]
@@ -81,7 +81,7 @@ def _bound(column: Column, text: str) -> Callable[[Any], bool]:
     )
 
 
-def _text_test(table: Table, column: Column, text: str) -> Test:
+def _text_test(table: QueryTable, column: Column, text: str) -> Test:
     """The rows that have just this value. If none has, those that have its words."""
     wanted = _folded(text)
     if any(_folded(row[column.at]) == wanted for row in table.rows()):
@@ -103,7 +103,7 @@ def _folded(cell: Any) -> str:
     return "" if cell is None else " ".join(fold(as_text(cell)).split())
 
 
-def what_exists(table: Table, column: Column, wanted: Any) -> str:
+def what_exists(table: QueryTable, column: Column, wanted: Any) -> str:
     """For a value that no row has."""
     missing = f"No row has {column.key} {as_json(wanted)}."
     values = Counter(each for row in table.rows() if (each := column.value(row)) is not None)

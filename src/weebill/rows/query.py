@@ -15,7 +15,7 @@ from weebill.calling.request.shortening import NOT_SHOWN, written
 from weebill.calling.words import fold
 from weebill.core.jsonable import Json, as_text
 from weebill.rows import cells, filters
-from weebill.rows.columns import EMPTY, Column, Row, Table
+from weebill.rows.columns import EMPTY, Column, QueryTable, Row
 
 _PAGE_ROWS = 10
 _PAGE_GROUPS = 12
@@ -77,7 +77,7 @@ class _Totals:
         return Decimal(f"{mean:.{_PLACES}f}" if abs(mean) >= 10 else f"{mean:.4g}")
 
 
-def answer(table: Table, query: Query) -> Json:
+def answer(table: QueryTable, query: Query) -> Json:
     """Groups only add to the answer, since a small model asks for them when it needs none."""
     tests = {each: filters.selecting(table, each, value) for each, value in query.where.items()}
 
@@ -104,7 +104,7 @@ def answer(table: Table, query: Query) -> Json:
     return found | (_grouped(rows(), query, query.by) if query.by else {})
 
 
-def _extremes(table: Table, rows: Iterable[Row], query: Query, totals: _Totals) -> Json:
+def _extremes(table: QueryTable, rows: Iterable[Row], query: Query, totals: _Totals) -> Json:
     """The rows in order. Without a limit above 1, only those that share the first place."""
     valued = ((value, row) for row in rows if (value := totals.add(row, query)) is not None)
     paged = (query.limit or 1) > 1 or query.page > 1
@@ -121,7 +121,7 @@ def _extremes(table: Table, rows: Iterable[Row], query: Query, totals: _Totals) 
     return found | {"rows": [table.record(row) for value, row in best if value == totals.best]}
 
 
-def _listed(table: Table, rows: Iterable[Row], query: Query, totals: _Totals) -> Json:
+def _listed(table: QueryTable, rows: Iterable[Row], query: Query, totals: _Totals) -> Json:
     size, page = _page_size(table, query), []
     for row in rows:
         if totals.count // size == query.page - 1:
@@ -152,7 +152,7 @@ def _grouped(rows: Iterable[Row], query: Query, by: Column) -> Json:
     return found | {"groups": len(ranked), "last": {ranked[-1][0]: _plain(ranked[-1][1])}} | rest
 
 
-def _page_size(table: Table, query: Query) -> int:
+def _page_size(table: QueryTable, query: Query) -> int:
     widths = (len(written(table.record(row))) for row in itertools.islice(table.rows(), 50))
     return max(min(query.limit or _PAGE_ROWS, _PAGE_CHARS // max(widths, default=1)), 1)
 
@@ -166,7 +166,7 @@ def _plain(value: Any) -> Any:
     return cells.plain_number(value) if isinstance(value, Decimal) else value
 
 
-def groupings(table: Table) -> Iterator[Column]:
+def groupings(table: QueryTable) -> Iterator[Column]:
     """The columns whose values recur, and of a date its month and its year."""
     for column in table.columns:
         if column.recurs:

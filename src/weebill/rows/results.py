@@ -13,7 +13,7 @@ from weebill.calling.request.window import with_results
 from weebill.calling.view import Abridgement, View
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
-from weebill.rows.columns import Table, unused
+from weebill.rows.columns import QueryTable, unused
 from weebill.rows.finding import MANY_ROWS, with_tables_replaced
 from weebill.rows.tool import QueryTool, introduction, query_tool
 from weebill.tools.definition import Tool
@@ -111,7 +111,7 @@ def _with_tools(result: Message, request: str, limit: int, taken: set[str]) -> _
     tools: list[Tool] = []
     how: dict[str, str] = {}
 
-    def sampled(table: Table, count: int) -> Any:
+    def sampled(table: QueryTable, count: int) -> Any:
         rows = map(table.record, table.rows())
         if len(tools) == _MOST_TABLES:
             return list(rows)

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 from weebill.calling.words import fold
 from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.shape import Invalid, Shape
-from weebill.rows.columns import OWN_ARGUMENTS, Column, Table
+from weebill.rows.columns import OWN_ARGUMENTS, Column, QueryTable
 from weebill.rows.query import Query, answer, groupings
 from weebill.tools.definition import Tool
 
@@ -32,7 +32,7 @@ class QueryTool(Tool):
 def query_tool(
     name: str,
     about: str,
-    table: Table,
+    table: QueryTable,
     *,
     work_out: Callable[[Query], Json] | None = None,
     timeout: float | None = None,
@@ -57,7 +57,7 @@ def query_tool(
     )
 
 
-def introduction(name: str, table: Table) -> str:
+def introduction(name: str, table: QueryTable) -> str:
     """The tool in far fewer tokens than its schema takes."""
     operations = list(_operations(table))
     if len(operations) > _CHOICES_LISTED:
@@ -83,7 +83,7 @@ def _is_renamed(column: Column) -> bool:
     return _loosely(column.key) != _loosely(column.name)
 
 
-def _operations(table: Table) -> dict[str, tuple[str, Column | None]]:
+def _operations(table: QueryTable) -> dict[str, tuple[str, Column | None]]:
     found: dict[str, tuple[str, Column | None]] = {"rows": ("rows", None), "count": ("count", None)}
     for column in table.columns:
         ordered = ("max", "min") if column.kind == "date" else ()
@@ -92,7 +92,7 @@ def _operations(table: Table) -> dict[str, tuple[str, Column | None]]:
     return found
 
 
-def _schema(table: Table) -> Json:
+def _schema(table: QueryTable) -> Json:
     whole = {"type": "integer"}
     properties = {
         "get": _one_of(_operations(table)),
@@ -121,7 +121,7 @@ def _column_schema(column: Column) -> Json:
     return _optional(*numbers, _one_of(column.choices)) | described
 
 
-def _read(table: Table, arguments: Json) -> Query:
+def _read(table: QueryTable, arguments: Json) -> Query:
     """Raises `Invalid`."""
     given = {
         name: value for name, value in arguments.items() if value not in (None, "", "null", [])

@@ -14,7 +14,7 @@ from weebill.core import bridge
 from weebill.core.arguments import several
 from weebill.core.errors import UsageError
 from weebill.models.addresses import host_of, is_loopback
-from weebill.server.failures import Failure
+from weebill.server.failures import HttpFailure
 
 Identify = Callable[[Request], Any]
 
@@ -56,15 +56,17 @@ class Access:
         server, client = request.scope.get("server"), request.scope.get("client")
         on_loopback = not server or "/" in server[0] or is_local(server[0])  # or a Unix socket
         if not self.protected and not (on_loopback and (not client or is_local(client[0]))):
-            raise Failure(403, "This server has no API key, so it answers only on loopback.")
+            raise HttpFailure(403, "This server has no API key, so it answers only on loopback.")
         host, origin = request.headers.get("host", "").lower(), request.headers.get("origin")
         # A web page can point its own name at loopback, and is then of the same origin.
         if on_loopback and not self._is_our_name(host):
             advice = "Name it with --allow-host, or hosts=."
-            raise Failure(403, f"This server does not answer to the Host {host!r:.80}. {advice}")
+            raise HttpFailure(
+                403, f"This server does not answer to the Host {host!r:.80}. {advice}"
+            )
         if origin is not None and not self._is_our_page(origin.lower(), host):
             advice = "Name it with --allow-origin, or origins=."
-            raise Failure(403, f"Pages of {origin!r:.80} may not use this server. {advice}")
+            raise HttpFailure(403, f"Pages of {origin!r:.80} may not use this server. {advice}")
 
     async def admit(self, request: Request) -> str | None:
         """The user's id, if the application tells users apart."""
@@ -73,12 +75,12 @@ class Access:
             fits = hmac.compare_digest(given.strip().encode(), self._key.encode())
             if not (fits and scheme.lower() == "bearer"):
                 message = "The API key is missing or wrong. Send it as `Authorization: Bearer KEY`."
-                raise Failure(401, message, code="invalid_api_key")
+                raise HttpFailure(401, message, code="invalid_api_key")
         if self._identify is None:
             return None
         user = await bridge.call_any(self._identify, request)
         if not user:
-            raise Failure(401, "You are not signed in.", code="unknown_user")
+            raise HttpFailure(401, "You are not signed in.", code="unknown_user")
         if type(user) not in (str, int):  # True would make one user of everybody
             raise UsageError(f"user= must give an id or None, not a {type(user).__name__}.")
         return str(user)

@@ -17,9 +17,9 @@ from weebill.core.result import Result, Usage
 from weebill.core.runnable import Runnable
 from weebill.models.contract import Model
 from weebill.server.asking import Ask
-from weebill.server.failures import Failure, bad_request
+from weebill.server.failures import HttpFailure, bad_request
 from weebill.server.handing_back import HandBack
-from weebill.server.service import Service
+from weebill.server.service import ServerState
 from weebill.server.unsaid import Reminders, Unsaid
 from weebill.tools.approval import ApprovalRequest
 from weebill.tools.policy import scoped
@@ -28,7 +28,7 @@ _CANNOT_ASK = "This API cannot ask for an approval. Give it in the server's chat
 
 
 @dataclass(frozen=True)
-class Reply:
+class ClientReply:
     message: Message
     usage: Usage
     cut_off: bool
@@ -36,19 +36,19 @@ class Reply:
     """JSON was asked for, and the message says why there is none."""
 
 
-Piece = Text | Thinking | Reply
-"""The `Reply` comes last, and has all the text."""
+Piece = Text | Thinking | ClientReply
+"""The `ClientReply` comes last, and has all the text."""
 
 
 class Answerer:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: ServerState) -> None:
         self._service = service
         self._reminders = Reminders()
 
-    async def reply(self, ask: Ask) -> tuple[Reply, str]:
+    async def reply(self, ask: Ask) -> tuple[ClientReply, str]:
         """The whole reply, and the reasoning that led to it."""
         *pieces, reply = [each async for each in self.pieces(ask, streamed=False)]
-        return cast(Reply, reply), "".join(e.text for e in pieces if isinstance(e, Thinking))
+        return cast(ClientReply, reply), "".join(e.text for e in pieces if isinstance(e, Thinking))
 
     async def pieces(self, ask: Ask, *, streamed: bool = True) -> AsyncGenerator[Piece, None]:
         """Raises `Failure` only."""
@@ -73,7 +73,7 @@ class Answerer:
             said = "".join(sent)
             reply, unsaid = job.finish(result, said or result.text)
         except Exception as error:
-            failure = Failure.of(error)
+            failure = HttpFailure.of(error)
             raise (failure.after_calls(called) if called else failure) from None
         self._reminders.keep(ask, reply.message, unsaid)
         if streamed and not reply.refused and (rest := reply.message.content.removeprefix(said)):
@@ -127,7 +127,7 @@ class _Job:
         self._session = _sampling(target, ask).session([*system, *history], namespace=ask.user)
         return self._session, input, ask.output
 
-    def finish(self, result: Result, text: str) -> tuple[Reply, Unsaid]:
+    def finish(self, result: Result, text: str) -> tuple[ClientReply, Unsaid]:
         decision = self.hand_back.decision if self.hand_back else None
         if decision and result.stop_reason == "timeout":
             raise ModelTimeout(f"{self._ask.model} made no progress for too long.")
@@ -142,7 +142,7 @@ class _Job:
         proposed = last[0].proposed if last and last[0].content in text else ()
         withheld = tuple(self.hand_back.withheld) if self.hand_back and calls else ()
         message = Message("assistant", text, calls)
-        reply = Reply(message, result.usage, result.stop_reason == "length", refused)
+        reply = ClientReply(message, result.usage, result.stop_reason == "length", refused)
         return reply, Unsaid(proposed, withheld)
 
 

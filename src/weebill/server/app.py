@@ -21,12 +21,12 @@ from weebill.server import completions, embeddings, page
 from weebill.server.access import Access, Identify
 from weebill.server.answering import Answerer
 from weebill.server.chats import Chats
-from weebill.server.failures import Failure
+from weebill.server.failures import HttpFailure
 from weebill.server.limits import MAX_BODY, MAX_REQUESTS, Places, while_present, whole_body
 from weebill.server.mcp_endpoint import MCPEndpoint
 from weebill.server.offer import Offer
 from weebill.server.responses import Responses
-from weebill.server.service import Service
+from weebill.server.service import ServerState
 from weebill.server.wire import error_response
 
 
@@ -80,7 +80,7 @@ class Server:
         check_count("max_body", max_body, 1)
         check_count("max_requests", max_requests, 1)
         self._access, self._max_body = access, max_body
-        service = Service(offer, Places(max_requests), deps, shared=access.protected)
+        service = ServerState(offer, Places(max_requests), deps, shared=access.protected)
         answerer = Answerer(service)
         self._mcp = MCPEndpoint(service, max_body)
         routes = [
@@ -109,7 +109,7 @@ class Server:
         scope.setdefault("app", self)  # so that a router raises its 404, and does not write it
         try:
             self._access.check_source(Request(scope))
-        except Failure as failure:
+        except HttpFailure as failure:
             await error_response(failure)(scope, receive, send)
         else:
             await self._with_cors(scope, receive, send)
@@ -166,10 +166,10 @@ class Server:
             yield
 
 
-def _failure(error: Exception, scope: Scope) -> Failure:
+def _failure(error: Exception, scope: Scope) -> HttpFailure:
     if not isinstance(error, HTTPException):
-        return Failure.of(error)
+        return HttpFailure.of(error)
     hint = " OpenAI's API is under /v1." if error.status_code == 404 else ""
-    return Failure(
+    return HttpFailure(
         error.status_code, f"{error.detail}: {scope['method']} {scope['path']:.200}.{hint}"
     )

@@ -32,8 +32,8 @@ from weebill.core.runnable import Runnable
 from weebill.models.catalogue import CATALOGUE, DEFAULT, DEFAULT_CLASS
 from weebill.models.contract import Model
 from weebill.server import wire
-from weebill.server.failures import Failure, bad_request
-from weebill.server.service import Service
+from weebill.server.failures import HttpFailure, bad_request
+from weebill.server.service import ServerState
 from weebill.tools.approval import ApprovalRequest, PauseOrAsk
 from weebill.tools.policy import scoped
 
@@ -87,7 +87,7 @@ class _Attempt(Attempt):
 
 
 class Chats:
-    def __init__(self, service: Service) -> None:
+    def __init__(self, service: ServerState) -> None:
         self._service, self._offer = service, service.offer
         self._chats: TTLCache[tuple[str, str], _Chat] = TTLCache(_MOST_CHATS, _IDLE_SECONDS)
         self._questions: dict[str, tuple[ApprovalRequest, asyncio.Future[Approval]]] = {}
@@ -143,7 +143,7 @@ class Chats:
     async def answer(self, request: Request) -> Response:
         body = await wire.read(request, _Answer)
         if body.question not in self._questions:
-            raise Failure(404, "That question is no longer open, and nothing was run for it.")
+            raise HttpFailure(404, "That question is no longer open, and nothing was run for it.")
         asked, answered = self._questions[body.question]
         try:
             approval = approval_of(body.approval, asked)
@@ -228,5 +228,5 @@ class Chats:
 
 
 def _problem(error: Exception) -> Json:
-    told = error if isinstance(error, WeebillError) else Failure.of(error)
+    told = error if isinstance(error, WeebillError) else HttpFailure.of(error)
     return {"name": type(error).__name__, "message": str(told)}

@@ -17,8 +17,8 @@ from weebill.core.events import Text, Thinking
 from weebill.core.jsonable import Json, as_json
 from weebill.core.result import Usage
 from weebill.server import asking, wire
-from weebill.server.answering import Answerer, Piece, Reply
-from weebill.server.failures import Failure, bad_request
+from weebill.server.answering import Answerer, ClientReply, Piece
+from weebill.server.failures import HttpFailure, bad_request
 
 
 class _Body(asking.Body):
@@ -100,14 +100,14 @@ async def _chunks(
                     yield chunk(_finish_reason(piece))
                     if with_usage:
                         yield _event(head | {"choices": [], "usage": _usage(piece.usage)})
-    except Failure as failure:
+    except HttpFailure as failure:
         if not begun:
             raise
         yield _event({"error": failure.to_dict()})
     yield "data: [DONE]\n\n"
 
 
-def _last_deltas(reply: Reply) -> list[Json]:
+def _last_deltas(reply: ClientReply) -> list[Json]:
     if reply.refused:
         return [{"refusal": reply.message.content}]
     return [{"tool_calls": [call | {"index": at}]} for at, call in enumerate(_calls(reply))]
@@ -121,7 +121,7 @@ def _choice(finish_reason: str | None, **said: Json) -> Json:
     return {"index": 0, **said, "logprobs": None, "finish_reason": finish_reason}
 
 
-def _message(reply: Reply, reasoning: str) -> Json:
+def _message(reply: ClientReply, reasoning: str) -> Json:
     text = reply.message.content
     message: Json = {"role": "assistant", "content": text, "refusal": None}
     if reply.refused:
@@ -131,7 +131,7 @@ def _message(reply: Reply, reasoning: str) -> Json:
     return message | ({"reasoning_content": reasoning} if reasoning else {})
 
 
-def _calls(reply: Reply) -> list[Json]:
+def _calls(reply: ClientReply) -> list[Json]:
     return [
         {
             "id": call.id,
@@ -142,7 +142,7 @@ def _calls(reply: Reply) -> list[Json]:
     ]
 
 
-def _finish_reason(reply: Reply) -> str:
+def _finish_reason(reply: ClientReply) -> str:
     return "tool_calls" if reply.message.calls else "length" if reply.cut_off else "stop"
 
 

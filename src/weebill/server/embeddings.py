@@ -15,7 +15,7 @@ from weebill.engine.embedder import open_embedder
 from weebill.models.catalogue import EMBEDDERS
 from weebill.server import wire
 from weebill.server.failures import bad_request
-from weebill.server.service import Service
+from weebill.server.service import ServerState
 
 _MOST_TEXTS = 2048
 
@@ -27,7 +27,7 @@ class _Body(BaseModel):
     dimensions: int | None = None
 
 
-def route(service: Service) -> Route:
+def route(service: ServerState) -> Route:
     async def embed(request: Request) -> Response:
         body = await wire.read(request, _Body)
         texts = [body.input] if isinstance(body.input, str) else body.input

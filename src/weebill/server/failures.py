@@ -23,7 +23,7 @@ _STATUSES: dict[type[Exception], tuple[int, str]] = {
 }
 
 
-class Failure(errors.WeebillError):
+class HttpFailure(errors.WeebillError):
     """An error with its HTTP status. `param` names the field of the request that is at fault."""
 
     def __init__(
@@ -33,8 +33,8 @@ class Failure(errors.WeebillError):
         self.status, self.code, self.param = status, code, param
 
     @classmethod
-    def of(cls, error: Exception) -> Failure:
-        if isinstance(error, Failure):
+    def of(cls, error: Exception) -> HttpFailure:
+        if isinstance(error, HttpFailure):
             return error
         for kind, (status, code) in _STATUSES.items():
             if isinstance(error, kind):
@@ -45,10 +45,10 @@ class Failure(errors.WeebillError):
         # The application's own error may hold anything, such as another user's data.
         return cls(500, f"The application raised {type(error).__name__}. See the server's log.")
 
-    def after_calls(self, names: list[str]) -> Failure:
+    def after_calls(self, names: list[str]) -> HttpFailure:
         """The same failure, of a run in which these tools had begun."""
         told = f"{self} These tools had been called: {', '.join(dict.fromkeys(names))}."
-        return Failure(500, told, code="failed_after_calls")
+        return HttpFailure(500, told, code="failed_after_calls")
 
     def to_dict(self) -> Json:
         kind = _TYPES.get(self.status, "invalid_request_error")
@@ -69,5 +69,5 @@ class Failure(errors.WeebillError):
         return {"x-should-retry": "false"} if self.status == 500 else {}
 
 
-def bad_request(message: str, param: str | None = None) -> Failure:
-    return Failure(400, message, param=param)
+def bad_request(message: str, param: str | None = None) -> HttpFailure:
+    return HttpFailure(400, message, param=param)

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from starlette.requests import ClientDisconnect, Request
 
 from weebill.core.errors import QueueFull
-from weebill.server.failures import Failure
+from weebill.server.failures import HttpFailure
 
 T = TypeVar("T")
 
@@ -37,7 +37,7 @@ class Places:
 
 
 async def whole_body(request: Request, most: int) -> bytes:
-    too_large = Failure(413, f"The body is over {most:,} bytes.", code="request_too_large")
+    too_large = HttpFailure(413, f"The body is over {most:,} bytes.", code="request_too_large")
     stated = request.headers.get("content-length", "")
     if stated.isdecimal() and int(stated) > most:
         raise too_large
@@ -49,7 +49,7 @@ async def whole_body(request: Request, most: int) -> bytes:
                 if len(body) > most:
                     raise too_large
     except TimeoutError:
-        raise Failure(408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds.") from None
+        raise HttpFailure(408, f"The body did not arrive in {_UPLOAD_SECONDS} seconds.") from None
     return bytes(body)
 
 

@@ -16,14 +16,14 @@ from starlette.types import Receive, Scope, Send
 from weebill.core.errors import QueueFull
 from weebill.core.local_only import MAY_DOWNLOAD
 from weebill.mcp import make_server
-from weebill.server.failures import Failure
+from weebill.server.failures import HttpFailure
 from weebill.server.limits import while_present
-from weebill.server.service import Service
+from weebill.server.service import ServerState
 from weebill.tools.policy import scoped
 
 
 class MCPEndpoint:
-    def __init__(self, service: Service, max_body: int) -> None:
+    def __init__(self, service: ServerState, max_body: int) -> None:
         app = service.offer.main
         self._server = make_server(app, deps=service.deps) if app else None
         if self._server:
@@ -34,7 +34,7 @@ class MCPEndpoint:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if self._server is None:
-            raise Failure(404, "MCP offers an agent or a workflow, and this server has none.")
+            raise HttpFailure(404, "MCP offers an agent or a workflow, and this server has none.")
         # A mounted application is told of no start-up, so the first request does it.
         if self._manager is None or self._running is None or self._running.done():
             self._manager = asyncio.Future()

@@ -18,7 +18,7 @@ from weebill.models.catalogue import CATALOGUE, EMBEDDERS
 from weebill.models.contract import Model
 from weebill.models.registry import OneModel, candidates, resolve
 from weebill.server.discovery import parts_of
-from weebill.server.failures import Failure, bad_request
+from weebill.server.failures import HttpFailure, bad_request
 from weebill.server.wire import json_response
 
 
@@ -75,7 +75,7 @@ class Offer:
             advice = f" To fetch it, run `weebill pull {name}` on the server." if can_pull else ""
             there = ", ".join(names) or "none"
             message = f"There is no model {name!r:.80} here. The models: {there}.{advice}"
-            raise Failure(404, message, code="model_not_found", param="model")
+            raise HttpFailure(404, message, code="model_not_found", param="model")
 
     def routes(self) -> list[Route]:
         return [Route("/v1/models", self._list), Route("/v1/models/{name:path}", self._one)]

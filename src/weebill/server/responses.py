@@ -20,8 +20,8 @@ from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call, Message
 from weebill.core.result import Usage
 from weebill.server import asking, wire
-from weebill.server.answering import Answerer, Piece, Reply
-from weebill.server.failures import Failure, bad_request
+from weebill.server.answering import Answerer, ClientReply, Piece
+from weebill.server.failures import HttpFailure, bad_request
 
 _MOST_KEPT_BYTES = 64 * 1024 * 1024
 _KEPT_SECONDS = 3600
@@ -76,7 +76,7 @@ class Responses:
         )
         response = _Response(body)
 
-        def keep(reply: Reply) -> None:
+        def keep(reply: ClientReply) -> None:
             whole = (*history, reply.message)
             if body.store and _size(whole) <= _MOST_KEPT_BYTES:
                 self._kept[user, response.id] = whole
@@ -95,7 +95,7 @@ class Responses:
         if (earlier := self._kept.get((user, id)) if id else ()) is None:
             message = f"The response {id!r:.80} is not kept here. Send the whole conversation."
             code = "previous_response_not_found"
-            raise Failure(400, message, code=code, param="previous_response_id")
+            raise HttpFailure(400, message, code=code, param="previous_response_id")
         given = body.input
         items = [{"role": "user", "content": given}] if isinstance(given, str) else given
         return asking.conversation(items, "input", earlier)
@@ -133,7 +133,7 @@ class _Response:
             **{name: getattr(body, name) for name in f"{echoed} {more}".split()},
         }
 
-    def finished(self, reply: Reply) -> Json:
+    def finished(self, reply: ClientReply) -> Json:
         said = [self._message(reply)] if _speaks(reply) else []
         return self._begun | {
             "status": "incomplete" if reply.cut_off else "completed",
@@ -143,7 +143,7 @@ class _Response:
         }
 
     async def events(
-        self, pieces: AsyncGenerator[Piece, None], keep: Callable[[Reply], None]
+        self, pieces: AsyncGenerator[Piece, None], keep: Callable[[ClientReply], None]
     ) -> AsyncGenerator[str, None]:
         begun = speaking = False
         try:
@@ -158,10 +158,10 @@ class _Response:
                         speaking = True
                         delta = {"delta": piece.text, "logprobs": [], **self._in_message}
                         yield self._event("output_text.delta", **delta)
-                    elif isinstance(piece, Reply):
+                    elif isinstance(piece, ClientReply):
                         keep(piece)
                         yield "".join(self._ending(piece, speaking))
-        except Failure as failure:
+        except HttpFailure as failure:
             if not begun:
                 raise
             error = {"code": "server_error", "message": str(failure)}
@@ -172,7 +172,7 @@ class _Response:
         yield self._event("output_item.added", output_index=0, item=item)
         yield self._event("content_part.added", part=_part("", refused), **self._in_message)
 
-    def _ending(self, reply: Reply, speaking: bool) -> Iterator[str]:
+    def _ending(self, reply: ClientReply, speaking: bool) -> Iterator[str]:
         text, place = reply.message.content, self._in_message
         if _speaks(reply):
             yield from () if speaking else self._opening(refused=reply.refused)
@@ -194,7 +194,7 @@ class _Response:
         response = self.finished(reply)
         yield self._event(response["status"], response=response)
 
-    def _message(self, reply: Reply) -> Json:
+    def _message(self, reply: ClientReply) -> Json:
         status = "incomplete" if reply.cut_off else "completed"
         return self._item(status, [_part(reply.message.content, reply.refused)])
 
@@ -207,7 +207,7 @@ class _Response:
         return f"event: response.{kind}\ndata: {wire.dumps(data)}\n\n"
 
 
-def _speaks(reply: Reply) -> bool:
+def _speaks(reply: ClientReply) -> bool:
     return bool(reply.message.content) or not reply.message.calls
 
 

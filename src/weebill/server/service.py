@@ -12,7 +12,7 @@ from weebill.server.offer import Offer
 
 
 @dataclass(frozen=True)
-class Service:
+class ServerState:
     offer: Offer
     places: Places
     deps: Any

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Receive, Scope, Send
 
-from weebill.server.failures import Failure, bad_request
+from weebill.server.failures import HttpFailure, bad_request
 
 Body = TypeVar("Body", bound=pydantic.BaseModel)
 
@@ -47,7 +47,7 @@ def json_response(data: Any, status: int = 200, headers: Mapping[str, str] = {})
     return Response(dumps(data), status, headers, "application/json")
 
 
-def error_response(failure: Failure) -> Response:
+def error_response(failure: HttpFailure) -> Response:
     return json_response({"error": failure.to_dict()}, failure.status, failure.headers)
 
 

@@ -22,7 +22,7 @@ from weebill.core.jsonable import Plain
 from weebill.storage import entries, readers
 from weebill.storage.database import Database
 from weebill.storage.excerpts import Excerpt, excerpts_of, storable
-from weebill.storage.readers.blocks import MissingReader, Unreadable
+from weebill.storage.readers.blocks import MissingReader, UnreadableFile
 from weebill.storage.search import Progress
 
 log = logging.getLogger("weebill")
@@ -113,7 +113,7 @@ class FolderIndex:
         settled = abs(time.time() - stamp[1] / 1e9) > _CLOCK_STEP_SECONDS
         try:
             passages, unread = await bridge.call_blocking(lambda: self._read(path), own_thread=True)
-        except Unreadable as error:
+        except UnreadableFile as error:
             problem = storable(str(error))
             settled &= not isinstance(error, MissingReader)
         except OSError as error:
@@ -135,7 +135,7 @@ class FolderIndex:
 
     def _read(self, path: Path) -> tuple[list[Excerpt], str]:
         if not path.resolve().is_relative_to(self._root):
-            raise Unreadable("is a link to a file outside the folder")
+            raise UnreadableFile("is a link to a file outside the folder")
         sections, unread = readers.read(path, self._encoding)
         return list(excerpts_of(sections, self._passage_chars)), storable("; ".join(unread))
 

@@ -6,8 +6,8 @@ from weebill.core.arguments import check_count
 from weebill.core.errors import UsageError
 from weebill.core.store import Store
 from weebill.core.trimming import clip
-from weebill.storage.shelves import PlainShelf, Shelf
 from weebill.storage.store import RESERVED, Lifetime, MemoryStore, expiry
+from weebill.storage.user_memories import IndexedMemories, PlainMemories
 from weebill.tools import Tool, ToolContext, ToolError, tool
 
 _LISTED = 30
@@ -31,11 +31,11 @@ def memory_tools(store: Store, *, limit: int = 3, ttl: Lifetime = None) -> list[
     expiry(ttl)
     copies = MemoryStore()
 
-    def shelf(context: ToolContext | None) -> Shelf | PlainShelf:
+    def memories_of(context: ToolContext | None) -> IndexedMemories | PlainMemories:
         namespace = context.namespace if context else None
         if isinstance(store, MemoryStore):
-            return Shelf(store.namespace(namespace))
-        return PlainShelf(store, namespace, copies)
+            return IndexedMemories(store.namespace(namespace))
+        return PlainMemories(store, namespace, copies)
 
     @tool(read_only=False, proactive=True)
     async def remember(key: str, value: str, context: ToolContext | None = None) -> str:
@@ -49,8 +49,8 @@ def memory_tools(store: Store, *, limit: int = 3, ttl: Lifetime = None) -> list[
             raise ToolError("Nothing was saved: give both a key and a value.")
         if key.startswith(RESERVED):
             raise ToolError(f"Nothing was saved: a key cannot start with {RESERVED}")
-        earlier = await shelf(context).get(key)
-        await shelf(context).set(key, value, ttl)
+        earlier = await memories_of(context).get(key)
+        await memories_of(context).set(key, value, ttl)
         return "Saved." if earlier in (None, value) else f"Saved, in place of: {_cut(earlier)}"
 
     @tool(read_only=True, parallel_safe=True)
@@ -60,16 +60,16 @@ def memory_tools(store: Store, *, limit: int = 3, ttl: Lifetime = None) -> list[
         Args:
             query: What to look for.
         """
-        exact = await shelf(context).get(query)
+        exact = await memories_of(context).get(query)
         found = {} if exact is None else {query: exact}
-        found |= {hit.source: hit.text for hit in await shelf(context).search(query, limit)}
+        found |= {hit.source: hit.text for hit in await memories_of(context).search(query, limit)}
         lines = [f"{key}: {value}" for key, value in found.items()][:limit]
         return "\n".join(lines) or "Nothing about that is in memory."
 
     @tool(read_only=True, parallel_safe=True)
     async def list_memories(context: ToolContext | None = None) -> str:
         """List everything that is saved in memory."""
-        memories = shelf(context)
+        memories = memories_of(context)
         keys = await memories.keys()
         lines = [f"{key}: {_cut(await memories.get(key))}" for key in keys[-_LISTED:]]
         if len(keys) > _LISTED:

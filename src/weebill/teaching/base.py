@@ -7,8 +7,9 @@ from pathlib import Path
 from typing import Self
 
 from weebill.core.errors import UsageError
-from weebill.engine import convert, library, names
-from weebill.engine.checkpoints import fetch_checkpoint
+from weebill.engine import convert, names
+from weebill.engine.downloads.checkpoints import fetch_checkpoint
+from weebill.engine.weights import library
 from weebill.models.contract import Notify, ignore
 
 DEFAULT = "granite-4.0-350m"

@@ -40,7 +40,7 @@ class Work:
 
 
 @dataclass(frozen=True)
-class Writer:
+class FileWriter:
     bounds: Bounds
     encoding: str | None
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from weebill.agent import Agent
 from weebill.browser.extension import answers, panel
-from weebill.browser.extension.planning import Plan, make_plan
+from weebill.browser.extension.planning import RoutePlan, make_plan
 from weebill.browser.extension.tools import MAX_CHARS, TabTools, search_if_approved
 from weebill.core.jsonable import Json
 from weebill.core.result import CallRecord
@@ -53,10 +53,10 @@ def page_agent(instruction: str | None = None, *, tools: Tools = (), **options: 
 async def _assist(turn: Turn) -> Decision:
     message, read = _LANGUAGE_ORDER.sub("", turn.request), None
     if _PLAN in turn.scratch:  # a retry keeps to it
-        plan = Plan(**turn.scratch[_PLAN])
+        plan = RoutePlan(**turn.scratch[_PLAN])
     else:
         last = turn.state.get(_PLAN)
-        plan, read = await make_plan(turn, message, Plan(**last) if last else None)
+        plan, read = await make_plan(turn, message, RoutePlan(**last) if last else None)
         turn.scratch[_PLAN] = vars(plan)
     _announce(turn, plan)
     try:
@@ -72,7 +72,7 @@ async def _assist(turn: Turn) -> Decision:
         turn.state[_PLAN] = dict(vars(plan))
 
 
-def _announce(turn: Turn, plan: Plan) -> None:
+def _announce(turn: Turn, plan: RoutePlan) -> None:
     source = "read_page" if plan.tabs else _SOURCES.get(plan.route)
     before = [source] if source else []
     steps: list[Json] = [{"id": name, "tool": name, "after": []} for name in before]
@@ -80,7 +80,7 @@ def _announce(turn: Turn, plan: Plan) -> None:
     turn.notice("plan", {"source": plan.route, "steps": steps})
 
 
-async def _answer(turn: Turn, plan: Plan, read: CallRecord | None) -> Decision:
+async def _answer(turn: Turn, plan: RoutePlan, read: CallRecord | None) -> Decision:
     if plan.route == "chat":
         return await answers.chat(turn)
     if plan.route == "selection":
@@ -98,7 +98,7 @@ async def _answer(turn: Turn, plan: Plan, read: CallRecord | None) -> Decision:
     return await answers.from_page(turn, plan.query, read)
 
 
-async def _look_up(turn: Turn, plan: Plan) -> Decision:
+async def _look_up(turn: Turn, plan: RoutePlan) -> Decision:
     if not await panel.researching():
         return turn.accept(_RESEARCH_OFF, "denied")
     title = ""

@@ -32,7 +32,7 @@ class Tab:
 
 
 @dataclass(frozen=True)
-class Reading(Tab):
+class PageContent(Tab):
     """`text` is all that can be seen, up to the panel's limit, and `article` its main part."""
 
     text: str

@@ -20,7 +20,7 @@ _QUERY_CHARS = 1000
 
 
 @dataclass
-class Plan:
+class RoutePlan:
     """Without a `query`, a page is read for an overview."""
 
     route: Route
@@ -35,13 +35,15 @@ class Plan:
     """The tool loop did not act, so its reply may have been a question."""
 
 
-async def make_plan(turn: Turn, message: str, last: Plan | None) -> tuple[Plan, CallRecord | None]:
+async def make_plan(
+    turn: Turn, message: str, last: RoutePlan | None
+) -> tuple[RoutePlan, CallRecord | None]:
     """With it comes the reading of the page, if choosing took one."""
     if named := await panel.named_route(_as_sent(turn)):
         return dataclasses.replace(_plan(named, message), named=True), None
     own = tuple(each for each in turn.tools if each.name not in NAMES)
     if any(_is_named(each, message) for each in own):
-        return Plan("tools"), None
+        return RoutePlan("tools"), None
     facts = (
         routes.MessageFacts(message, last.route, last.awaiting)
         if last
@@ -67,9 +69,9 @@ async def make_plan(turn: Turn, message: str, last: Plan | None) -> tuple[Plan, 
     return plan, read
 
 
-def _plan(route: Route, message: str) -> Plan:
+def _plan(route: Route, message: str) -> RoutePlan:
     query = "" if route in ("overview", "summary") else message[:_QUERY_CHARS]
-    return Plan(route, query, subject=query)
+    return RoutePlan(route, query, subject=query)
 
 
 def _as_sent(turn: Turn) -> str:

@@ -7,7 +7,7 @@ import re
 
 from weebill.browser.extension import panel, trust
 from weebill.browser.extension.overview import best_parts, coverage
-from weebill.browser.extension.panel import Reading, Tab
+from weebill.browser.extension.panel import PageContent, Tab
 from weebill.calling.words import words
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.jsonable import Json
@@ -62,7 +62,9 @@ def _reading_tools(max_chars: int) -> list[Tool]:
 
     async def read_selection() -> str:
         """Read the text that the user has selected or highlighted."""
-        selection = (await panel.ask("read", Reading, number=(await _find("")).number)).selection
+        selection = (
+            await panel.ask("read", PageContent, number=(await _find("")).number)
+        ).selection
         if not selection:
             raise ToolError("Nothing is selected on the page.")
         return trim(selection, max_chars)
@@ -91,14 +93,14 @@ def _reading_tools(max_chars: int) -> list[Tool]:
     return [tool(each, read_only=True) for each in (read_page, read_selection, read_tabs)]
 
 
-async def _read(tab: Tab) -> Reading:
-    reading = await panel.ask("read", Reading, number=tab.number)
+async def _read(tab: Tab) -> PageContent:
+    reading = await panel.ask("read", PageContent, number=tab.number)
     if not reading.text:
         raise ToolError(f"There is no text to read in {tab.label}.")
     return reading
 
 
-def _part(page: Reading, query: str, max_chars: int) -> Json:
+def _part(page: PageContent, query: str, max_chars: int) -> Json:
     text = best_parts(page.text, query, max_chars, _main_text(page))
     return _described(page) | {
         "text": text,
@@ -108,7 +110,7 @@ def _part(page: Reading, query: str, max_chars: int) -> Json:
     }
 
 
-def _main_text(page: Reading) -> str:
+def _main_text(page: PageContent) -> str:
     """On a front page or a list, what passes for the article is a scrap."""
     return page.article if len(page.article) >= min(_LEAST_CHARS, len(page.text) / 3) else page.text
 

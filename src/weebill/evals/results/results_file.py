@@ -24,7 +24,7 @@ from weebill.evals.results.redaction import storable, storable_setup
 FORMAT, VERSION = "weebill-eval-results", 1
 
 
-class Entry(NamedTuple):
+class ResultsLine(NamedTuple):
     offset: int
     setup: str
     """The key of its setup."""
@@ -33,7 +33,7 @@ class Entry(NamedTuple):
     last: bool = False
 
 
-def entries(file: IO[bytes], path: Path) -> Iterator[Entry]:
+def entries(file: IO[bytes], path: Path) -> Iterator[ResultsLine]:
     """A last line that was cut off is skipped."""
     read_header(file, path, FORMAT, VERSION)
     offset = file.tell()
@@ -55,13 +55,13 @@ def _key(setup: Setup) -> str:
     return digest(setup.to_dict())
 
 
-def _parsed(offset: int, line: bytes) -> Entry:
+def _parsed(offset: int, line: bytes) -> ResultsLine:
     data = json.loads(line)
     if data.pop("type") == "setup":
         setup = Setup(**data)
-        return Entry(offset, _key(setup), setup)
+        return ResultsLine(offset, _key(setup), setup)
     record = Record.from_dict(data)
-    return Entry(offset, data["setup"], record, data.get("run"), bool(data.get("last")))
+    return ResultsLine(offset, data["setup"], record, data.get("run"), bool(data.get("last")))
 
 
 def latest(file: IO[bytes], path: Path) -> tuple[list[Setup], list[int]]:

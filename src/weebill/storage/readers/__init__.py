@@ -7,7 +7,7 @@ from pathlib import Path
 
 from weebill.core.decoding import NotText, UnsureEncoding
 from weebill.storage.readers import html, pdf, sheets, slides, text, word
-from weebill.storage.readers.blocks import Block, Unread, Unreadable, bounded
+from weebill.storage.readers.blocks import Block, Unread, UnreadableFile, bounded
 from weebill.storage.readers.sections import Section, sections_of
 
 MOST_BYTES = 50_000_000
@@ -32,21 +32,21 @@ def read(path: Path, encoding: str | None) -> tuple[list[Section], list[str]]:
     Raises `Unreadable` for a file that is no use, and `OSError` for one that is out of reach.
     """
     if path.suffix.lower() in _OTHER_FORMATS:
-        raise Unreadable("is in a format that is not read; save it as PDF, DOCX, xlsx or text")
+        raise UnreadableFile("is in a format that is not read; save it as PDF, DOCX, xlsx or text")
     if path.stat().st_size > MOST_BYTES:
-        raise Unreadable(f"is larger than {MOST_BYTES // 10**6} MB")
+        raise UnreadableFile(f"is larger than {MOST_BYTES // 10**6} MB")
     try:
         blocks = list(bounded(_READERS.get(path.suffix.lower(), text.plain)(path, encoding)))
     except UnsureEncoding as error:
-        raise Unreadable(error.with_remedy()) from None
+        raise UnreadableFile(error.with_remedy()) from None
     except NotText as error:
-        raise Unreadable(str(error)) from None
-    except (Unreadable, PermissionError, FileNotFoundError):
+        raise UnreadableFile(str(error)) from None
+    except (UnreadableFile, PermissionError, FileNotFoundError):
         raise
     except Exception as error:  # parsers raise all sorts for a damaged file
-        raise Unreadable(f"is damaged ({type(error).__name__}: {error})") from error
+        raise UnreadableFile(f"is damaged ({type(error).__name__}: {error})") from error
     unread = [block.what for block in blocks if isinstance(block, Unread)]
     sections = list(sections_of(blocks))
     if unread and not sections:
-        raise Unreadable(f"holds no text, only {' and '.join(unread)}")
+        raise UnreadableFile(f"holds no text, only {' and '.join(unread)}")
     return sections, unread

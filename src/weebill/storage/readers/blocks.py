@@ -15,11 +15,11 @@ MOST_CHARACTERS = 10_000_000
 _ROWS_IN_A_CELL = 4
 
 
-class Unreadable(Exception):
+class UnreadableFile(Exception):
     """The message completes "the file ..."."""
 
 
-class MissingReader(Unreadable):
+class MissingReader(UnreadableFile):
     pass
 
 
@@ -43,7 +43,7 @@ class Grid:
 
 
 @dataclass(frozen=True)
-class Page:
+class PageBreak:
     number: int
 
 
@@ -52,7 +52,7 @@ class Unread:
     what: str
 
 
-Block = str | Heading | Grid | Page | Unread
+Block = str | Heading | Grid | PageBreak | Unread
 
 
 def table_of(rows: Sequence[Sequence[Sequence[Block]]]) -> list[Block]:
@@ -74,7 +74,7 @@ def bounded(items: Iterable[T]) -> Iterator[T]:
         parts = item if isinstance(item, list) else [item]
         characters += sum(len(str(part)) for part in parts)
         if characters > MOST_CHARACTERS:
-            raise Unreadable(f"holds more than {MOST_CHARACTERS:,} characters")
+            raise UnreadableFile(f"holds more than {MOST_CHARACTERS:,} characters")
         yield item
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from weebill.storage.readers.blocks import Block, Grid, Unreadable
+from weebill.storage.readers.blocks import Block, Grid, UnreadableFile
 from weebill.tables.workbook import MOST_UNPACKED_BYTES
 
 RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -19,9 +19,9 @@ _LOCKED = b"\xd0\xcf\x11\xe0"
 def check_archive(path: Path) -> None:
     with path.open("rb") as file:
         if file.read(4) == _LOCKED:
-            raise Unreadable("is locked with a password, or is in Office's old format")
+            raise UnreadableFile("is locked with a password, or is in Office's old format")
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MOST_UNPACKED_BYTES:
-            raise Unreadable(f"unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB")
+            raise UnreadableFile(f"unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB")
 
 
 def name_of(element: Any) -> str:

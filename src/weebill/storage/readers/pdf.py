@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from weebill.storage.readers.blocks import Block, Unread, Unreadable, library, numbered
+from weebill.storage.readers.blocks import Block, Unread, UnreadableFile, library, numbered
 from weebill.storage.readers.text import paged
 
 _STAMP_CHARS = 100
@@ -23,7 +23,7 @@ _DEEPEST = 8
 def read(path: Path, _encoding: str | None) -> Iterator[Block]:
     reader = library("pypdf").PdfReader(path)
     if reader.is_encrypted and not reader.decrypt(""):
-        raise Unreadable("is locked with a password")
+        raise UnreadableFile("is locked with a password")
     pages: list[str] = []
     scans, pictured, damaged = [], [], []
     for number, page in enumerate(reader.pages, 1):

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from weebill.storage.readers.blocks import Block, Grid, Heading, Page
+from weebill.storage.readers.blocks import Block, Grid, Heading, PageBreak
 
 CELL_BREAK = " | "
 FIGURE = re.compile(r"[^\w\s]{0,2} ?\d[\d\W]*\w{0,3}")
@@ -49,7 +49,7 @@ def sections_of(blocks: Iterable[Block]) -> Iterator[Section]:
             for rows in _separate(block.rows):
                 titles, header, rows = _parts(rows, header)
                 yield from _table(Section("", above, page), titles, header, rows)
-        elif isinstance(block, Page):
+        elif isinstance(block, PageBreak):
             page = block.number
         elif isinstance(block, Heading):
             headings = {depth: title for depth, title in headings.items() if depth < block.level}

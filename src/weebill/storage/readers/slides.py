@@ -7,7 +7,15 @@ from pathlib import Path
 from typing import Any
 
 from weebill.storage.readers import office
-from weebill.storage.readers.blocks import Block, Grid, Heading, Page, Unread, library, numbered
+from weebill.storage.readers.blocks import (
+    Block,
+    Grid,
+    Heading,
+    PageBreak,
+    Unread,
+    library,
+    numbered,
+)
 
 
 def read(path: Path, _encoding: str | None) -> Iterator[Block]:
@@ -19,7 +27,7 @@ def read(path: Path, _encoding: str | None) -> Iterator[Block]:
             hidden.append(number)
             continue
         title = slide.shapes.title
-        yield from (Heading(0, ""), Page(number))
+        yield from (Heading(0, ""), PageBreak(number))
         if title is not None:
             yield Heading(1, " ".join(office.paragraphs(title.element)))
         for shape in slide.element.iter("{*}sp", "{*}graphicFrame"):

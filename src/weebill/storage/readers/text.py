@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from weebill.core.decoding import decode, encoding_of
-from weebill.storage.readers.blocks import Block, Grid, Heading, Page
+from weebill.storage.readers.blocks import Block, Grid, Heading, PageBreak
 from weebill.storage.readers.sections import FIGURE
 
 _UNDERLINED = re.compile(r"(?:\A|(?<=\n\n))(\w.*)\n([=-])\2{2,} *$", re.MULTILINE)
@@ -31,7 +31,7 @@ def plain(path: Path, encoding: str | None) -> Iterator[Block]:
 def paged(pages: Iterable[str]) -> Iterator[Block]:
     header = ""
     for number, page in enumerate(pages, 1):
-        yield Page(number)
+        yield PageBreak(number)
         lines = page.strip("\n").split("\n")
         if header and _is_row(lines[0]):  # a table that runs on from the page before
             lines.insert(0, header)

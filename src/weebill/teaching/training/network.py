@@ -11,9 +11,9 @@ import torch
 import transformers
 from torch.nn import functional
 
-from weebill.engine import machine
 from weebill.engine.convert.adapter import Adapter
 from weebill.engine.errors import DoesNotFit, size_text
+from weebill.engine.hardware import machine
 from weebill.engine.settings import number_from_environment
 from weebill.models.taught import Taught
 from weebill.teaching.training.packing import Pack

@@ -10,14 +10,16 @@ from weebill.engine.convert.checkpoint import Checkpoint
 from weebill.models import chat_completions
 from weebill.models.contract import Request
 from weebill.models.markers import Markers
-from weebill.models.templates import Template, arranged
+from weebill.models.templates import ChatTemplate, arranged
 
 
 class Tokeniser:
     def __init__(self, folder: Path) -> None:
         from transformers import PreTrainedTokenizerFast
 
-        self._template = Template.stated({"chat_template": Checkpoint(folder, []).chat_template()})
+        self._template = ChatTemplate.stated(
+            {"chat_template": Checkpoint(folder, []).chat_template()}
+        )
         if not self._template.source:
             raise UsageError(f"{folder} has no chat template, so it is not a chat model.")
         # Not AutoTokenizer, which may rebuild the tokeniser in place of reading tokenizer.json.

@@ -1,0 +1,1 @@
+"""From the flags to the agent that they describe."""

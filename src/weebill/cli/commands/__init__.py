@@ -1,0 +1,1 @@
+"""The commands. `root.py` imports each when it is used."""

@@ -1,0 +1,1 @@
+"""What `run`, `chat` and `demo` share: running, logging and saving each message."""

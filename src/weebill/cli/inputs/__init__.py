@@ -1,0 +1,1 @@
+"""What the commands read: arguments, files and standard input."""

@@ -1,0 +1,1 @@
+"""The interactive loop of `weebill chat`."""

@@ -1,0 +1,1 @@
+"""Fetches and installs models and llama.cpp's builds, with consent."""

@@ -1,0 +1,1 @@
+"""The llama.cpp server: choosing, starting, sharing and ending it."""

@@ -1,0 +1,160 @@
+"""Puts the opening of a prompt into one of the engine's slots: from disk, or by reading it once.
+
+Only a slot that has read the opening and nothing else is saved, so no conversation is ever kept.
+"""
+
+import array
+import contextlib
+import dataclasses
+import logging
+import secrets
+from collections import Counter
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from weebill.core.bridge import call_blocking
+from weebill.core.errors import ModelError
+from weebill.core.messages import Message
+from weebill.engine.fair_queue import FairQueue
+from weebill.engine.process import prompt_store
+from weebill.engine.process.records import Engine
+from weebill.models.contract import Finish, ModelEvent, Progress, Request
+from weebill.models.llamacpp import LlamaCpp
+from weebill.models.transport import Transport
+
+_log = logging.getLogger("weebill")
+_REMEMBERED = 64
+_HEADER_BYTES = 256
+
+
+@dataclass
+class Opening:
+    """The first tokens of one request."""
+
+    tokens: tuple[int, ...]
+    read: int = 0
+    """How many of them had to be read for it."""
+
+    def accounted(self, event: ModelEvent) -> ModelEvent:
+        """To the server, what was read a moment before the request looks cached."""
+        if not (isinstance(event, Progress | Finish) and event.usage):
+            return event
+        cached = max(event.usage.cached_tokens - self.read, 0)
+        return dataclasses.replace(
+            event, usage=dataclasses.replace(event.usage, cached_tokens=cached)
+        )
+
+
+class Openings:
+    """The openings of one engine's prompts, as this process sends them."""
+
+    def __init__(self, name: str, window: int) -> None:
+        self._window = window
+        self._tokens: dict[str, tuple[int, ...]] = {}
+        self._in_use: Counter[str] = Counter()
+        self._loading = FairQueue(name, 1)
+
+    async def of(self, request: Request, adapter: LlamaCpp) -> Opening | None:
+        if request.opening is None:
+            return None
+        key = repr((request.opening, request.tools, request.sampling.thinking))
+        if (tokens := self._tokens.get(key)) is None:
+            if len(self._tokens) >= _REMEMBERED:
+                self._tokens.clear()
+            tokens = self._tokens[key] = await _tokens_of_opening(request, adapter)
+        return Opening(tokens) if prompt_store.LEAST_TOKENS <= len(tokens) < self._window else None
+
+    @contextlib.asynccontextmanager
+    async def loaded(
+        self, opening: Opening | None, engine: Engine, http: Transport
+    ) -> AsyncIterator[None]:
+        """Slots share no state, so requests that run side by side need a copy each."""
+        if opening is None:
+            yield
+            return
+        name = prompt_store.name_of(opening.tokens)
+        # On file, since another process may have given the engine this copy.
+        given = engine._slot_folder / f"{name}.{self._in_use[name]}"
+        self._in_use[name] += 1
+        try:
+            if not given.exists():
+                async with self._loading.place():
+                    await _load(opening, engine, http)
+                with contextlib.suppress(OSError):
+                    given.touch()
+            yield
+        finally:
+            self._in_use[name] -= 1
+
+
+async def _tokens_of_opening(request: Request, adapter: LlamaCpp) -> tuple[int, ...]:
+    """What the template makes of the opening whatever follows. It is not shown the messages."""
+    assert request.opening is not None
+    rendered = []
+    for follows in ("a", "1"):
+        before = list(request.opening)
+        begun = f"{before.pop().content}\n\n" if before and before[-1].role == "user" else ""
+        messages = (*before, Message("user", begun + follows))
+        try:
+            rendered.append(await adapter.tokens(dataclasses.replace(request, messages=messages)))
+        except ModelError:  # The request itself will say what is wrong.
+            return ()
+    # The last token could merge with the first of a user's message.
+    return tuple(prompt_store.common_start(*rendered)[:-1])
+
+
+async def _load(opening: Opening, engine: Engine, http: Transport) -> None:
+    file = engine._slot_folder / secrets.token_hex(8)
+    try:
+        slot = await _vacant_slot(opening, http)
+        state, known = await call_blocking(
+            lambda: prompt_store.nearest(engine._key, opening.tokens), own_thread=True
+        )
+        if state and not await _restore(state, file, slot, http):
+            known = 0
+        if known < len(opening.tokens) and await _read_and_save(opening, file, slot, http):
+            await call_blocking(
+                lambda: prompt_store.keep(engine._key, opening.tokens, file), own_thread=True
+            )
+    except (OSError, ModelError) as error:  # The request works without, or meets the fault itself.
+        _log.info("Going on without the prompt cache on disk: %s", error)
+    finally:
+        with contextlib.suppress(OSError):
+            file.unlink()
+
+
+async def _vacant_slot(opening: Opening, http: Transport) -> int:
+    """For a prompt like no other, the server moves its least used slot to its cache in memory."""
+    answer = await http.request("/completion", {"prompt": opening.tokens[-1:], "n_predict": 0})
+    return int(answer["id_slot"])
+
+
+async def _restore(state: Path, file: Path, slot: int, http: Transport) -> bool:
+    if not await call_blocking(lambda: prompt_store.take(state, file), own_thread=True):
+        return False
+    try:
+        await http.request(f"/slots/{slot}?action=restore", {"filename": file.name})
+    except ModelError as error:
+        if error.status is None:
+            raise
+        return False
+    return True
+
+
+async def _read_and_save(opening: Opening, file: Path, slot: int, http: Transport) -> bool:
+    """Whether `file` now holds the state of the opening, and of nothing else."""
+    body = {"prompt": opening.tokens, "n_predict": 0, "id_slot": slot}
+    chunks = http.stream("/completion", body | {"stream": True, "return_progress": True})
+    async with contextlib.aclosing(chunks):
+        first = await anext(chunks, None)
+        if not (first and (progress := first.get("prompt_progress"))):
+            return False
+        opening.read = progress["total"] - progress["cache"]
+        # Asked for while the slot is at work, the save comes before any request sent later.
+        saved = await http.request(f"/slots/{slot}?action=save", {"filename": file.name})
+    with file.open("rb") as state:
+        tokens = array.array("i", opening.tokens).tobytes()
+        is_ours = tokens in state.read(_HEADER_BYTES + len(tokens))
+    is_whole = saved["n_written"] == file.stat().st_size
+    return bool(is_ours and is_whole and saved["n_saved"] == len(opening.tokens))
