@@ -3,7 +3,7 @@
 from weebill.agent.loop import Strategy, react
 from weebill.agent.turn import Turn
 from weebill.agent.turn_model import TurnModel
-from weebill.calling.view import Decision, View
+from weebill.calling.view import Decision
 from weebill.core.passages import Passage
 from weebill.strategies.planner import Planner
 from weebill.strategies.reflexion import Reflexion
@@ -21,6 +21,5 @@ __all__ = [
     "Task",
     "Turn",
     "TurnModel",
-    "View",
     "react",
 ]

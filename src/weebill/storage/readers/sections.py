@@ -112,7 +112,7 @@ def _lines(*lines: str) -> str:
 
 def _joined(groups: Sequence[str], names: Sequence[str]) -> list[str]:
     """A header of two rows, whose upper cells span several columns."""
-    spread = itertools.accumulate(groups, lambda before, group: group or before)
+    spread: Iterator[str] = itertools.accumulate(groups, lambda before, group: group or before)
     pairs = zip(spread, names, strict=True)
     return [" ".join(dict.fromkeys(pair)).strip() for pair in pairs]
 
