@@ -3,6 +3,7 @@
 import json
 
 from weebill import Agent
+from weebill.calling.checks.condition import statement
 from weebill.calling.checks.judge import reading_text
 from weebill.calling.request.descriptions import call_text
 from weebill.testing import ScriptedModel, call
@@ -21,6 +22,7 @@ _QUESTIONS = {
     "stated": "Did the user say that",
     "names": "Does the message name a",
     "relative": "Change it by",
+    "goes_ahead": "go ahead?",
     "agrees": "simply agree?",
     "more": "more actions than these?",
     "same": "Does that mean",
@@ -54,7 +56,8 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
         if system.startswith("Say replace if"):
             return "replace" if asked.startswith("set_") else "other"
         if system.startswith("Write the user's condition"):
-            return test
+            opening, _, stated = test.partition(" ")
+            return statement(stated, unless=opening == "unless") if stated else test
         if system.startswith(("Users send messages", "Answer each question")):
             name = next((name for name, words in _QUESTIONS.items() if words in asked), None)
             answer = answers.get(name, _USUAL.get(name, "yes")) if name else summary

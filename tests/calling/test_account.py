@@ -220,3 +220,12 @@ def test_words_beside_a_rejected_call_are_stored_as_they_were_streamed(second):
     assert result.text.startswith("One moment.\n\n")
     assert result.text == "".join(e.text for e in result.events if e.type == "text")
     assert result.text == chat.history[-1].content
+
+
+def test_the_language_that_a_reply_names_is_not_part_of_it():
+    def reply(request):
+        return "Plan: Talk.\nReply in German: Gern." if "Plan" in request.grammar else "lookup"
+
+    model = ScriptedModel(reply, profile="strict", native_tools=False, grammar=True)
+    agent = Agent(tools=TOOLS, model=model)
+    assert agent.run_sync("Kannst du mir bitte bei etwas helfen?").text == "Gern."

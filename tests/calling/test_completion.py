@@ -6,7 +6,7 @@ from typing import Literal
 import pytest
 from calling import desk
 from calling.desk import TOOLS
-from calling.small_model import STYLES, asked, call, made, run
+from calling.small_model import STYLES, asked, call, made, notices, run
 
 from weebill import Agent, tool
 from weebill.testing import ScriptedModel
@@ -133,3 +133,9 @@ def test_a_read_runs_again_after_a_repeatable_write_in_the_same_reply():
     tools = [tool(desk.budgets, read_only=True), tool(shell, repeatable=True)]
     result, _ = scripted([[call("budgets"), TEST, call("budgets")], "Ok."], tools)
     assert len(result.calls) == 3
+
+
+def test_an_order_that_no_tool_fits_is_not_pressed():
+    result = run("Turn it up.", TOOLS, ["I cannot."], action="none of these")
+    assert result.text.startswith("I cannot.")
+    assert not notices(result, "step_added")

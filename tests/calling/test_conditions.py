@@ -39,7 +39,7 @@ def test_the_facts_are_looked_up_first_and_an_unmet_condition_is_told(style):
         ('status is not "versandt"', False),
         ('unless status is "shipped"', False),
         ("unless total is at least 100", True),
-        ('total is at most 100 and customer_id is "A-12"', True),
+        ('total is at most 100 and status is "A-12"', True),
     ],
 )
 def test_python_compares(test, holds):
@@ -68,7 +68,7 @@ def test_a_test_that_may_not_be_the_users_is_asked_about(test):
 
 def test_the_model_is_shown_the_fields_but_not_their_values():
     question = asked(conditional("total is more than 50"), "condition")[0].messages[-1].content
-    assert question.endswith("Fields: order_id, status, total, customer_id")
+    assert question.endswith("Fields: status, total")
 
 
 def test_of_a_list_the_record_that_the_call_is_about_is_tested():
@@ -127,3 +127,16 @@ def test_a_result_that_is_nested_very_deeply_gives_no_facts():
     result = conditional("a is 1", [LOOK, CANCEL], tools=[find_order, TOOLS[1]])
     assert result.text.startswith("Shall I")
     assert not asked(result, "condition")
+
+
+def test_an_unless_that_the_model_drops_in_writing_still_holds():
+    steps = [call("find_order", order_id="A-12"), call("cancel_order", order_id="A-12")]
+    result = run(
+        "Cancel A-12 unless it has shipped.",
+        TOOLS,
+        steps,
+        conditional="yes",
+        test='if status is "shipped"',
+        goes_ahead=lambda question: "yes" if "is not" in question else "no",
+    )
+    assert [each.name for each in result.calls] == ["find_order"]

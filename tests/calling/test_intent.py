@@ -7,6 +7,7 @@ from calling.small_model import STYLES, asked, call, made, notices, run, small_m
 
 from weebill import Agent, tool
 from weebill.calling.checks.calibration import Calibration, calibration_of
+from weebill.calling.checks.judge import Judge
 from weebill.testing import ScriptedModel
 
 CANCEL = call("cancel_order", order_id="A-12")
@@ -158,3 +159,18 @@ def test_a_model_too_weak_to_judge_is_not_asked_and_the_user_is():
     assert chat.run_sync("Cancel A-12.").text.startswith("Shall I")
     assert made(chat.run_sync("Yes")) == [("cancel_order", "A-12")]
     model.assert_finished()
+
+
+def test_a_weak_no_has_the_model_try_the_tool_that_the_order_is_for(monkeypatch):
+    async def wanted(self, view, action):
+        return 5 if "cancel" in action else -1
+
+    monkeypatch.setattr(Judge, "wanted", wanted)
+    steps = [call("delete_expense", expense_id=17), CANCEL, "Done."]
+    result = run("Cancel A-12, item 17.", TOOLS, steps, action="cancel_order", stated="yes")
+    assert made(result) == [("cancel_order", "A-12")]
+
+
+def test_the_proposer_is_shown_what_the_message_means():
+    result = run("Storniere A-12.", TOOLS, [CANCEL, "Ok."], summary="wants A-12 cancelled.")
+    assert "(The user wants A-12 cancelled." in asked(result, "decide")[0].messages[-1].content

@@ -227,3 +227,15 @@ def test_an_error_that_echoes_a_listed_id_in_capitals_is_no_source_for_it():
 def test_a_critics_feedback_is_no_source():
     turn = (Message("user", "Mine."), Message("assistant", "No."), Message("user", "Try Z-9."))
     assert not Sources(View("", (), turn), 100).all.quotes("Z-9")
+
+
+@pytest.mark.parametrize(("prompt", "runs"), [("Add one more.", False), ("Ikea again.", True)])
+def test_an_amount_is_not_taken_from_a_record_that_nobody_named(prompt, runs):
+    add = call("add_expense", amount=172.62, merchant="Ikea" if runs else "one")
+    steps = [call("find_expenses"), add, "Which?"]
+    assert (len(run(prompt, TOOLS, steps).calls) == 2) is runs
+
+
+def test_a_quotation_is_written_to_the_letter():
+    steps = [call("add_expense", amount=4, merchant="Tennis"), "Hecho."]
+    assert made(run("Apunta 4 en «Tenis».", TOOLS, steps))[0][:3] == ("add_expense", 4, "Tenis")

@@ -38,7 +38,7 @@ def run(value, *steps, prompt="Which?", model=None, **options):
 def test_a_small_model_that_answers_from_the_sample_is_made_to_query(style):
     query = call("query_rows", get="max(fare)", city="Oslo")
     steps = [call("list_rides"), "It was ride 2.", query, "It was ride 27, at 249.75."]
-    model = small_model(steps, style, change="no")
+    model = small_model(steps, style, order="no")
     result = Agent(tools=[giving(rides(123))], model=model).run_sync("My dearest ride in Oslo?")
     assert result.calls[1].result["rows"] == [{"id": 27, "city": "Oslo", "fare": 249.75}]
     assert result.text == "It was ride 27, at 249.75."
@@ -49,7 +49,7 @@ def test_a_small_model_that_answers_from_the_sample_is_made_to_query(style):
 @pytest.mark.parametrize("style", ["transcript", "guided"])
 def test_the_query_is_offered_without_changing_the_start_of_the_prompt(style):
     steps = [call("list_rides"), call("query_rows", get="count"), "Many."]
-    model = small_model(steps, style, change="no")
+    model = small_model(steps, style, order="no")
     others = [giving(1, f"other_{n}") for n in range(9)]
     Agent(tools=[giving(rides(500)), *others], model=model).run_sync("How many rides?")
     steps = [each for each in model.requests if "list_rides" in str(each.messages)]
@@ -64,9 +64,16 @@ def test_the_query_is_offered_without_changing_the_start_of_the_prompt(style):
 
 def test_a_filter_that_the_user_gave_in_other_words_is_kept():
     query = call("query_rows", get="count", city="Pune", fare=">199.5")
-    model = small_model([call("list_rides"), query, "Einige."], "transcript", change="no")
+    model = small_model([call("list_rides"), query, "Einige."], "transcript", stated="hmm")
     result = Agent(tools=[giving(rides(500))], model=model).run_sync("Teure Fahrten in Indien?")
     assert made(result)[1] == ("query_rows", "count", "Pune", ">199.5")
+
+
+def test_a_filter_that_was_copied_from_the_sample_is_left_out():
+    query = call("query_rows", get="count", city="Lima", fare=">200")
+    model = small_model([call("list_rides"), query, "Some."], "transcript", order="no")
+    result = Agent(tools=[giving(rides(500))], model=model).run_sync("How many over 200?")
+    assert made(result)[1] == ("query_rows", "count", ">200")
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -77,7 +84,7 @@ def test_no_value_of_a_table_is_in_the_part_of_a_prompt_that_goes_to_disk(
     (file := tmp_path / "trips.csv").write_text("city\n" + "Pune\n" * 4)
     tools = [giving(rides(500)), *(table_tools(file) if from_a_file else ())]
     model = small_model(
-        [call("list_rides"), call("query_rows", get="count"), "Ok."], style, change="no"
+        [call("list_rides"), call("query_rows", get="count"), "Ok."], style, order="no"
     )
     Agent("Desk.", tools=tools, model=model).run_sync("How many?")
     assert "Pune" in str(model.requests[-1])

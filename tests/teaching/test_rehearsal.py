@@ -69,7 +69,7 @@ async def test_the_taught_style_is_pinned():
         ("decide", "Reply: It is 14 now."),
         ("effect", "action"),
         ("conditional", "yes"),
-        ("condition", "if kg is less than 20"),
+        ("condition", "if kg is less than 20: do it."),
         ("intent", "yes"),
         ("intent", "no"),  # of setting it to 2
     }

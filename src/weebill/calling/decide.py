@@ -189,9 +189,11 @@ class Caller:
 
     async def _hints(self, view: View) -> str:
         """What the message means, and its language."""
-        case, hints = self._case(view), []
-        if self.profile.check_intent and await case.may_have_a_write():
+        hints = []
+        if await intent.is_read(self._case(view)):
             hints.append((await self._judge.read(view)).summary)
+        if view.language and any(hints) and await self._case(view).may_have_a_write():
+            hints.append("Do not translate a text that is to be saved or sent.")
         if view.language:
             hints.append(f"Reply in {view.language}, unless told otherwise.")
         return " ".join(filter(None, hints))

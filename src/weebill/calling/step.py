@@ -25,6 +25,7 @@ from weebill.core.result import StopReason
 from weebill.tools.definition import Tool
 
 _CUT_OFF = "Your call was cut off before its end, so it did not run. Make a shorter one."
+_NO_TOOL = "No function can do this. Tell the user that you cannot."
 _MOST_ATTEMPTS = 5
 # The notice for each remedy. Of several objections, the one that stands first here is acted on.
 _NOTICES = {
@@ -65,7 +66,7 @@ class Step:
         self._owed: str | None = None  # what it is told if it stops, so its words are not wanted
         self._runtime_replies = False  # a write has failed, which it does not get to word
         self._pressed = False  # it was made to call
-        self._reluctant = False  # and that though it had wanted to reply
+        self._reluctant = False  # it had wanted to reply, or the order seems done
         self._repaired = False
         self._reconsidered = False
         self._lacking: list[Reviewed] = []  # the attempt that lacked a value
@@ -75,7 +76,8 @@ class Step:
         case = self.case
         if case.profile.check_completion and not self.view.must_call:
             self._owed = await completion.unfinished(case)
-        if case.profile.check_intent and await self._orders_nothing():
+            self._reluctant = not self._owed and await completion.seems_done(case)
+        if await self._orders_nothing():
             asks = (await case.judge.read(case.view)).is_a_question
             self._moves = dataclasses.replace(self._moves, aim="answer" if asks else "leave")
         self._runtime_replies = case.profile.check_replies and bool(
@@ -94,7 +96,7 @@ class Step:
         case = self.case
         if case.made or self.view.must_call or any(tool.proactive for tool in self.view.tools):
             return False
-        return await case.may_have_a_write() and not await intent.may_be_an_order(case)
+        return await intent.is_read(case) and not await intent.may_be_an_order(case)
 
     def _new_gate(self) -> ReplyGate:
         return ReplyGate(self.case, self._draft if self.view.output else self.say)
@@ -154,6 +156,10 @@ class Step:
 
     async def _stop(self, proposal: Proposal, gate: ReplyGate) -> Decision | None:
         """The model makes no call."""
+        if self._owed == completion.NEXT_CALL and await intent.fits_no_tool(self.case):
+            self._show([Message("user", _NO_TOOL)])
+            self._retry(Moves((), may_ask=False, aim="decline"))
+            return None
         if reason := self._owed:
             self.case.link.run.notice("step_added", {"reason": reason})
             self._show([Message("user", reason)])
@@ -245,6 +251,7 @@ class Step:
             moves = Moves(())
         else:  # an order may be meant for another tool
             ordered = await completion.orders_a_write(self.case)
+            self._reluctant = True  # its next best guess is a poorer one
             moves = Moves(others if ordered else await self._other_reads(call))
         self._turn_down(call, objection, moves)
         return None

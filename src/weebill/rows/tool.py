@@ -25,8 +25,7 @@ _CHOICES_LISTED = 12
 class QueryTool(Tool):
     """Its results are never made a table themselves."""
 
-    # A filter that was left out for want of a source would give the total of other rows.
-    _values_need_a_source = False
+    _beside_filters = OWN_ARGUMENTS
 
 
 def query_tool(
@@ -50,7 +49,7 @@ def query_tool(
     return QueryTool(
         function=query,
         name=name,
-        description=f"{about} {_HOW}",
+        description=f"{about} {_HOW} {_examples(name)}",
         parameters=shape,
         read_only=True,
         timeout=timeout,
@@ -69,7 +68,15 @@ def introduction(name: str, table: QueryTable) -> str:
     return (
         f"A new function works on all the rows: {name}(get: {'|'.join(map(as_json, operations))})\n"
         f"Add only the filters that the user names: {', '.join(columns)}. {_RANGES}\n"
-        "To compare groups, add group_by. To get several largest, add limit."
+        f"To compare groups, add group_by. To get several largest, add limit.\n{_examples(name)}"
+    )
+
+
+def _examples(name: str) -> str:
+    """Without them, a small model fills in every column."""
+    return (
+        f'With cars, "How many cost over 900?" would be {name}(get="count", price=">900"), '
+        f'and "The heaviest Fiat?" would be {name}(get="max(kg)", make="Fiat").'
     )
 
 

@@ -85,7 +85,8 @@ class Tool:
     shape: Shape = field(init=False, repr=False)
     context_parameter: str | None = field(init=False, repr=False)
     _keywords: Callable[[Any], Json] = field(init=False, repr=False)
-    _values_need_a_source: ClassVar[bool] = True
+    _beside_filters: ClassVar[tuple[str, ...]] = ()
+    """Of a query over a table, the arguments that are no filters."""
 
     def __post_init__(self) -> None:
         if not callable(self.function):

@@ -45,6 +45,10 @@ async def unfinished(case: Case) -> str | None:
     return NEXT_CALL if more else None
 
 
+async def seems_done(case: Case) -> bool:
+    return bool(await _done(case)) and not went_wrong(case.made[-1][1])
+
+
 async def _done(case: Case) -> list[Call]:
     return [call for call, result in await case.made_writes() if not went_wrong(result)]
 

@@ -13,6 +13,7 @@ from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Case, Objection
 from weebill.calling.checks.judge import conversation_text, quoted
 from weebill.calling.checks.sources import leaves
+from weebill.calling.parameters import names_a_key
 from weebill.calling.request.grammar import Grammar, literal
 from weebill.calling.request.prompts import worked
 from weebill.calling.view import View, data_of
@@ -40,7 +41,16 @@ _OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "is not": operator.ne,
     "is": operator.eq,
 }
-_IF, _UNLESS = "if ", "unless "
+_OPPOSITES: dict[Callable[[Any, Any], bool], str] = {
+    operator.le: "is more than",
+    operator.ge: "is less than",
+    operator.gt: "is at most",
+    operator.lt: "is at least",
+    operator.ne: "is",
+    operator.eq: "is not",
+}
+# What follows comes last. Made to begin with "if" or "unless", a model loses the "not".
+_IF, _DO, _LEAVE = "if ", ": do it", ": leave it"
 _TEST = re.compile(rf'(\w+) ({"|".join(_OPERATORS)}) ("(?:[^"\\]|\\.)*"|\S+)(?: (and|or) |$)')
 _DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 _UNSURE = 1.5  # in log odds, on either side of a yes
@@ -48,16 +58,39 @@ _LABELLED = re.compile(rf"(?:([^\W\d]+)\W{{1,3}})?({numbers.FIGURE.pattern})\W{{
 _PREFIX = worked(
     f"Write the user's condition, in terms of the fields. Write {_NONE} if there is none.",
     [
-        (f"{quoted(text)}\nFields: {fields}", test)
-        for text, fields, test in (
-            ("Sell 3 of K-2 if it weighs no more than 9.", "name, kg", "if kg is no more than 9"),
-            ("Annule le cours, sauf s'il est complet.", "day, state", 'unless state is "full"'),
-            ("Heiz ein, falls es unter 4 Grad hat.", "wind, degrees", "if degrees is less than 4"),
+        (f"{quoted(text)}\nThe user wants {summary}.\nFields: {fields}", f"{test}.")
+        for text, summary, fields, test in (
+            (
+                "Sell K-2 as long as it weighs no more than 9.",
+                "K-2 sold if it weighs no more than 9",
+                "name, kg",
+                f"if kg is no more than 9{_DO}",
+            ),
+            (
+                "Annule le cours 4, sauf s'il est complet.",
+                "course 4 cancelled unless it is full",
+                "course, day, state",
+                f'if state is "full"{_LEAVE}',
+            ),
+            ("It leaks, so sell the canoe.", "the canoe sold", "name, kg", _NONE),
+            (
+                "Sperr Platz 2, falls er noch nicht gemäht ist.",
+                "court 2 closed if it is not mown yet",
+                "size, lawn",
+                f'if lawn is "mown"{_LEAVE}',
+            ),
         )
     ],
 )
 
+UNTESTED = Objection("confirm", "The order's condition could not be tested.")
+
 Test = tuple[str, str, Any]
+
+
+def statement(test: str, *, unless: bool) -> str:
+    """As the model is to write it."""
+    return f"{_IF}{test}{_LEAVE if unless else _DO}."
 
 
 async def check(case: Case, call: Call) -> Objection | None:
@@ -66,18 +99,18 @@ async def check(case: Case, call: Call) -> Objection | None:
     if not facts:
         return Objection("look_up", "The order has a condition. Look up the facts for it first.")
     written = await _stated(case, facts)
-    faint = await case.judge.conditional(case.view) < case.calibration.conditional + _UNSURE
-    if written == _NONE and faint and case.calibration.judges:
-        return None
-    negated = written.startswith(_UNLESS)
-    tests, joints = _read(written.removeprefix(_UNLESS if negated else _IF), facts)
+    negated = written.endswith(_LEAVE)
+    tests, joints = _read(written.removeprefix(_IF).removesuffix(_LEAVE if negated else _DO), facts)
     # What the call itself names is its subject, and no condition.
     tests = [test for test in tests if not (isinstance(test[2], str) and fold(test[2]) in given)]
     if not tests:
-        return Objection("confirm", "The order's condition could not be tested.")
+        return UNTESTED
     if any(field in of_another for field, _, _ in tests):
         return Objection("confirm", "The facts that were found are about something else.")
     verdicts = [await _compare(case, test, facts) for test in tests]
+    if all(verdict is None for verdict in verdicts):
+        return UNTESTED
+    negated = await _is_an_exception(case, tests[0], negated) if len(tests) == 1 else negated
     holds = None if None in verdicts else (any if "or" in joints else all)(verdicts) != negated
     tested = {field: facts[field] for field, _, _ in tests}
     case.link.run.notice("condition", {"name": call.name, "test": written, "holds": holds})
@@ -87,6 +120,18 @@ async def check(case: Case, call: Call) -> Objection | None:
         return None
     found = case.phrases.values(tested)
     return Objection("refuse", "The condition is not met.", (), case.phrases("unmet", facts=found))
+
+
+async def _is_an_exception(case: Case, test: Test, written: bool) -> bool:
+    """A model drops an "unless" in writing. It is surer when it compares the two outcomes."""
+    field, relation, value = test
+    if case.link.capabilities.taught:
+        return written
+    holding, failing = [
+        await case.judge.wanted_if(case.view, f"{field} {each} {as_json(value)}")
+        for each in (relation, _OPPOSITES[_OPERATORS[relation]])
+    ]
+    return written if abs(holding - failing) < _UNSURE else failing > holding
 
 
 async def _facts(case: Case, call: Call, given: set[str]) -> tuple[Json, set[str]]:
@@ -101,7 +146,7 @@ async def _facts(case: Case, call: Call, given: set[str]) -> tuple[Json, set[str
     for made, result in sorted(fruitful, key=lambda each: _differ(each[0], call)):
         for field, value in _fields(made.name, data_of(result), given):
             name = "_".join(words(field)) or "value"
-            if name not in facts and len(facts) < _MOST_FIELDS:
+            if name not in facts and not names_a_key(name) and len(facts) < _MOST_FIELDS:
                 facts[name] = value
                 of_another |= {name} if _differ(made, call) else set()
     return facts, of_another
@@ -169,7 +214,7 @@ async def _stated(case: Case, facts: Json) -> str:
         reply = await case.link.ask("condition", View("", (), ()), lambda _: request)
     except ContextOverflow:
         return ""
-    return "" if reply.cut_off else reply.text.strip()
+    return "" if reply.cut_off else reply.text.strip().removesuffix(".")
 
 
 def _grammar(facts: Json) -> str:
@@ -183,9 +228,8 @@ def _grammar(facts: Json) -> str:
         )
     )
     more = f'(" and " {test}){{1,2}} | (" or " {test}){{1,2}}'
-    return grammar.text(
-        f"{literal(_NONE)} | ({literal(_IF)} | {literal(_UNLESS)}) {test} ({more})?"
-    )
+    stated = f"{literal(_IF)} {test} ({more})? ({literal(_DO)} | {literal(_LEAVE)})"
+    return grammar.text(f'({literal(_NONE)} | {stated}) "."')
 
 
 def _read(written: str, facts: Json) -> tuple[list[Test], set[str]]:

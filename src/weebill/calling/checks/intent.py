@@ -7,11 +7,12 @@ from typing import Any
 from weebill.calling.checks import condition, numbers
 from weebill.calling.checks.calibration import score
 from weebill.calling.checks.case import Case, Objection
-from weebill.calling.checks.judge import MOST_LISTED, action_text
+from weebill.calling.checks.judge import MOST_LISTED, NO_ACTION, action_text
 from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import leaves
 from weebill.calling.parameters import parameters
+from weebill.calling.phrases import language_of_user
 from weebill.calling.words import words
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Call
@@ -22,9 +23,17 @@ _CLEAR_YES = 1.0  # in log odds, above the model's own threshold
 _SPARE_FIGURE = 1.5
 _RELUCTANCE = 1.5
 _AGREEMENT = 0.7
+_FAINT, _FAINT_CONDITION = 1.3, 3.0
 _NOTE_CHARS = 160
 _NOT_ASKED = "The user has not asked for this."
 _UNTESTED = Objection("confirm", "The order has a condition.")
+
+
+async def is_read(case: Case) -> bool:
+    """Whether the message is summed up. An English one that can only lead to look-ups is not."""
+    if not case.profile.check_intent:
+        return False
+    return language_of_user(case.view) not in (None, "en") or await case.may_have_a_write()
 
 
 async def may_be_an_order(case: Case) -> bool:
@@ -36,43 +45,55 @@ async def is_an_order(case: Case) -> bool:
 
 
 async def is_conditional(case: Case, calls: list[Call]) -> bool:
+    return await _conditional(case, calls) > 0
+
+
+async def _conditional(case: Case, calls: list[Call]) -> float:
     # A figure that no call has taken is often a condition's limit.
     hint = _SPARE_FIGURE * has_spare_figure(case, calls)
-    return await case.judge.conditional(case.view) + hint > case.calibration.conditional
+    return await case.judge.conditional(case.view) + hint - case.calibration.conditional
 
 
 async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection | None:
-    """`reluctant` says that the model first wanted to make no call, which counts against it."""
+    """`reluctant` says that the model first wanted no call, or that the order seems done."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
     if not await may_be_an_order(case):
         return Objection("refuse", _NOT_ASKED, score=reading.order)
-    action = _as_asked(case, call)
-    if await is_conditional(case, [call]):
+    action, bar = _as_asked(case, call), calibration.accept + _RELUCTANCE * reluctant
+    if (conditional := await _conditional(case, [call])) > 0:
         doubt = await condition.check(case, call) if case.profile.check_conditions else _UNTESTED
-        if doubt:
+        if doubt is condition.UNTESTED and conditional < _FAINT:
+            bar += _FAINT_CONDITION  # it may only be a reason: "It is late, so cancel it"
+        elif doubt:
             return doubt
-        action += "\nThe condition is met."
+        else:
+            action += "\nThe condition is met."
     wanted = await case.judge.wanted(case.view, action)
     both = score(reading.order, wanted)
     if both < calibration.refuse:
         return Objection("refuse", _NOT_ASKED, score=both)
     # A weak no says little by itself. Which tool the model would take instead says more.
-    named = await _tool_wanted(case, call) if wanted < calibration.yes else ""
-    if named and named != call.name:
+    named = (
+        await _tool_wanted(case, call.name) if wanted < calibration.yes and not reluctant else ""
+    )
+    if named not in ("", NO_ACTION, call.name):
         return Objection("reconsider", f"The user may want {named}, not {call.name}.", score=both)
-    both += -_RELUCTANCE if reluctant else _AGREEMENT * bool(named)
-    if both < calibration.accept:
+    if both + _AGREEMENT * ((named == call.name) - (named == NO_ACTION)) < bar:
         return Objection("confirm", "It is not clear that the user wants this.", score=both)
     return None
 
 
-async def _tool_wanted(case: Case, call: Call) -> str:
-    made = {each.name for each, _ in case.made} - {call.name}
+async def fits_no_tool(case: Case) -> bool:
+    return not await case.made_writes() and await _tool_wanted(case) == NO_ACTION
+
+
+async def _tool_wanted(case: Case, proposed: str = "") -> str:
+    made = {each.name for each, _ in case.made} - {proposed}
     tools = [tool for tool in case.view.tools if tool.name not in made]
     if len(tools) > MOST_LISTED:
         return ""
     rivals = [tool for tool in tools if await case.effects.writes(tool)]
-    return await case.judge.action_wanted(case.view, rivals) if len(rivals) > 1 else ""
+    return await case.judge.action_wanted(case.view, rivals) if len(rivals) > bool(proposed) else ""
 
 
 async def consented(case: Case) -> tuple[Call, ...]:

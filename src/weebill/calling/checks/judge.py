@@ -50,12 +50,14 @@ Answer other questions in one word."""
 _READING = rf'root ::= "The user " [^\n]{{1,{_SUMMARY_CHARS}}} "\n{_KIND} " {any_of(_KINDS)}'
 _CONDITIONAL = "Did the user add an if or an unless?"
 _WANTED = "Action: {}\nShould the app do this now?"
+_WANTED_IF = "It turns out that {}. Should the app go ahead?"
 _STATED = "Did the user say that {}?"
 _NAMES = "Does the message name a {}?"
 _BY_OR_TO = "Change it by {0}, or to {0}?"
 _PICKS = "Fields: {}\nHow does the user pick from the list?"
 _MEANT = "{}\nDoes the user mean this one?"
-_ACTION = "Which one of the app's actions does the user want?"
+_ACTION = "Which one of the app's actions does the user want, if any?"
+NO_ACTION = "none of these"
 _AGREES = "Does the user simply agree?"
 
 
@@ -77,7 +79,7 @@ _PREFIX = worked(
     [
         (
             "App: A sports club. It can: drop member, book court, cancel course, sell, set rent, "
-            f"log hours.\n{quoted('If you would, drop Ana from the rota.')}",
+            f"log hours.\n{quoted('Ana has moved away. If you would, drop her.')}",
             reading_text("wants Ana dropped.", "order"),
         ),
         (_CONDITIONAL, "no"),
@@ -199,6 +201,9 @@ class Judge:
     async def wanted(self, view: View, action: str) -> float:
         return await self.yes("intent", view, _WANTED.format(action))
 
+    async def wanted_if(self, view: View, fact: str) -> float:
+        return await self.yes("condition", view, _WANTED_IF.format(fact))
+
     async def conditional(self, view: View) -> float:
         return await self.yes("conditional", view, _CONDITIONAL)
 
@@ -220,10 +225,10 @@ class Judge:
         return await self._choose("selection", view, _PICKS.format(", ".join(fields)), rules)
 
     async def action_wanted(self, view: View, tools: Sequence[Tool]) -> str:
-        """The name of the tool that the order is for, or nothing."""
+        """The name of the tool that the order is for, `NO_ACTION`, or else nothing."""
         listed = (f"{tool.name}: {trim(tool.description, _ABOUT_CHARS)}" for tool in tools)
-        question = "\n".join([*listed, _ACTION])
-        return await self._choose("intent", view, question, [tool.name for tool in tools])
+        question = "\n".join([*listed, f"{NO_ACTION}: Something else.", _ACTION])
+        return await self._choose("intent", view, question, [*(t.name for t in tools), NO_ACTION])
 
     async def means(self, view: View, record: Json) -> float:
         shown = trim(as_json(record), _VALUE_CHARS)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import difflib
 import itertools
 import re
 from dataclasses import dataclass, field
@@ -22,6 +23,9 @@ from weebill.tools.definition import Tool
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _CODE = re.compile(r"(?<![A-Za-z])[A-Za-z]+[-_]?\d[\w-]*")
 _MOMENT = re.compile(r"\d{4}-\d\d-(?P<day>\d\d)|(?P<hour>\d\d?):\d\d")
+_LONGEST_QUOTATION = 200
+_QUOTATION = re.compile(rf'["“„«»「]([^"“”„«»「」]{{1,{_LONGEST_QUOTATION}}})["“”«»」]')
+_NEARLY = 0.85
 _MOST_OPERANDS = 16
 _MOST_QUESTIONS = 4
 _MOSTLY = 0.5
@@ -77,6 +81,7 @@ class _Trace:
         if self._is_key(parameter, value):
             return value, await self._key(parameter, value)
         if isinstance(value, str):
+            value = _as_quoted(value, self.case.view.request, parameter)
             return value, await self._text(parameter, value)
         return await self._number(parameter, value)
 
@@ -95,8 +100,11 @@ class _Trace:
 
     async def _number(self, parameter: Parameter, value: float) -> tuple[float, Objection | None]:
         sources = self.case.sources
-        if numbers.among(value, sources.all.numbers) or derivation(self.case, value):
+        if numbers.among(value, sources.stated.numbers) or derivation(self.case, value):
             return value, None
+        if numbers.among(value, sources.all.numbers):
+            stray = self.writes and self._is_another_records(value)
+            return value, await self._if_stated(parameter, value) if stray else None
         pointed = numbers.with_its_point(value, sources.request.text)
         if pointed is not None and (pointed.is_integer() or not parameter.is_whole):
             return pointed, None
@@ -107,6 +115,22 @@ class _Trace:
             reason = f"{parameter.name}={value} has no source. Look up the present value first."
             return value, Objection("look_up", reason, (parameter.name,))
         return value, await self._if_stated(parameter, value)
+
+    def _is_another_records(self, number: float) -> bool:
+        """Whether it stands only in records that neither the user nor a call has named."""
+        case = self.case
+        calls = [self.call, *(call for call, _ in case.made)]
+        named = Texts([case.sources.user.text, as_json([call.arguments for call in calls])])
+        holders = [
+            record
+            for record in case.sources.records
+            if numbers.among(number, filter(numbers.is_plain, record.values()))
+        ]
+        return bool(holders) and all(
+            any(map(names_a_key, record))
+            and not any(named.quotes(v) for v in record.values() if v != number)
+            for record in holders
+        )
 
     async def _key(self, parameter: Parameter, value: Any) -> Objection | None:
         sources, name = self.case.sources, parameter.name
@@ -233,6 +257,15 @@ def has_spare_figure(case: Case, calls: list[Call]) -> bool:
         any(numbers.among(number, known) for number in numbers.readings(figure))
         for figure in numbers.figures(request)
     )
+
+
+def _as_quoted(value: str, request: str, parameter: Parameter) -> str:
+    """What the user put in quotation marks is meant to the letter, though a model may mend it."""
+    quotes = [each.strip() for each in _QUOTATION.findall(request)]
+    alike = (each for each in quotes if numbers.digit_runs(each) == numbers.digit_runs(value))
+    if parameter.choices or len(value) > _LONGEST_QUOTATION or Texts([request]).quotes(value):
+        return value
+    return next(iter(difflib.get_close_matches(value, list(alike), 1, _NEARLY)), value)
 
 
 def _is_in_a_range(value: int, stated: list[float]) -> bool:

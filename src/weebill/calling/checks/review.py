@@ -5,7 +5,15 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from weebill.calling.checks import completion, intent, provenance, relative, repeats, selection
+from weebill.calling.checks import (
+    completion,
+    filters,
+    intent,
+    provenance,
+    relative,
+    repeats,
+    selection,
+)
 from weebill.calling.checks.case import Case, Objection
 from weebill.calling.checks.judge import action_text
 from weebill.core.messages import Call
@@ -38,7 +46,9 @@ async def _review(
     by_the_author = case.view.must_call or tool.proactive
     if profile.check_intent and not by_the_author and (no := await _plain_refusal(case, call)):
         return Reviewed(call, no)
-    if profile.ground_arguments and tool._values_need_a_source:
+    if profile.ground_arguments and tool._beside_filters:
+        call = await filters.trace(case, call, tool._beside_filters)
+    elif profile.ground_arguments:
         call, doubt = await provenance.trace(case, call)
     if profile.check_completion and not tool.repeatable:
         equal = await repeats.equal_before(case, call, beside)

@@ -37,8 +37,8 @@ class Moves:
     tools: tuple[Tool, ...]
     may_reply: bool = True
     may_ask: bool = True
-    aim: Literal["answer", "leave"] | None = None
-    """What a plan starts from, where the message orders no write."""
+    aim: Literal["answer", "leave", "decline"] | None = None
+    """What a plan starts from, where no write is to be made."""
 
     @property
     def must_call(self) -> bool:

@@ -29,7 +29,7 @@ from weebill.tools.definition import Tool
 
 _CALL, _ASK, _REPLY = _MOVES = ("Call", "Ask", "Reply")
 _PLAN = "Plan"
-_AIMS = {"answer": " To answer,", "leave": " Change nothing", None: ""}
+_AIMS = {"answer": " To answer,", "leave": " Change nothing", "decline": " I cannot", None: ""}
 _PLAN_CHARS = 110
 _PLAN_TOKENS = 16
 _MOST_CALLS = 12

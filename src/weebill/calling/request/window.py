@@ -9,11 +9,14 @@ from weebill.calling.request.shortening import shortened
 from weebill.calling.view import View
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Message
+from weebill.core.trimming import trim
 from weebill.models.contract import Request
 
 _SHORTEST_RESULT = 100
 _TOKENS_PER_MESSAGE = 6
 _TOKENS_PER_MEDIA = 256
+
+_RECALLED = 300
 
 
 def trim_results(view: View, limit: int) -> View:
@@ -29,6 +32,8 @@ def introducing_tools(view: View) -> View:
     def introduced(result: Message, _: str) -> str:
         told = view.abridged.get(result.call_id)
         lines = (*told.queries.values(), *told.offers.values()) if told else ()
+        if lines and result in view.turn:  # after so much text, a small model has lost it
+            lines = (*lines, f"The user's message was: {as_json(trim(view.request, _RECALLED))}")
         return "\n".join([result.content, *lines])
 
     later = view.introduced

@@ -17,6 +17,7 @@ from weebill.calling.checks import (
     review,
     selection,
 )
+from weebill.calling.checks.condition import statement
 from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import Parameter, members, parameters
 from weebill.calling.view import View
@@ -101,8 +102,8 @@ class Step:
         fitting = [name] if name in offered else [f for f in offered if f.endswith(f"_{name}")]
         if len(fitting) != 1:
             return None
-        opening = "unless" if condition.unless else "if"
-        return f"{opening} {fitting[0]} {condition.operator} {as_json(condition.value)}"
+        test = f"{fitting[0]} {condition.operator} {as_json(condition.value)}"
+        return statement(test, unless=condition.unless)
 
     async def _of_its_calls(self) -> None:
         case = self._case
