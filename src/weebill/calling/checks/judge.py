@@ -302,10 +302,10 @@ class TaughtJudge(Judge):
     _primer = worked("Answer about the user's message.", [])
 
     async def read(self, view: View) -> Reading:
-        order = await self.yes("order", view, "Does it order a change?")
-        if order <= 0:
-            return Reading(order=order)
-        return Reading("", order, await self.yes("conditional", view, "On a condition?"))
+        return Reading(order=await self.yes("order", view, "Does it order a change?"))
+
+    async def conditional(self, view: View) -> float:
+        return await self.yes("conditional", view, "On a condition?")
 
     async def action_wanted(self, view: View, tools: Sequence[Tool]) -> str:
         return ""  # It would name the tool that it has proposed.

@@ -10,7 +10,7 @@ from weebill.core import schemas
 from weebill.core.jsonable import Json
 from weebill.models.contract import TextDelta
 
-_VALUES = {"boolean": [True, False], "null": [None]}
+_VALUES: dict[str, list[Any]] = {"boolean": [True, False], "null": [None]}
 
 
 def choices_of(schema: Json) -> list[str]:
