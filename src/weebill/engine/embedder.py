@@ -1,6 +1,8 @@
 """MiniLM, served by an engine of its own."""
 
 import logging
+import math
+import operator
 import os
 import unicodedata
 from collections.abc import Sequence
@@ -30,29 +32,53 @@ class EmbeddedEmbedder:
         self._settings = settings
 
     async def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        return (await self.embed_and_count(texts))[0]
+        link = link_to(self._entry.name, self._settings)
+        openings = [(await _parts(link, text[:_MOST_CHARACTERS]))[0] for text in texts]
+        return (await _embedded(link, openings))[0]
 
-    async def embed_and_count(self, texts: Sequence[str]) -> tuple[list[list[float]], int]:
-        """The vectors, and how many tokens were read."""
-        link, tokens = link_to(self._entry.name, self._settings), 0
-        vectors: list[list[float]] = []
-        for start in range(0, len(texts), _TEXTS_A_REQUEST):
-            inputs = [await _fitted(link, text) for text in texts[start : start + _TEXTS_A_REQUEST]]
-            answer = await link.request("/v1/embeddings", {"input": inputs})
-            vectors += [item["embedding"] for item in answer["data"]]
-            tokens += answer["usage"]["prompt_tokens"]
-        return vectors, tokens
+    async def embed_whole(self, texts: Sequence[str]) -> tuple[list[list[float]], int]:
+        """The vectors, and how many tokens were read. A long text gets the mean of its parts."""
+        link = link_to(self._entry.name, self._settings)
+        split = [await _parts(link, text) for text in texts]
+        vectors, tokens = await _embedded(link, [part for parts in split for part in parts])
+        each = iter(vectors)
+        return [
+            _mean([next(each) for _ in parts], list(map(len, parts))) for parts in split
+        ], tokens
 
 
-async def _fitted(link: EngineConnection, text: str) -> str | list[int]:
-    """The text, or its first tokens if it may be too long."""
-    text = _MARKERS.defuse(text[:_MOST_CHARACTERS]) or " "
+async def _embedded(
+    link: EngineConnection, inputs: Sequence[str | list[int]]
+) -> tuple[list[list[float]], int]:
+    vectors: list[list[float]] = []
+    tokens = 0
+    for start in range(0, len(inputs), _TEXTS_A_REQUEST):
+        batch = inputs[start : start + _TEXTS_A_REQUEST]
+        answer = await link.request("/v1/embeddings", {"input": batch})
+        vectors += [item["embedding"] for item in answer["data"]]
+        tokens += answer["usage"]["prompt_tokens"]
+    return vectors, tokens
+
+
+def _mean(vectors: list[list[float]], sizes: list[int]) -> list[float]:
+    """Of length 1, like each of them."""
+    if len(vectors) == 1:
+        return vectors[0]
+    total = [sum(map(operator.mul, column, sizes)) for column in zip(*vectors, strict=True)]
+    length = math.hypot(*total)
+    return [each / length for each in total]
+
+
+async def _parts(link: EngineConnection, text: str) -> Sequence[str | list[int]]:
+    """The text, or its tokens in runs that the model can read if it may be too long."""
+    text = _MARKERS.defuse(text) or " "
     # Normalising can make several tokens of one sign, such as ㍿.
     if len(unicodedata.normalize("NFKC", text).encode(errors="replace")) < _MOST_TOKENS - 2:
-        return text
+        return [text]
     answer = await link.request("/tokenize", {"content": text, "add_special": True})
-    *tokens, closing = answer["tokens"]
-    return [*tokens[: _MOST_TOKENS - 1], closing]
+    opening, *tokens, closing = answer["tokens"]
+    room = _MOST_TOKENS - 2
+    return [[opening, *tokens[at : at + room], closing] for at in range(0, len(tokens) or 1, room)]
 
 
 async def provide_embedder() -> Embedder | None:

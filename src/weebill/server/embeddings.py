@@ -18,6 +18,7 @@ from weebill.server.failures import bad_request
 from weebill.server.service import ServerState
 
 _MOST_TEXTS = 2048
+_LONGEST_TEXT = 32_000
 
 
 class _Body(BaseModel):
@@ -37,11 +38,14 @@ def route(service: ServerState) -> Route:
                 "In LangChain, pass check_embedding_ctx_length=False.",
                 "input",
             )
+        if (longest := max(map(len, texts))) > _LONGEST_TEXT:
+            told = f"A text has {longest:,} characters, and the most is {_LONGEST_TEXT:,}."
+            raise bad_request(f"{told} Split it.", "input")
         service.offer.require(body.model)
         if body.model not in EMBEDDERS:
             raise bad_request(f"Only {' and '.join(EMBEDDERS)} make embeddings.", "model")
         with service.places.one():
-            vectors, tokens = await (await open_embedder(body.model)).embed_and_count(texts)
+            vectors, tokens = await (await open_embedder(body.model)).embed_whole(texts)
         if body.dimensions not in (None, len(vectors[0])):
             raise bad_request(f"{body.model} has {len(vectors[0])} dimensions.", "dimensions")
         encode = _packed if body.encoding_format == "base64" else list
