@@ -92,6 +92,38 @@ def test_an_approval_outlasts_a_reload_and_is_the_visitors_alone(serve, visitor)
     expect(tab.locator("article")).to_have_count(0)
 
 
+DRAWN = {
+    "```print(1)```\nDone.": "<p><code>print(1)</code><br>Done.</p>",
+    "```\na\n````\nDone.": '<pre tabindex="0"><code>a</code></pre><p>Done.</p>',
+    "So:\n\n    if a:\n        b": '<p>So:</p><pre tabindex="0"><code>if a:\n    b</code></pre>',
+    "- a\n\t- b": "<ul><li>a<ul><li>b</li></ul></li></ul>",
+    "-     a": "<ul><li>a</li></ul>",
+    "имя_файла_тут _так_": "<p>имя_файла_тут <em>так</em></p>",
+    "src/*/*.py (a)*(b)*(c) *so*": "<p>src/*/*.py (a)*(b)*(c) <em>so</em></p>",
+    "handlers[0](event) [a](javascript:b)": "<p>handlers[0](event) [a](javascript:b)</p>",
+}
+DRAW = """async (pieces) => {
+  const { Markdown, loadMarkdown } = await import("./weebill/chat/markdown.js");
+  await loadMarkdown();
+  const reply = new Markdown();
+  for (const piece of pieces) {
+    reply.append(piece);
+    reply.draw();
+  }
+  return reply.element.innerHTML;
+}"""
+
+
+def test_markdown_loses_none_of_a_replys_text(serve, visitor):
+    page = visitor(serve(echo()))
+    for text, html in DRAWN.items():
+        assert [page.evaluate(DRAW, pieces) for pieces in ([text], list(text))] == [html] * 2
+    address = "https://shop.example/Tea_(meal)"
+    assert f'href="{address}"' in page.evaluate(DRAW, [f'[tea]({address} "Tea")'])
+    for mark in ("1. ", ">"):
+        assert "end" in page.evaluate(DRAW, [mark * 6000 + "end"])
+
+
 @pytest.mark.parametrize("can_pause", [True, False])
 def test_a_workflow_asks_too(serve, visitor, can_pause):
     paid = []
