@@ -53,6 +53,21 @@ def test_an_agent_keeps_its_instruction_and_sees_the_clients_history(connect):
     assert said.content == "Be brief.\n\nIn French. | One | Un | Two"
 
 
+def test_a_blank_for_the_reply_or_a_system_message_may_end_the_conversation(connect):
+    client, said = connect(models=echo().model), {"role": "assistant", "content": "Un"}
+    assert reply(client, "One", said | {"content": ""}).content == "One"
+    more = {"role": "system", "content": "Go on."}
+    assert reply(client, "One", said, more).content == "One | Un | Go on."
+
+
+def test_a_stream_does_not_pass_off_reasoning_as_its_reply(connect):
+    client = connect(models=ScriptedModel(lambda _: ["Let me see.\n", "</think>", "Four."]))
+    with pytest.raises(openai.APIError, match="was the model's reasoning"):
+        list(ask(client, "Two and two?", stream=True))
+    again = ask(client, "Two and two?", stream=True)
+    assert "".join(chunk.choices[0].delta.content or "" for chunk in again) == "Four."
+
+
 def test_a_workflow_gets_the_last_message(connect):
     client = connect(chain(step(str.upper), echo(), name="shout"))
     earlier = {"role": "assistant", "content": "ONE"}

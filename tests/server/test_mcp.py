@@ -11,8 +11,10 @@ from mcp import Client, MCPError, types
 from mcp.client.streamable_http import streamable_http_client
 from server.talk import cashier
 
-from weebill import Agent, ToolContext
+from weebill import Agent, ToolContext, step
+from weebill.mcp import asking
 from weebill.server import asgi_app
+from weebill.storage import MemoryStore, memory_tools
 from weebill.testing import ScriptedModel, call
 
 
@@ -58,6 +60,43 @@ async def test_mounted_it_keeps_clients_apart(host, client):
         async with client(url, {"x-user": name}) as connected:
             result = await connected.call_tool("note", {"text": name.upper()})
         assert result.content[0].text == f"{name}: ['{name.upper()}']"
+
+
+async def test_clients_that_share_a_key_share_no_memory(serve, client):
+    await (store := MemoryStore(embedder=False)).set("city", "Oslo")
+    await store.namespace("ada").set("city", "Perth")
+    url = serve(Agent(tools=memory_tools(store), model=ScriptedModel([])), api_key="sesame")
+    for who, told in (({}, "Weebill-User"), ({"weebill-user": "ada"}, "city: Perth")):
+        async with client(url, {"authorization": "Bearer sesame"} | who) as connected:
+            assert told in (await connected.call_tool("list_memories", {})).content[0].text
+
+
+async def test_the_applications_own_error_stays_in_the_log(serve, client, caplog):
+    def broken(text):
+        raise KeyError("ada's address")
+
+    async with client(serve(step(broken))) as connected:
+        told = (await connected.call_tool("broken", {"task": "Hi"})).content[0].text
+        blank = (await connected.call_tool("broken", {"task": " "})).content[0].text
+    assert "KeyError" in told and "address" not in told and "ada's address" in caplog.text
+    assert "The task is empty" in blank
+
+
+async def test_the_oldest_of_too_many_open_questions_is_given_up(serve, monkeypatch):
+    monkeypatch.setattr(asking, "_MOST_WAITING", 1)
+    paid, first_asked, second_asked = [], asyncio.Event(), asyncio.Event()
+
+    async def elicit(context, form):
+        (second_asked if first_asked.is_set() else first_asked).set()
+        await second_asked.wait()
+        return types.ElicitResult(action="accept", content={})
+
+    async with Client(f"{serve(cashier(paid, []))}/mcp", elicitation_callback=elicit) as asked:
+        first = asyncio.create_task(asked.call_tool("pay", {"amount": 1}))
+        await first_asked.wait()
+        await asked.call_tool("pay", {"amount": 2})
+        assert "no longer open" in (await first).content[0].text
+    assert paid == [2]
 
 
 async def test_it_starts_no_download(serve, client, monkeypatch, tmp_path):

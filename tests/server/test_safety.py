@@ -16,6 +16,7 @@ from weebill.errors import ModelError, UsageError
 from weebill.events import Usage
 from weebill.models.contract import Finish
 from weebill.server import asgi_app
+from weebill.storage import MemoryStore, memory_tools
 from weebill.testing import Delayed, ScriptedModel, call
 from weebill.tools import ask_in_terminal
 from weebill.workflows import preferred_language
@@ -122,6 +123,47 @@ def test_mounted_in_a_service_it_keeps_that_services_users_apart(host):
         with pytest.raises(openai.AuthenticationError):
             ask(client, "?", model="agent", user="ada")
     assert "<weebill-chat>" in httpx2.get(url, follow_redirects=True).text
+
+
+def remembering(store):
+    def play(request):
+        last = request.messages[-1]
+        if last.role == "tool":
+            return last.content
+        key, _, value = last.content.partition(": ")
+        return call("remember", key=key, value=value) if value else call("list_memories")
+
+    return Agent(tools=memory_tools(store), model=ScriptedModel(play))
+
+
+def test_clients_that_share_a_key_share_no_memory(connect):
+    agent = remembering(MemoryStore(embedder=False))
+    agent.run_sync("The owner's city: Oslo")
+    client = connect(agent, api_key="sesame")
+
+    def said(text, **who):
+        return reply(client, text, model="agent", **who).content
+
+    assert "must send a `user`" in said("A stranger's city: Lima")
+    assert "must send a `user`" in said("List.")
+    assert said("Ada's city: Perth", user="ada") == "Saved."
+    assert said("List.", extra_headers={"weebill-user": "ada"}) == "Ada's city: Perth"
+    assert said("List.", user="bo") == "Memory is empty."
+    assert reply(connect(agent), "List.", model="agent").content == "The owner's city: Oslo"
+
+
+def test_nameless_clients_of_a_shared_server_meet_in_no_namespace(connect):
+    seen = []
+
+    def look(context: ToolContext) -> None:
+        """Look."""
+        seen.append(context.namespace)
+
+    agent = Agent(tools=[look], model=ScriptedModel([call("look"), "Seen."] * 4))
+    client = connect(agent, chain(agent, name="flow"), api_key="sesame")
+    for name in ("agent", "flow") * 2:
+        ask(client, "Look.", model=name)
+    assert len(set(seen) - {None}) == 4
 
 
 @pytest.mark.parametrize("approve", [None, "pause", ask_in_terminal])

@@ -26,6 +26,7 @@ Context = ServerRequestContext[Any]
 Work = Callable[["Visit"], Coroutine[Any, Any, types.CallToolResult]]
 
 _PATIENCE_SECONDS = 1800
+_MOST_WAITING = 1000
 _QUESTION = "approval"
 
 
@@ -100,6 +101,8 @@ class Host:
             raise
         if question is None:
             return task.result()
+        if len(self._waiting) >= _MOST_WAITING:
+            self._give_up(next(iter(self._waiting)))
         self._waiting[state := os.urandom(16).hex()] = visit, task, question
         asyncio.get_running_loop().call_later(_PATIENCE_SECONDS, self._give_up, state)
         asked = types.ElicitRequest(params=question.form)

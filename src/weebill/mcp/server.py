@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 import functools
 import json
+import logging
 import sys
 from typing import Any
 
@@ -26,6 +27,8 @@ from weebill.tools.definition import Tool, tool
 from weebill.tools.direct import call_tool
 from weebill.tools.ledger import account
 from weebill.tools.write_tracking import tracking_writes
+
+log = logging.getLogger("weebill")
 
 
 def make_server(app: Runnable, *, deps: Any = None) -> Server[Any]:
@@ -129,7 +132,7 @@ class _Offer:
             try:
                 result = await self._result(arguments, visit)
             except Exception as error:  # a workflow's own function may raise anything
-                failure = str(error) or repr(error)
+                failure = _told(error, visit.context)
             else:
                 if result.stop_reason == "done":
                     return _answer(result.text, True, result.output)
@@ -149,6 +152,14 @@ class _Offer:
                     await visit.context.session.report_progress(calls, message=event.name)
                 result = event.result if isinstance(event, RunEnd) else result
         return result
+
+
+def _told(error: Exception, context: Context) -> str:
+    """Over HTTP, the application's own error may hold another user's data."""
+    if context.request is None or isinstance(error, WeebillError | Invalid):
+        return str(error) or repr(error)
+    log.error("A task failed", exc_info=error)
+    return f"The application raised {type(error).__name__}. See the server's log."
 
 
 def _listed(offered: Tool) -> types.Tool:

@@ -69,7 +69,7 @@ class Access:
             raise HttpFailure(403, f"Pages of {origin!r:.80} may not use this server. {advice}")
 
     async def admit(self, request: Request) -> str | None:
-        """The user's id, if the application tells users apart."""
+        """The user's id, as the application knows it, or else as the client's header has it."""
         if self._key is not None:
             scheme, _, given = request.headers.get("authorization", "").partition(" ")
             fits = hmac.compare_digest(given.strip().encode(), self._key.encode())
@@ -77,7 +77,7 @@ class Access:
                 message = "The API key is missing or wrong. Send it as `Authorization: Bearer KEY`."
                 raise HttpFailure(401, message, code="invalid_api_key")
         if self._identify is None:
-            return None
+            return request.headers.get("weebill-user") or None
         user = await bridge.call_any(self._identify, request)
         if not user:
             raise HttpFailure(401, "You are not signed in.", code="unknown_user")

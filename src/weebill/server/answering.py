@@ -10,7 +10,7 @@ from typing import Any, cast
 
 from weebill.agent import Agent, Retry, Session
 from weebill.core.errors import ModelTimeout
-from weebill.core.events import RunEnd, Text, Thinking, ToolCall
+from weebill.core.events import Notice, RunEnd, Text, Thinking, ToolCall
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Message
 from weebill.core.result import Result, Usage
@@ -25,6 +25,9 @@ from weebill.tools.approval import ApprovalRequest
 from weebill.tools.policy import scoped
 
 _CANNOT_ASK = "This API cannot ask for an approval. Give it in the server's chat page, or over MCP."
+_CANNOT_RETRACT = (
+    "The text so far was the model's reasoning, and no reply. Discard it, and ask again."
+)
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,10 @@ class Answerer:
         """Raises `Failure` only."""
         service = self._service
         job = _Job(ask, service.offer.find(ask.model), self._reminders.of_last_reply(ask))
+        namespace = service.namespace(ask.user)
         result, sent, called = Result(), [], []
         try:
-            with service.places.one(), scoped(person=job.decline, namespace=ask.user):
+            with service.places.one(), scoped(person=job.decline, namespace=namespace):
                 runnable, input, output = job.start()
                 events = runnable.stream(input, output=output, deps=service.deps)
                 async with contextlib.aclosing(events):
@@ -68,6 +72,8 @@ class Answerer:
                             yield event  # an agent's would show its instruction and its results
                         elif isinstance(event, ToolCall) and not job.hand_back:
                             called.append(event.name)
+                        elif isinstance(event, Notice) and event.kind == "text_retracted" and sent:
+                            raise HttpFailure(502, _CANNOT_RETRACT, code=event.kind)
                         elif isinstance(event, RunEnd):
                             result = event.result
             said = "".join(sent)
@@ -118,13 +124,13 @@ class _Job:
                 strategy=self.hand_back,
                 **ask.sampling,
             )
-            self._session = agent.session(history, namespace=ask.user)
+            self._session = agent.session(history)
             return self._session, input, None
         if not isinstance(target, Agent):
             message = cast(Message, input)
             return target, message if message.media else message.content, ask.output
         system = [Message("system", ask.instruction)] if ask.instruction else []
-        self._session = _sampling(target, ask).session([*system, *history], namespace=ask.user)
+        self._session = _sampling(target, ask).session([*system, *history])
         return self._session, input, ask.output
 
     def finish(self, result: Result, text: str) -> tuple[ClientReply, Unsaid]:

@@ -62,7 +62,8 @@ class Body(BaseModel):
     def ask(
         self, messages: list[Message], output: Shape | None, user: str | None, **sampling: Any
     ) -> Ask:
-        """`user` is who the application says it is, which counts for more than the body's word."""
+        """`user` is who the application or the header says it is, whatever the body says."""
+        messages = _ending_in_a_request(messages)
         system = [each.content for each in messages if each.role == "system"]
         messages = [each for each in messages if each.role != "system"]
         if system and not any(each.role == "user" for each in messages):
@@ -82,6 +83,16 @@ class Body(BaseModel):
             sampling={option: each for option, each in sampling.items() if each is not None},
             user=user or self.user or self.safety_identifier or None,
         )
+
+
+def _ending_in_a_request(messages: list[Message]) -> list[Message]:
+    """Chat programs end with a blank for the reply, or ask for more in a system message."""
+    last = messages[-1:]
+    if last and last[0].role == "assistant" and not (last[0].content or last[0].calls):
+        messages = messages[:-1]
+    if [each.role for each in messages[-2:]] == ["assistant", "system"]:
+        return [*messages[:-1], Message("user", messages[-1].content)]
+    return messages
 
 
 def conversation(items: list[Any], param: str, earlier: tuple[Message, ...] = ()) -> list[Message]:

@@ -28,7 +28,7 @@ class MCPEndpoint:
         self._server = make_server(app, deps=service.deps) if app else None
         if self._server:
             self._server.middleware.append(self._within_limits)
-        self._places, self._max_body = service.places, max_body
+        self._service, self._max_body = service, max_body
         self._manager: asyncio.Future[StreamableHTTPSessionManager] | None = None
         self._running: asyncio.Task[None] | None = None
 
@@ -58,7 +58,8 @@ class MCPEndpoint:
 
         async def call() -> HandlerResult:
             MAY_DOWNLOAD.set(False)  # for this task alone
-            with self._places.one(), scoped(namespace=scope["weebill.user"]):
+            namespace = self._service.namespace(scope["weebill.user"])
+            with self._service.places.one(), scoped(namespace=namespace):
                 return await call_next(ctx)
 
         try:

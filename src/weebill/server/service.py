@@ -9,6 +9,7 @@ from typing import Any
 from weebill.core.result import Usage
 from weebill.server.limits import Places
 from weebill.server.offer import Offer
+from weebill.tools.guests import guest_namespace
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class ServerState:
     deps: Any
     shared: bool
     """Whether its clients may be different people."""
+
+    def namespace(self, user: str | None) -> str | None:
+        """The default one is that of this machine's own user, and strangers must not meet in it."""
+        return user or (guest_namespace() if self.shared else None)
 
     def told(self, usage: Usage) -> Usage:
         """The count of cached tokens would let a client guess how another's prompt begins."""

@@ -9,6 +9,7 @@ from weebill.core.trimming import clip
 from weebill.storage.store import RESERVED, Lifetime, MemoryStore, expiry
 from weebill.storage.user_memories import IndexedMemories, PlainMemories
 from weebill.tools import Tool, ToolContext, ToolError, tool
+from weebill.tools.guests import is_guest
 
 _LISTED = 30
 _PREVIEW_CHARS = 60
@@ -33,6 +34,11 @@ def memory_tools(store: Store, *, limit: int = 3, ttl: Lifetime = None) -> list[
 
     def memories_of(context: ToolContext | None) -> IndexedMemories | PlainMemories:
         namespace = context.namespace if context else None
+        if is_guest(namespace):
+            raise ToolError(
+                "There is no memory, since the server does not know whose it would be. "
+                "The client must send a `user`, or the header Weebill-User."
+            )
         if isinstance(store, MemoryStore):
             return IndexedMemories(store.namespace(namespace))
         return PlainMemories(store, namespace, copies)
