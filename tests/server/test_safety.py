@@ -290,3 +290,12 @@ def test_a_clients_system_message_is_not_offered_to_the_cache_on_disk(connect):
         ask(client, {"role": "system", "content": "Ada's address"}, "Hi", model=name)
     assert all("address" in str(each.messages) for each in model.requests)
     assert not any("address" in str(each.opening) for each in model.requests)
+
+
+def test_nor_is_a_clients_schema(connect):
+    model = ScriptedModel(['"Ada"'])
+    form = {"type": "json_schema", "json_schema": {"name": "who", "schema": {"enum": ["Ada"]}}}
+    ask(connect(Agent("Be brief.", model=model)), "Who?", model="agent", response_format=form)
+    (request,) = model.requests
+    assert "Ada" in str(request.messages)
+    assert [each.content for each in request.opening] == ["Be brief."]

@@ -14,7 +14,7 @@ from weebill.agent.conversation import Conversation
 from weebill.agent.settings import AgentSettings
 from weebill.agent.turn_model import TurnModel
 from weebill.calling.decide import Caller
-from weebill.calling.view import Decision, Say, View
+from weebill.calling.view import Decision, Declared, Say, View
 from weebill.core.errors import OutputError, UsageError
 from weebill.core.events import Draft, StepEnd, StepStart
 from weebill.core.jsonable import Json
@@ -22,6 +22,7 @@ from weebill.core.messages import Call, Message
 from weebill.core.result import CallRecord, StopReason
 from weebill.core.run import Run
 from weebill.core.shape import Invalid, shape_of
+from weebill.rows.tool import QueryTool
 from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool, tool
 from weebill.tools.result_messages import not_run
@@ -124,14 +125,15 @@ class Turn:
         work = self._conversation.history[aim.since :]
         for at, aside in reversed(aim.asides):
             work.insert(at - aim.since, aside)
+        instruction = self._settings.instruction_for(self.state)
         whole = View(
-            self._settings.instruction_for(self.state),
+            instruction,
             aim.past,
             (aim.request, *work),
             tuple(each for each in self.tools if aim.tools is None or each.name in aim.tools),
             self.output if aim.whole else None,
             examples=self._settings.examples,
-            fixed=not callable(self._settings.instruction),
+            declared=self._declared(instruction),
         )
         long, limit = self._conversation.long_results, self._settings.model.max_tool_result_chars
         view = long.abridge(whole, limit, self._own_tools, self.tools, self.run.notice)
@@ -298,6 +300,19 @@ class Turn:
             return lambda text: self.run.emit(Draft(text))
         gap = ["\n\n"] if self.run.text else []
         return lambda text: self.run.say((gap.pop() if gap else "") + text)
+
+    def _declared(self, instruction: str) -> Declared | None:
+        """A toolbox may be filled from a user's data, and a table's tool lists its values."""
+        settings = self._settings
+        if callable(settings.instruction):
+            return None
+        tools = frozenset(self.tools).intersection(settings.tools)
+        return Declared(
+            instruction,
+            settings.examples,
+            frozenset(each for each in tools if not isinstance(each, QueryTool)),
+            self.output if self.run.output is None else None,
+        )
 
     def _start_with(self, caller: Caller) -> None:
         """Start on the request with this model. This and `_catch_up` are for `respond.py`."""

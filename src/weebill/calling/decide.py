@@ -184,8 +184,7 @@ class Caller:
         if not self._taught and (hints := await self._hints(view)):
             request = dataclasses.replace(request, content=f"{request.content}\n({hints})")
         tools = await self.shortlist(view)
-        fixed = view.fixed and len(tools) == len(view.tools)  # a shortlist tells of the request
-        return dataclasses.replace(view, turn=(request, *work), tools=tools, fixed=fixed)
+        return dataclasses.replace(view, turn=(request, *work), tools=tools)
 
     async def _hints(self, view: View) -> str:
         """What the message means, and its language."""

@@ -40,7 +40,7 @@ async def ask_for_output(case: Case, proposer: Proposer, say: Say) -> Decision:
 
     def render(fit: View) -> Request:
         messages = proposer.answer_prompt(fit, "", form)
-        return proposer.request(messages, opening=prompts.opening(fit, form), **constraint)
+        return proposer.request(messages, opening=prompts.typed_opening(fit, form), **constraint)
 
     asked = dataclasses.replace(view, tools=())
     for _ in range(2):

@@ -30,6 +30,16 @@ class Abridgement:
 
 
 @dataclass(frozen=True)
+class Declared:
+    """What an agent was made with, as against what a run, a strategy or a toolbox has added."""
+
+    instruction: str
+    examples: tuple[Example, ...]
+    tools: frozenset[Tool]
+    output: Shape | None
+
+
+@dataclass(frozen=True)
 class View:
     """The conversation as the model is to see it."""
 
@@ -43,8 +53,7 @@ class View:
     must_call: bool = False
     """One of the tools has to be called before an answer is given."""
     examples: tuple[Example, ...] = ()
-    fixed: bool = False
-    """The instruction and the tools are the same for every user, so they may be kept on disk."""
+    declared: Declared | None = None
     language: str = ""
     """The name of the user's language, if the model is to be reminded of it."""
     abridged: Mapping[str | None, Abridgement] = field(default_factory=dict)
@@ -57,6 +66,19 @@ class View:
     @property
     def messages(self) -> tuple[Message, ...]:
         return self.past + self.turn
+
+    @property
+    def fixed(self) -> bool:
+        """The instruction and the tools are the same for every user, so they may be kept on disk.
+
+        It is worked out, so that a changed copy does not inherit it.
+        """
+        own = self.declared
+        return (
+            own is not None
+            and (self.instruction, self.examples) == (own.instruction, own.examples)
+            and (not self.tools or own.tools == set(self.tools))  # a shortlist tells of the request
+        )
 
     @property
     def introduced(self) -> tuple[Tool, ...]:

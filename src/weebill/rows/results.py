@@ -72,9 +72,7 @@ class LongResults:
         short = with_results(view, shown)
         told = {id: each.told for id, each in self._read.items() if each.told}
         offered = self._current(view, known, available) if view.tools else ()
-        # The tools of a user's file list values from it, so they are not to be kept on disk.
-        fixed = view.fixed and not any(isinstance(tool, QueryTool) for tool in view.tools)
-        return dataclasses.replace(short, tools=view.tools + offered, abridged=told, fixed=fixed)
+        return dataclasses.replace(short, tools=view.tools + offered, abridged=told)
 
     def _current(
         self, view: View, known: Mapping[str, Tool], available: Collection[Tool]

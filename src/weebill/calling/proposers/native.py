@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
 from weebill.calling.request import descriptions
-from weebill.calling.request.prompts import briefing, conversation, opening, paragraphs
+from weebill.calling.request.prompts import briefing, conversation, paragraphs, typed_opening
 from weebill.calling.view import View
 from weebill.core.messages import Message
 from weebill.models.contract import Request, ToolSpec
@@ -26,6 +26,4 @@ class Native(Proposer):
             for tool in in_stable_order(view.tools)
         )
         messages = self.answer_prompt(view, "", system)
-        # A long result's tool lists values from that result, which are never kept on disk.
-        kept = None if view.introduced else opening(view, system)
-        return self.request(messages, tools=tools, opening=kept)
+        return self.request(messages, tools=tools, opening=typed_opening(view, system))

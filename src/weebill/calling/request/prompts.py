@@ -26,6 +26,11 @@ def opening(view: View, system: str = "") -> tuple[Message, ...] | None:
     return conversation(paragraphs(briefing(view), system), ()) if view.fixed else None
 
 
+def typed_opening(view: View, form: str) -> tuple[Message, ...] | None:
+    """`form` describes the output. One that a single run asked for may list a user's values."""
+    return opening(view, form if view.declared and view.output is view.declared.output else "")
+
+
 def worked(task: str, examples: Sequence[tuple[str, str]]) -> tuple[Message, ...]:
     """A task, and its questions and answers as the turns of a conversation."""
     turns = ((Message("user", asked), Message("assistant", said)) for asked, said in examples)
