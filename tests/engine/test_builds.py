@@ -22,10 +22,11 @@ from packaging.requirements import Requirement
 
 from weebill import engine
 from weebill.core.errors import DownloadRequired, ModelUnavailable
-from weebill.engine import EmbeddedModel
+from weebill.engine import EmbeddedModel, embedder, pulling
 from weebill.engine.downloads import releases
 from weebill.engine.hardware import cores
 from weebill.engine.process import build_trials, builds
+from weebill.engine.settings import EngineSettings
 from weebill.models import availability
 from weebill.models.catalogue import EMBEDDER
 
@@ -53,10 +54,10 @@ def publish(hub, tmp_path, monkeypatch):
         def log_message(self, *_):
             hub.requests.append(("release", self.headers["authorization"]))
 
-    def publish(script=WORKING):
+    def publish(script=WORKING, name=f"llama-{releases.TAG}/llama-server"):
         release = releases.for_this_system()[0]
         with tarfile.open(archive := folder / release.file_name, "w:gz") as tar:
-            member = tarfile.TarInfo(f"llama-{releases.TAG}/llama-server")
+            member = tarfile.TarInfo(name)
             member.size, member.mode = len(script), 0o755
             tar.addfile(member, io.BytesIO(script.encode()))
         data = archive.read_bytes()
@@ -145,6 +146,44 @@ async def test_a_release_with_another_checksum_is_neither_kept_nor_run(publish, 
     shutil.copy(archive, home / "models")
     assert builds.at_hand() == [builds.Build()]
     assert "is damaged" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("member", "complaint"),
+    [("../../outside", "cannot be unpacked"), ("build/bin/other", "holds no llama-server")],
+)
+def test_an_archive_of_another_layout_leaves_only_the_wheel(
+    publish, home, caplog, member, complaint
+):
+    (home / "models").mkdir(parents=True)
+    shutil.copy(publish(name=member), home / "models")
+    assert builds.at_hand() == [builds.Build()]
+    assert complaint in caplog.text
+    assert list((home / "cache" / "builds").iterdir()) == []
+
+
+async def test_a_dry_run_tells_of_the_release_that_pull_would_add(publish, toy, hub):
+    size = publish().stat().st_size
+    state = await pulling.dry_run(str(toy))
+    assert (state.status, state.bytes, hub.requests) == ("available", size, [])
+    assert releases.NAME in state.reason
+
+
+async def test_the_wheel_is_the_last_resort_even_if_its_trial_failed(toy, monkeypatch):
+    trials = [build_trials.BuildTrial(None, fault="Slow."), build_trials.BuildTrial("other", 9, 9)]
+    monkeypatch.setattr(build_trials, "remembered", lambda *_: trials)
+    wheel, other = builds.Build(), builds.Build("other")
+    settings = EngineSettings(model=toy, window=64)
+    assert await build_trials.ranked("toy", settings, [wheel, other]) == [other, wheel]
+
+
+async def test_the_embedder_passes_over_a_build_that_does_not_start(toy, tmp_path, monkeypatch):
+    (crashing := tmp_path / "llama-server").write_text(CRASHING)
+    crashing.chmod(0o755)
+    monkeypatch.setattr(builds, "at_hand", lambda _: [builds.Build(str(crashing)), builds.Build()])
+    toy.rename(toy.with_name(f"{EMBEDDER.name}.gguf"))
+    assert await embedder.start_embedder(toy.parent)
+    assert psutil.Process(the_engine().server_pid).cmdline()[0] == sys.executable
 
 
 @pytest.mark.parametrize("reason", ["the wheel suits", "a mirror", "a named server"])

@@ -6,9 +6,10 @@ import dataclasses
 import stat
 from typing import Literal
 
+import psutil
 import pytest
 from engine import toy as toys
-from engine.helpers import ask_engine, request, the_engine
+from engine.helpers import alive, ask_engine, request, the_engine, until
 
 from weebill import Agent, engine, tool
 from weebill.core.errors import ModelError
@@ -109,6 +110,35 @@ async def test_a_damaged_file_is_made_again(toy, damage):
     damaged, mended = await anew(model, asking()), await anew(model, asking())
     assert first.text == damaged.text == mended.text
     assert damaged.usage.cached_tokens == 0 < mended.usage.cached_tokens
+
+
+def test_no_damage_to_a_files_directory_raises(home, tmp_path):
+    tokens, copy = list(range(70)), tmp_path / "copy"
+    (saved := tmp_path / "saved").write_bytes(bytes(range(256)))
+    prompt_store.keep("key", tokens, saved)
+    (state,) = states()
+    data = state.read_bytes()
+    for at in range(data.index(b"PK\x01\x02"), len(data)):
+        state.write_bytes(data[:at] + bytes([data[at] ^ 8]) + data[at + 1 :])
+        assert prompt_store.nearest("key", [*tokens, 70]) in ((state, 70), (None, 0))
+        assert not prompt_store.take(state, copy) or copy.read_bytes() == saved.read_bytes()
+
+
+@pytest.mark.parametrize("action", ["save", "restore"])
+async def test_a_state_that_crashes_the_server_does_not_fail_the_request(toy, monkeypatch, action):
+    model, real = EmbeddedModel(toy), HttpTransport.request
+    if action == "restore":
+        await model.complete(asking())
+
+    async def crashing(self, path, body=None):
+        if f"action={action}" in path:
+            psutil.Process(server := the_engine().server_pid).kill()
+            await until(lambda: not alive(server))
+        return await real(self, path, body)
+
+    monkeypatch.setattr(HttpTransport, "request", crashing)
+    assert (await anew(model, asking())).usage.output_tokens
+    assert not states()
 
 
 async def test_the_least_recently_used_go_to_keep_it_within_its_limit(toy, monkeypatch):

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from weebill.core.bridge import call_blocking
-from weebill.core.errors import DownloadRequired, ModelError
+from weebill.core.errors import DownloadRequired, EngineError, ModelError
 from weebill.engine.process import builds
 from weebill.engine.process.connection import EngineConnection, link_to
 from weebill.engine.settings import EngineSettings, number_from_environment
@@ -111,14 +111,19 @@ async def open_embedder(name: str) -> EmbeddedEmbedder:
 
 
 async def _started(path: Path, server: str | os.PathLike[str] | None) -> EmbeddedEmbedder:
-    build, *_ = await call_blocking(lambda: builds.at_hand(server), own_thread=True)
-    settings = EngineSettings(
-        model=path.resolve(),
-        window=_WINDOW,
-        threads=number_from_environment("WEEBILL_THREADS", 1),
-        gpu_layers=0,
-        server=build.server,
-        embedding=True,
-    )
-    await link_to(path.stem, settings).engine()
-    return EmbeddedEmbedder(EMBEDDERS[path.stem], settings)
+    """On the first build that starts, since the wheel may be for another processor."""
+    for build in await call_blocking(lambda: builds.at_hand(server), own_thread=True):
+        settings = EngineSettings(
+            model=path.resolve(),
+            window=_WINDOW,
+            threads=number_from_environment("WEEBILL_THREADS", 1),
+            gpu_layers=0,
+            server=build.server,
+            embedding=True,
+        )
+        try:
+            await link_to(path.stem, settings).engine()
+            return EmbeddedEmbedder(EMBEDDERS[path.stem], settings)
+        except EngineError as error:
+            failure = error
+    raise failure

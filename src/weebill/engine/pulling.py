@@ -22,6 +22,7 @@ from weebill.engine.process.builds import NamedServer
 from weebill.engine.weights import library, locks
 from weebill.engine.weights.gguf_header import read_whole_header
 from weebill.engine.weights.library import Installed
+from weebill.models import availability
 from weebill.models.catalogue import EMBEDDER, EMBEDDERS, FALLBACK, Entry
 from weebill.models.contract import Availability, Notify, ignore
 from weebill.models.registry import named_default
@@ -42,8 +43,20 @@ async def pull(
     if to is None and not names.on_disk(names.interpret(model)):
         await call_blocking(builds.check_one_will_run, own_thread=True)
     installed = await pull_weights(model, to, notify)
-    await _add_release(_folder(to), None, notify)
+    if release := await call_blocking(builds.promising_release, own_thread=True):
+        await _add_release(release, _folder(to), notify)
     return installed
+
+
+async def dry_run(model: str) -> Availability:
+    """What `pull` would fetch. Even for a model that is here, that may be an engine."""
+    state = await availability(model)
+    if state.status != "available" or consent.offline_because():
+        return state
+    if not (release := await call_blocking(builds.release_to_fetch, own_thread=True)):
+        return state
+    more = f"The engine {releases.NAME} would be downloaded: {size_text(release.size)}."
+    return Availability("available", f"{state.reason} {more}".strip(), release.size)
 
 
 async def pull_weights(
@@ -90,7 +103,8 @@ async def obtain(
         if consent.given(download) is None:  # Whoever answered the prompt is watching.
             notify = stack.enter_context(consent.progress_bar(notify))
         found = await _download(entry, is_default, folder, notify)
-        await _add_release(folder, server, notify)
+        if release:  # The one that was agreed to.
+            await _add_release(release, folder, notify)
         return found
 
 
@@ -187,9 +201,8 @@ async def _download(
     return entry, path
 
 
-async def _add_release(folder: Path, server: NamedServer, notify: Notify) -> None:
-    release = await call_blocking(lambda: builds.promising_release(server), own_thread=True)
-    if release is None or (release.on_disk() and folder == library.own_folder()):
+async def _add_release(release: Release, folder: Path, notify: Notify) -> None:
+    if release.on_disk() and folder == library.own_folder():
         return
     if release.on_disk() or (releases.may_be_fetched() and not consent.offline_because()):
         try:

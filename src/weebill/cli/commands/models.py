@@ -89,15 +89,14 @@ def pull(out: Output, model: str | None, to: Path | None, dry_run: bool) -> None
     from weebill import engine
     from weebill.cli.display.downloads import Downloads
     from weebill.core import bridge
-    from weebill.engine import names
+    from weebill.engine import names, pulling
     from weebill.engine.errors import size_text
-    from weebill.models import availability
     from weebill.models.registry import named_default
 
     model = model or named_default()
     names.interpret(model)
     if dry_run:
-        state = bridge.block(lambda: availability(model))
+        state = bridge.block(lambda: pulling.dry_run(model))
         facts = {"status": state.status, "bytes": state.bytes, "reason": state.reason}
         out.record(facts, state.reason or "It is already on this device.")
         return

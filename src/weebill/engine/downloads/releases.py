@@ -118,6 +118,8 @@ def unpacked(release: Release, archive: Path) -> str:
             if digest_of(copy) != release.sha256:
                 raise ModelUnavailable(f"{archive} is damaged. Delete it, and run `weebill pull`.")
             _extract(copy, content)
+            if not _server_in(content):
+                raise ModelUnavailable(f"{archive} holds no llama-server.")
             if not _server_in(folder):  # Another process may have been quicker.
                 shutil.rmtree(folder, ignore_errors=True)
                 content.rename(folder)
@@ -128,10 +130,14 @@ def _extract(archive: Path, folder: Path) -> None:
     if archive.suffix == ".zip":
         with zipfile.ZipFile(archive) as zipped:
             zipped.extractall(folder)
-    else:
+        return
+    try:
         with tarfile.open(archive) as tar:
-            tar.extraction_filter = lambda member, _: member  # Its checksum is pinned.
+            # Python has it since 3.11.4. Before that, the pinned checksum is the only guard.
+            tar.extraction_filter = getattr(tarfile, "data_filter", None)
             tar.extractall(folder)
+    except tarfile.TarError as error:
+        raise ModelUnavailable(f"{archive.name} cannot be unpacked: {error}") from None
 
 
 def _server_in(folder: Path) -> Path | None:

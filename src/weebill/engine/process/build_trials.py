@@ -56,7 +56,8 @@ async def ranked(name: str, settings: EngineSettings, builds: Sequence[Build]) -
     if trials is None:
         async with locks.holding(runtime_dir() / "trials.lock"):  # Two at once would be no measure.
             trials = remembered(settings, builds) or await _try_all(name, settings, builds)
-    return [Build(trial.server) for trial in best_first(trials)] or list(builds[:1])
+    # The most trusted stays as the last resort: a slow disk or a busy moment can fail a trial.
+    return list(dict.fromkeys([*(Build(trial.server) for trial in best_first(trials)), builds[0]]))
 
 
 def best_first(trials: Sequence[BuildTrial]) -> list[BuildTrial]:

@@ -99,8 +99,10 @@ class EngineConnection:
                 engine = reply.engine = await self.engine()
                 try:
                     http = http_to(engine)
+                    # Saving or restoring a slot may be what ended the first try.
+                    opening = None if last_try else reply.opening
                     async with (
-                        self.openings.loaded(reply.opening, engine, http),
+                        self.openings.loaded(opening, engine, http),
                         contextlib.aclosing(http.stream(path, body)) as stream,
                     ):
                         async for chunk in stream:

@@ -62,7 +62,10 @@ class Openings:
         if (tokens := self._tokens.get(key)) is None:
             if len(self._tokens) >= _REMEMBERED:
                 self._tokens.clear()
-            tokens = self._tokens[key] = await _tokens_of_opening(request, adapter)
+            try:
+                tokens = self._tokens[key] = await _tokens_of_opening(request, adapter)
+            except ModelError:  # The request itself will say what is wrong.
+                return None
         return Opening(tokens) if prompt_store.LEAST_TOKENS <= len(tokens) < self._window else None
 
     @contextlib.asynccontextmanager
@@ -89,17 +92,15 @@ class Openings:
 
 
 async def _tokens_of_opening(request: Request, adapter: LlamaCpp) -> tuple[int, ...]:
-    """What the template makes of the opening whatever follows. It is not shown the messages."""
+    """What the template makes of the opening whatever follows. It sees no message or schema."""
     assert request.opening is not None
     rendered = []
     for follows in ("a", "1"):
         before = list(request.opening)
         begun = f"{before.pop().content}\n\n" if before and before[-1].role == "user" else ""
         messages = (*before, Message("user", begun + follows))
-        try:
-            rendered.append(await adapter.tokens(dataclasses.replace(request, messages=messages)))
-        except ModelError:  # The request itself will say what is wrong.
-            return ()
+        bare = Request(messages, request.tools, sampling=request.sampling)
+        rendered.append(await adapter.tokens(bare))
     # The last token could merge with the first of a user's message.
     return tuple(prompt_store.common_start(*rendered)[:-1])
 
@@ -117,7 +118,7 @@ async def _load(opening: Opening, engine: Engine, http: Transport) -> None:
             await call_blocking(
                 lambda: prompt_store.keep(engine._key, opening.tokens, file), own_thread=True
             )
-    except (OSError, ModelError) as error:  # The request works without, or meets the fault itself.
+    except (OSError, ModelError, LookupError) as error:  # The request meets any real fault itself.
         _log.info("Going on without the prompt cache on disk: %s", error)
     finally:
         with contextlib.suppress(OSError):
@@ -136,6 +137,7 @@ async def _restore(state: Path, file: Path, slot: int, http: Transport) -> bool:
     try:
         await http.request(f"/slots/{slot}?action=restore", {"filename": file.name})
     except ModelError as error:
+        state.unlink(missing_ok=True)  # It may have crashed the server, and would do so again.
         if error.status is None:
             raise
         return False

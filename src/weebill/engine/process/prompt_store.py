@@ -25,7 +25,6 @@ LEAST_TOKENS = 64
 _MOST_BYTES = 2_000_000_000
 _SHARE_OF_FREE_DISK = 0.1
 _ABANDONED_SECONDS = 3600
-_UNREADABLE = (OSError, EOFError, KeyError, ValueError, RuntimeError, zipfile.BadZipFile)
 
 
 def folder() -> Path:
@@ -52,7 +51,7 @@ def nearest(engine_key: str, tokens: Sequence[int]) -> tuple[Path | None, int]:
         return exact, len(tokens)
     best, longest = None, 0
     for state in folder().glob(f"{engine_key}-*.state"):
-        with contextlib.suppress(*_UNREADABLE):
+        with contextlib.suppress(Exception):  # As in `take`.
             shared = len(common_start(tokens_in(state), tokens))
             if shared >= max(LEAST_TOKENS, longest + 1):
                 best, longest = state, shared
@@ -75,7 +74,7 @@ def take(state: Path, target: Path) -> bool:
         os.utime(state)  # The least recently used go first.
         with zipfile.ZipFile(state) as archive, target.open("wb") as file:
             shutil.copyfileobj(archive.open("state"), file, 1 << 20)
-    except _UNREADABLE:
+    except Exception:  # Damage can name any compression, and each has errors of its own.
         return False
     return True
 
