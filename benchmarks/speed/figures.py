@@ -14,13 +14,24 @@ from pathlib import Path
 import click
 
 from benchmarks.running import Entry
-from benchmarks.speed.timing import READ, Figure, Speed, Stopwatch, ask_engine, batch_of, raw_speed
+from benchmarks.speed.timing import (
+    READ,
+    Figure,
+    Speed,
+    Stopwatch,
+    ask_engine,
+    batch_of,
+    raw_speed,
+    speed_behind,
+)
 from benchmarks.suites import SPLITS, tasks_of
 from benchmarks.tasks.task import Task
 from weebill import Agent, engine
 from weebill.calling.request.descriptions import call_text
 from weebill.engine import EmbeddedModel, names
 from weebill.engine.process import builds, prompt_store
+from weebill.engine.settings import EngineSettings
+from weebill.engine.weights.gguf_header import GgufHeader
 from weebill.evals import Record
 from weebill.evals.results import results_file
 from weebill.events import Usage
@@ -31,6 +42,7 @@ _CALLS, _CALL_TOKENS, _ROWS, _COMPARED_TOKENS = 3, 28, 8, 128
 _TOOLS = Path(__file__).parents[2] / ".cache/tools/bin"
 _BATCH_SIZES = (32, 128)
 _LARGEST_BATCH = 512
+_BEHIND, _SHORT_READ, _REPEATS = 800, 24, 3
 _QUANTISATIONS = ("Q4_0", "Q4_K_M")
 
 
@@ -55,6 +67,16 @@ class _Listening(EmbeddedModel):
     async def generate(self, request: Request) -> AsyncGenerator[ModelEvent, None]:
         self.requests.append(request)
         yield Finish()
+
+
+class _OnCpu(EmbeddedModel):
+    def __init__(self, name: str, *, flash_attention: bool) -> None:
+        super().__init__(name, gpu_layers=0)
+        self._flash_attention = flash_attention
+
+    def _settings(self, path: Path, header: GgufHeader) -> EngineSettings:
+        usual = super()._settings(path, header)
+        return dataclasses.replace(usual, cpu_flash_attention=self._flash_attention)
 
 
 def _orders() -> list[Task]:
@@ -128,6 +150,24 @@ async def call(setting: Setting) -> AsyncIterator[Figure]:
     what = f"Seconds to write {_CALL_TOKENS} tokens of a call, with `draft`"
     limit = setting.raw.seconds(_CALL_TOKENS, 0)  # If every token were guessed.
     yield Figure(what, seconds[True], seconds[False], "without", limit, "0.6 or less")
+
+
+async def flash_attention(setting: Setting) -> AsyncIterator[Figure]:
+    """Each engine also reads the long prompt once, which is what a cold start waits for."""
+    cold, behind = {}, {}
+    for flash in (False, True):
+        engine.stop()
+        model = _OnCpu(setting.model, flash_attention=flash)
+        await ask_engine(model, "/completion", {"prompt": [99], "n_predict": 0})  # Pages it in.
+        cold[flash], behind[flash] = await speed_behind(model, _BEHIND, _SHORT_READ, _REPEATS)
+    engine.stop()
+    off, on = behind[False], behind[True]
+    for what, without, with_it in (
+        (f"read a second, {_BEHIND} from the start", cold[False], cold[True]),
+        (f"read a second, {_SHORT_READ} behind {_BEHIND}", off.reads, on.reads),
+        (f"written a second behind {_BEHIND}", off.writes, on.writes),
+    ):
+        yield Figure(f"Without flash attention: tokens {what}", without, with_it, "with it")
 
 
 async def task(setting: Setting) -> AsyncIterator[Figure]:
@@ -221,4 +261,7 @@ async def _likeliest_tokens(model: EmbeddedModel) -> list[int]:
     return [each["completion_probabilities"][0]["top_logprobs"][0]["id"] for each in answers]
 
 
-MEASURES = {each.__name__: each for each in (reading, first_token, call, task, batch, quantisation)}
+MEASURES = {
+    each.__name__: each
+    for each in (reading, first_token, call, flash_attention, task, batch, quantisation)
+}

@@ -1,6 +1,7 @@
 """A figure of the table, and the engine's raw speed, from which its limit is worked out."""
 
 import contextlib
+import statistics
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -60,6 +61,24 @@ async def raw_speed(model: EmbeddedModel) -> Speed:
         asked = body | {"prompt": [100 + n % 100 for n in range(read)], "n_predict": written}
         timings = (await ask_engine(model, "/completion", asked))["timings"]
     return Speed(timings["prompt_per_second"], timings["predicted_per_second"])
+
+
+async def speed_behind(
+    model: EmbeddedModel, cached: int, read: int, repeats: int
+) -> tuple[float, Speed]:
+    """How fast a prompt is read, and the median of some steps that read and write behind it."""
+    start = [100 + n % 100 for n in range(cached)]
+    body = {"ignore_eos": True, "logit_bias": [[100, 100]], "id_slot": 0}
+    first = await ask_engine(model, "/completion", body | {"prompt": start, "n_predict": 1})
+    steps = (
+        body | {"prompt": start + [101 + step] * read, "n_predict": _WRITTEN}
+        for step in range(repeats)
+    )
+    timings = [(await ask_engine(model, "/completion", step))["timings"] for step in steps]
+    return first["timings"]["prompt_per_second"], Speed(
+        statistics.median(each["prompt_per_second"] for each in timings),
+        statistics.median(each["predicted_per_second"] for each in timings),
+    )
 
 
 @contextlib.contextmanager

@@ -16,7 +16,7 @@ def test_each_figure_stands_beside_its_baseline(home, tmp_path, monkeypatch):
     options = ["-m", toy, "--to-quantise", toy, "--results", tmp_path]
     ran = CliRunner().invoke(main, list(map(str, options)), catch_exceptions=False)
     rows = [line.split(" | ") for line in ran.stdout.splitlines()[4:]]
-    assert [len(row) for row in rows] == [6] * 8
+    assert [len(row) for row in rows] == [6] * 11
     read, whole = (int(word) for word in rows[2][0].replace("(", "").split() if word.isdigit())
     assert read < whole / 10
     assert "No dev results" in ran.stderr

@@ -28,6 +28,11 @@ class EngineSettings:
     embedding: bool = False
     saves_slots: bool = False
     draft: bool = False
+    cpu_flash_attention: bool = False
+    """On a CPU, it takes a slow path for short batches, such as each token that is written.
+
+    A saved slot is laid out differently without it, so the key has to cover this.
+    """
 
     def key(self) -> str:
         """Changes with any setting, with the content of any file, and with llama.cpp's version."""

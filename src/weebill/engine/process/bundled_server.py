@@ -40,6 +40,8 @@ def serve(options: dict[str, Any]) -> None:
     use_gpu = has_gpu and options["gpu_layers"] != 0
     params.fit_params = use_gpu
     params.n_batch = params.n_ubatch = options["gpu_batch" if use_gpu else "cpu_batch"]
+    if not (use_gpu or options["cpu_flash_attention"]):
+        params.flash_attn_type = xllamacpp.llama_flash_attn_type.LLAMA_FLASH_ATTN_TYPE_DISABLED
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = options["threads"]
 
     _server = xllamacpp.Server(params)

@@ -14,6 +14,7 @@ from weebill.engine.settings import EngineSettings
 from weebill.engine.weights.gguf_header import GgufHeader
 
 _GPU_BATCH = 512
+_LONGEST_WINDOW_WITHOUT_FLASH = 8192  # The scores then take memory for batch x window x heads.
 _PARAMETERS_PER_CORE_SECOND = 30e9  # How fast a core with AVX2 reads a prompt.
 
 # When the last two tokens have occurred before, the three that followed are checked in one pass.
@@ -36,11 +37,13 @@ def command(
 ) -> list[str]:
     """Writes what does not fit a command line into the engine's private folder."""
     batch = _cpu_batch(settings, header, engine.threads)
+    flash = _cpu_flash_attention(settings)
     if settings.saves_slots:
         engine._slot_folder.mkdir()
     if settings.server:
         on_gpu = settings.gpu_layers != 0 and _has_gpu(settings.server)
-        return [settings.server, *_flags(engine, settings, plan, _GPU_BATCH if on_gpu else batch)]
+        flags = _flags(engine, settings, plan, _GPU_BATCH if on_gpu else batch)
+        return [settings.server, *flags, *([] if on_gpu or flash else ["--flash-attn", "off"])]
     options = {
         "import_path": [os.path.abspath(entry) for entry in sys.path],
         "name": ascii(engine.model)[1:-1],
@@ -58,6 +61,7 @@ def command(
         "gpu_layers": settings.gpu_layers,
         "gpu_batch": _GPU_BATCH,
         "cpu_batch": batch,
+        "cpu_flash_attention": flash,
         "threads": engine.threads,
     }
     file = Path(engine.scratch, "options.json")
@@ -71,6 +75,12 @@ def _cpu_batch(settings: EngineSettings, header: GgufHeader, threads: int) -> in
         return _GPU_BATCH  # A text to embed, or a picture, must fit one batch.
     tokens_per_second = threads * _PARAMETERS_PER_CORE_SECOND / max(header.parameters, 1)
     return max([32, *(size for size in (64, 128, 256, 512) if size <= tokens_per_second)])
+
+
+def _cpu_flash_attention(settings: EngineSettings) -> bool:
+    """True leaves it to llama.cpp. A text to embed, or a picture, is read in one long batch."""
+    is_long = settings.window > _LONGEST_WINDOW_WITHOUT_FLASH
+    return settings.cpu_flash_attention or is_long or settings.embedding or bool(settings.projector)
 
 
 def _flags(engine: Engine, settings: EngineSettings, plan: MemoryPlan, batch: int) -> list[str]:
