@@ -158,7 +158,7 @@ async def flash_attention(setting: Setting) -> AsyncIterator[Figure]:
     for flash in (False, True):
         engine.stop()
         model = _OnCpu(setting.model, flash_attention=flash)
-        await ask_engine(model, "/completion", {"prompt": [99], "n_predict": 0})  # Pages it in.
+        await model.chat("Hello", max_tokens=1)  # Pages the weights in.
         cold[flash], behind[flash] = await speed_behind(model, _BEHIND, _SHORT_READ, _REPEATS)
     engine.stop()
     off, on = behind[False], behind[True]

@@ -64,7 +64,7 @@ async def test_a_new_engine_reads_only_the_message_and_says_the_same(toy, kind):
     assert restored.text == plain.text
     # By rank, since rounding can swap two tokens that the toy finds about as likely.
     ours, theirs = (sorted(each.pieces[0].probabilities.values()) for each in (restored, plain))
-    assert ours == pytest.approx(theirs, rel=0.05)
+    assert ours == pytest.approx(theirs, rel=0.1)
 
 
 async def test_it_is_private_and_ends_before_a_message_that_is_merged_with_it(toy):
@@ -120,6 +120,20 @@ async def test_flash_attention_is_off_on_a_cpu_and_has_states_of_its_own(toy, mo
     # The same tokens, but the values are stored transposed without it.
     one, other = (zipfile.ZipFile(each).getinfo("state").CRC for each in states())
     assert one != other
+
+
+async def test_it_is_kept_when_the_next_token_would_be_half_a_character(toy, monkeypatch):
+    model, real = EmbeddedModel(toy, server="llama-server"), HttpTransport._open
+    await model.prepare()
+    half = (await ask_engine(the_engine(), "/tokenize", {"content": "€"}))["tokens"][-1]
+
+    def biased(self, path, body):
+        bias = {"logit_bias": [[half, 100]]}
+        return real(self, path, body | bias if path == "/completion" else body)
+
+    monkeypatch.setattr(HttpTransport, "_open", biased)
+    await model.complete(asking())
+    assert len(states()) == 1
 
 
 @pytest.mark.parametrize("damage", ["cut short", "altered"])

@@ -26,6 +26,8 @@ from weebill.models.transport import Transport
 _log = logging.getLogger("weebill")
 _REMEMBERED = 64
 _HEADER_BYTES = 256
+# The server samples a token even so, and some builds answer 500 if that is half a character.
+_ONLY_READ = {"n_predict": 0, "grammar": 'root ::= "a"'}
 
 
 @dataclass
@@ -127,7 +129,7 @@ async def _load(opening: Opening, engine: Engine, http: Transport) -> None:
 
 async def _vacant_slot(opening: Opening, http: Transport) -> int:
     """For a prompt like no other, the server moves its least used slot to its cache in memory."""
-    answer = await http.request("/completion", {"prompt": opening.tokens[-1:], "n_predict": 0})
+    answer = await http.request("/completion", {"prompt": opening.tokens[-1:], **_ONLY_READ})
     return int(answer["id_slot"])
 
 
@@ -146,7 +148,7 @@ async def _restore(state: Path, file: Path, slot: int, http: Transport) -> bool:
 
 async def _read_and_save(opening: Opening, file: Path, slot: int, http: Transport) -> bool:
     """Whether `file` now holds the state of the opening, and of nothing else."""
-    body = {"prompt": opening.tokens, "n_predict": 0, "id_slot": slot}
+    body = {"prompt": opening.tokens, "id_slot": slot, **_ONLY_READ}
     chunks = http.stream("/completion", body | {"stream": True, "return_progress": True})
     async with contextlib.aclosing(chunks):
         first = await anext(chunks, None)
