@@ -1,4 +1,6 @@
 import io
+import re
+import zipfile
 
 import openpyxl
 import pptx
@@ -215,3 +217,15 @@ async def test_too_much_text_is_refused(folder, monkeypatch, suffix):
     monkeypatch.setattr("weebill.storage.readers.blocks.MOST_CHARACTERS", 100)
     FORMATS[suffix](folder / f"a.{suffix}", ALLOWANCES)
     assert "more than 100 characters" in (await documents(folder).index()).skipped[f"a.{suffix}"]
+
+
+@pytest.mark.parametrize(
+    ("name", "save"), [("a.docx", as_docx), ("a.xlsx", as_xlsx), ("a.pptx", as_pptx)]
+)
+async def test_strict_open_xml_reads_like_the_usual_format(tmp_path, folder, name, save):
+    save(tmp_path / name, ALLOWANCES[:3])
+    usual = rb"http://schemas.openxmlformats.org/(officeDocument|\w+ml)/2006/"
+    with zipfile.ZipFile(tmp_path / name) as old, zipfile.ZipFile(folder / name, "w") as new:
+        for part in old.namelist():
+            new.writestr(part, re.sub(usual, rb"http://purl.oclc.org/ooxml/\1/", old.read(part)))
+    assert "Athens | 107 | 31" in await whole(folder / name)

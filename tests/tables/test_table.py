@@ -100,6 +100,35 @@ def test_without_required_columns_titles_are_still_skipped(table):
     assert table("Report\n\na;b\n1;2\n3;4\n", require=()).columns == ["a", "b"]
 
 
+@pytest.mark.parametrize(
+    ("text", "columns"),
+    [
+        ("Artikel;Preis, netto\na;1,5\nb;2,5\n", ["Artikel", "Preis, netto"]),
+        ("Name, Vorname, Titel;Alter\nA;1\nB;2\n", ["Name, Vorname, Titel", "Alter"]),
+        ("shop,size (S|M|L)\na,S\nb,M\n", ["shop", "size (S|M|L)"]),
+    ],
+)
+def test_a_name_may_hold_another_delimiter(table, text, columns):
+    assert table(text, require=()).columns == columns
+
+
+@pytest.mark.parametrize("rows", [1, 10, 100])
+@pytest.mark.parametrize("item", ["tea", "Desk lamp", "B22", "Café"])
+def test_a_british_price_list_is_read(table, item, rows):
+    text = "prompt,Price\r\n" + "".join(f"{item},£{n}.50\r\n" for n in range(rows))
+    assert next(iter(table(text.encode("cp1252")))).cells == {"prompt": item, "Price": "£0.50"}
+
+
+def test_a_json_array_is_not_taken_for_a_header(table):
+    with pytest.raises(TableError, match="Save it as JSON Lines"):
+        table('[{"a": 1}, {"b": 2}]', "t.json", require=())
+
+
+def test_a_tie_between_encodings_is_refused_and_not_guessed(table):
+    with pytest.raises(TableError, match="may be cp1252 or cp1250"):
+        table("prompt,city\nJan,Gdańsk\nAnna,Poznań\n".encode("cp1250"))
+
+
 def test_sound_rows_come_first_and_then_every_fault(table):
     seen = []
     with pytest.raises(TableError) as caught:

@@ -14,7 +14,9 @@ _SAMPLE_BYTES = 50_000
 _LEAD = 1.5
 """How much likelier than any other reading the best has to be."""
 _LEAST_CONFIDENCE = 0.005
-_PRIORS = {"cp1252": 1.5}  # what Excel writes in the Americas and in Western Europe
+_WESTERN_PRIOR = 1.45
+"""For cp1252, which Excel writes in the West. It is below the lead, so that a tie is refused."""
+_POUNDS = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3\d")  # chardet takes £5 for Ł5
 
 
 class NotText(ValueError):
@@ -127,7 +129,8 @@ def _is_utf8(sample: bytes, named: str | None) -> bool:
 
 def _clear_winner(sample: bytes, confidences: dict[str, float]) -> str:
     """Encodings that give the same text are one reading."""
-    weights = {name: share * _PRIORS.get(name, 1) for name, share in confidences.items() if name}
+    priors = {"cp1252": _WESTERN_PRIOR * (10 if _POUNDS.search(sample) else 1)}
+    weights = {name: share * priors.get(name, 1) for name, share in confidences.items() if name}
     best, *others = sorted(weights, key=weights.__getitem__, reverse=True)
     text = sample.decode(best, "replace")
     rival = next((name for name in others if sample.decode(name, "replace") != text), best)

@@ -38,7 +38,24 @@ def find_header(lines: Iterable[str], required: Required) -> Header | None:
         header = first
     if not _splits(top[header.line - 1], header):
         return replace(header, delimiter=_WHOLE_LINE)  # one column: a comma is text
-    return header
+    return _fitted_to_rows(header, top, required)
+
+
+def _fitted_to_rows(header: Header, top: Sequence[str], required: Required) -> Header:
+    """A name may hold another delimiter, as `Price, net` does. The rows below tell which it is."""
+
+    def fit(reading: Header) -> tuple[int, int, bool]:
+        below = _reader(top[header.line :], reading.delimiter, strict=False)
+        alike = sum(len(cells) >= len(reading.cells) for cells in below)
+        return alike, reading.width, reading.delimiter != ","  # decimal commas fit by chance
+
+    line = top[header.line - 1]
+    others = (
+        Header.of(header.line, next(_reader([line], each, strict=False)), each)
+        for each in _DELIMITERS
+    )
+    rivals = [each for each in others if each.width > 1 and each.has(required)]
+    return max([header, *rivals], key=fit) if rivals[1:] else header
 
 
 def all_cells(lines: Sequence[str]) -> Iterator[list[str]]:

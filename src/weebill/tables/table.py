@@ -33,6 +33,8 @@ class Table:
         sheet: Which sheet of a workbook, if several have the required columns.
     """
 
+    _with_units = False
+
     def __init__(
         self,
         path: str | os.PathLike[str],
@@ -99,7 +101,7 @@ class Table:
             return json_rows(self._lines())
         if self.sheet is None:
             return delimited.rows_under(self._header, self._lines())
-        return workbook.rows_under(self._header, self.path, self.sheet)
+        return workbook.rows_under(self._header, self.path, self.sheet, units=self._with_units)
 
     def _lines(self) -> Iterator[str]:
         return lines_of(self.path, self.encoding)
@@ -120,6 +122,10 @@ class Table:
             raise TableError([f"{self.path} is empty."])
         if self.path.suffix.lower() in _JSON_LINES or first.startswith('{"'):
             return None
+        if self.path.suffix.lower() == ".json":
+            raise TableError(
+                [f"{self.path} is not one object a line. Save it as JSON Lines or CSV."]
+            )
         if header := delimited.find_header(self._lines(), self._required):
             return header
         lacking = self._no_header(f"its first {HEADER_WITHIN} lines")

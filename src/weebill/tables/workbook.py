@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from weebill.tables.header import HEADER_WITHIN, Header, Required, choose_header
+from weebill.tables.ooxml import with_usual_namespaces
 from weebill.tables.rows import Row, TableError
 
 ZIP = b"PK\x03\x04"
@@ -57,10 +58,14 @@ def grid(path: Path, sheet: str, *, units: bool = False) -> Generator[list[Any]]
             ]
             for at in merged.get(line, ()):
                 # A label holds for each row that it spans. A figure would be counted twice.
-                if at < len(above) and isinstance(above[at], str):
+                if at < len(above) and _is_a_label(above[at]):
                     row += [""] * (at + 1 - len(row))
                     row[at] = above[at]
             yield (above := row)
+
+
+def _is_a_label(cell: Any) -> bool:
+    return isinstance(cell, str) and not isinstance(getattr(cell, "value", None), int | float)
 
 
 def find_header(path: Path, sheet: str, required: Required) -> Header | None:
@@ -70,10 +75,14 @@ def find_header(path: Path, sheet: str, required: Required) -> Header | None:
         return choose_header([each for each in top if each.has(required)], required)
 
 
-def rows_under(header: Header, path: Path, sheet: str) -> Iterator[Row | tuple[int, str]]:
+def rows_under(
+    header: Header, path: Path, sheet: str, *, units: bool = False
+) -> Iterator[Row | tuple[int, str]]:
     """Each row, or its number and the cause of its fault."""
     columns = header.columns
-    for line, cells in itertools.islice(enumerate(grid(path, sheet), 1), header.line, None):
+    for line, cells in itertools.islice(
+        enumerate(grid(path, sheet, units=units), 1), header.line, None
+    ):
         if any(isinstance(cell, Uncomputed) for cell in cells):
             yield line, "a formula has no result yet. Open the file in a spreadsheet, and save it."
         elif any(str(cell).strip() for cell in cells[len(columns) :]):
@@ -95,7 +104,9 @@ def _opened(path: Path, *, results: bool = False) -> Iterator[Any]:
             ):
                 raise TableError([f"{path} unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB."])
             with warnings.catch_warnings(action="ignore"):  # about styles that it would not keep
-                book = openpyxl.load_workbook(file, read_only=True, data_only=results)
+                book = openpyxl.load_workbook(
+                    with_usual_namespaces(file), read_only=True, data_only=results
+                )
             yield book
     except TableError:
         raise

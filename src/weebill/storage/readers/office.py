@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import io
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from xml.etree import ElementTree
 
 from weebill.storage.readers.blocks import Block, Grid, UnreadableFile
+from weebill.tables.ooxml import with_usual_namespaces
 from weebill.tables.workbook import MOST_UNPACKED_BYTES
 
 RELATION = "{http://schemas.openxmlformats.org/officeDocument/2006/relationships}"
@@ -22,6 +24,11 @@ def check_archive(path: Path) -> None:
             raise UnreadableFile("is locked with a password, or is in Office's old format")
         if sum(part.file_size for part in zipfile.ZipFile(file).infolist()) > MOST_UNPACKED_BYTES:
             raise UnreadableFile(f"unpacks to over {MOST_UNPACKED_BYTES // 10**6} MB")
+
+
+def package(path: Path) -> BinaryIO:
+    check_archive(path)
+    return with_usual_namespaces(io.BytesIO(path.read_bytes()))
 
 
 def name_of(element: Any) -> str:

@@ -20,9 +20,8 @@ from weebill.storage.readers.blocks import (
 
 def read(path: Path, _encoding: str | None) -> Iterator[Block]:
     pptx = library("pptx")
-    office.check_archive(path)
     pictured, hidden = [], []
-    for number, slide in enumerate(pptx.Presentation(str(path)).slides, 1):
+    for number, slide in enumerate(pptx.Presentation(office.package(path)).slides, 1):
         if slide.element.get("show") in ("0", "false"):
             hidden.append(number)
             continue

@@ -18,7 +18,7 @@ from weebill.storage.readers.word_styles import Styles, W, setting
 
 # A text box is stored twice, the second time as a fallback.
 _UNSEEN = frozenset(("del", "moveFrom", "Fallback", "pPr", "rPr", "sdtPr", "rt"))
-_OFF = (None, "0", "false")
+_OFF = (None, "0", "false", "off")
 _SIGNS = {"tab": " ", "ptab": " ", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _NOT_READ = {"pic": "picture", "imagedata": "picture", "OLEObject": "embedded file"}
 _NOT_READ |= {"altChunk": "embedded file"}
@@ -26,8 +26,7 @@ _NOT_READ |= {"altChunk": "embedded file"}
 
 def read(path: Path, _encoding: str | None) -> Iterator[Block]:
     docx = library("docx")
-    office.check_archive(path)
-    main = docx.Document(str(path)).part
+    main = docx.Document(office.package(path)).part
     parts: dict[str, list[Any]] = {}
     for relation in main.rels.values():
         if not relation.is_external:
