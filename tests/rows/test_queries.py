@@ -3,6 +3,7 @@
 import pytest
 
 from weebill import Agent, tool
+from weebill.rows import columns
 from weebill.rows.columns import QueryTable
 from weebill.rows.tool import query_tool
 from weebill.testing import ScriptedModel, call
@@ -118,6 +119,10 @@ async def test_a_filter_that_matches_nothing_says_what_exists():
         (["1.200,50 €", "3,25 €", "1.000 €"], 2203.75),
         (["1 200,5", "−0,5"], 1200),
         (["EUR 12", "EUR 1'000.10"], 1012.1),
+        (["40.10-", "１，２００．５０", "–1"], 1159.4),
+        (["R$ 1.200,50", "R$ 3"], 1203.5),
+        (["1\u00a0200,50\u00a0zł", "3 zł"], 1203.5),
+        (["1,200円", "300円"], 1500),
         (["1.234567890123456789", "1"], "2.234567890123456789"),
     ],
 )
@@ -125,7 +130,16 @@ async def test_numbers_are_read_as_people_write_them(cells, total):
     assert await ask(["n"], [(each,) for each in cells], get="sum(n)") == {"sum(n)": total}
 
 
-@pytest.mark.parametrize("cells", [["$5", "€7"], ["007", "012"], ["03/04/2026", "05/06/2026"]])
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["$5", "€7"],
+        ["007", "012"],
+        ["1.2.10", "1.3.11"],
+        ["10²", "10³"],
+        ["03/04/2026", "05/06/2026"],
+    ],
+)
 async def test_what_would_be_a_guess_is_text(cells):
     rows = [(each,) for each in cells]
     assert "get is one of" in await ask(["n"], rows, get="max(n)")
@@ -136,6 +150,48 @@ async def test_what_would_be_a_guess_is_text(cells):
 async def test_dates_are_read_in_the_one_order_that_fits(days):
     found = await ask(["day"], [(each,) for each in days], get="rows", day="2026-04-03")
     assert found["rows"] == [{"day": days[0]}]
+
+
+@pytest.mark.parametrize(
+    ("days", "latest"),
+    [
+        (["4/3/26", "3/24/26", "12/31/99"], "2026-04-03"),
+        (["03.04.26", "24.03.26"], "2026-04-03"),
+        (["4/3/2026 1:05 PM", "4/3/2026 11:00 AM", "3/24/2026 12:00 AM"], "2026-04-03T13:05"),
+        (["3 Apr 2026", "24-Mar-26", "March 4, 2026"], "2026-04-03"),
+        (["2026年4月3日", "2026年3月24日"], "2026-04-03"),
+    ],
+)
+async def test_dates_are_read_as_spreadsheets_show_them(days, latest):
+    found = await ask(["day"], [(each,) for each in days], get="max(day)")
+    assert found == {"max(day)": latest, "rows": [{"day": days[0]}]}
+
+
+async def test_dates_that_read_two_ways_follow_another_column():
+    rows = [("03/04/2026", "24/04/2026"), ("04/03/2026", "25/04/2026")]
+    assert (await ask(["sent", "due"], rows, get="max(sent)"))["max(sent)"] == "2026-04-03"
+
+
+async def test_a_filter_reports_the_rows_that_it_could_not_judge():
+    rows = [("a", "5"), ("a", "about 9"), ("b", "about 9"), ("a", "1"), ("a", "2"), ("a", "")]
+    found = await ask(["shop", "n"], rows, get="count", n=">3", shop="a")
+    assert found == {"count": 1, "note": "1 rows are left out: their n is unreadable."}
+
+
+async def test_one_other_currency_among_thousands_is_not_added(monkeypatch):
+    rows = [(f"${n}",) for n in range(2001)]
+    assert "get is one of" in await ask(["n"], [rows[0], ("€7",), *rows[1:]], get="sum(n)")
+    monkeypatch.setattr(columns, "_ROWS_READ", 2)
+    found = await ask(["n"], [*rows[:4], ("€7",)], get="sum(n)")
+    assert found == {"sum(n)": 6, "note": "1 rows are left out: their n is unreadable."}
+
+
+async def test_a_column_of_currencies_splits_the_sum():
+    names, rows = ["n", "ccy"], [(5, "USD"), (700, "JPY"), (1, "USD")]
+    found = await ask(names, rows, get="sum(n)")
+    assert found["per ccy"] == {"JPY": 700, "USD": 6}
+    assert "nothing is converted" in found["note"]
+    assert await ask(names, rows, get="sum(n)", ccy="USD") == {"sum(n)": 6}
 
 
 async def test_cells_that_are_no_numbers_are_reported():

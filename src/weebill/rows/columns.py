@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 from weebill.calling.parameters import names_a_key
@@ -28,6 +28,19 @@ _MOSTLY = 0.6
 _MOST_CHOICES = 12
 _LONGEST_CHOICE = 40
 _LONGEST_NAME = 56
+_CURRENCIES = frozenset(
+    "$ € £ ¥ ₹ AED AUD BRL CAD CHF CNY CZK DKK EUR GBP HKD HUF IDR ILS INR JPY KRW MXN NGN NOK NZD "  # noqa: SIM905
+    "PLN RON RUB SAR SEK SGD THB TRY TWD UAH USD VND ZAR".split()
+)
+_READERS: dict[cells.Reader, Kind] = {
+    cells.with_a_point: "number",
+    cells.with_a_comma: "number",
+    cells.iso_date: "date",
+    cells.spelt_date: "date",
+    cells.year_first: "date",
+    cells.day_first: "date",
+    cells.month_first: "date",
+}
 
 
 @dataclass(frozen=True)
@@ -42,6 +55,11 @@ class Column:
     choices: tuple[str, ...] = ()
     """All of its values, if they are few."""
     recurs: bool = True
+    unit: str | None = None
+    is_currency: bool = False
+    """It names the currency of each row."""
+    guess: str = ""
+    """How its numbers were read, if nothing in the table settles that."""
 
     @property
     def is_an_amount(self) -> bool:
@@ -49,7 +67,12 @@ class Column:
 
     def value(self, row: Row) -> Any:
         cell = row[self.at]
-        return None if cells.is_blank(cell) else self.read(cell)
+        if cells.is_blank(cell) or (self.unit and cells.unit_of(cell) not in (None, self.unit)):
+            return None
+        return self.read(cell)
+
+    def is_unreadable(self, row: Row) -> bool:
+        return not cells.is_blank(row[self.at]) and self.value(row) is None
 
 
 @dataclass(frozen=True)
@@ -58,14 +81,23 @@ class QueryTable:
     rows: Callable[[], Iterable[Row]]
 
     @classmethod
-    def of(cls, names: Sequence[str], rows: Callable[[], Iterable[Row]]) -> QueryTable:
-        """Each row has a cell for each name."""
+    def of(
+        cls, names: Sequence[str], rows: Callable[[], Iterable[Row]], *, commas: bool = False
+    ) -> QueryTable:
+        """Each row has a cell for each name. With `commas`, 1.200 is likelier 1200 than 1.2."""
         sample = list(itertools.islice(rows(), _ROWS_READ + 1))
+        values = [_distinct(sample, at) for at in range(len(names))]
+        readings = [_readings(each) for each in values]
+        # A column that reads in two ways follows those that read in one.
+        settled = {each[0] for each in readings if len(each) == 1}
         taken, columns = set(OWN_ARGUMENTS), []
         for at, name in enumerate(names):
             key = unused(identifier(name) or f"column_{at + 1}", taken)
             taken.add(key)
-            columns.append(_column(name, key, at, sample))
+            column = Column(name, key, at, recurs=len(values[at]) < len(sample))
+            ways = [each for each in readings[at] if each in settled] or readings[at]
+            typed = _typed(column, values[at], ways, commas)
+            columns.append(typed or _with_choices(column, values[at], len(sample)))
         return cls(tuple(columns), rows)
 
     def record(self, row: Row) -> Json:
@@ -84,37 +116,51 @@ def unused(name: str, taken: Iterable[str]) -> str:
     return next(each for each in numbered if each not in used)
 
 
-def _column(name: str, key: str, at: int, sample: Sequence[Row]) -> Column:
+def _distinct(sample: Sequence[Row], at: int) -> list[Any]:
     filled = (row[at] for row in sample if not cells.is_blank(row[at]))
-    values = list(dict.fromkeys(as_text(c) if isinstance(c, list | dict) else c for c in filled))
+    return list(dict.fromkeys(as_text(c) if isinstance(c, list | dict) else c for c in filled))
+
+
+def _readings(values: Sequence[Any]) -> list[cells.Reader]:
+    """The ways that read the most of the values, if that is most of them. The rest are as `n/a`."""
     spread = values[:: len(values) // _VALUES_READ + 1]
-    recurs = len(values) < len(sample)
-    if found := _reading(spread):
-        return Column(name, key, at, *found, recurs=recurs)
+    counts = {read: sum(read(each) is not None for each in spread) for read in _READERS}
+    most = max(counts.values())
+    best = [read for read in _READERS if counts[read] == most > len(spread) * _MOSTLY]
+    if best[1:] and spread != values:  # one value in thousands may tell them apart
+        counts = {read: sum(read(each) is not None for each in values) for read in best}
+        best = [read for read in best if counts[read] == max(counts.values())]
+    return best
+
+
+def _typed(
+    column: Column, values: Sequence[Any], ways: Sequence[cells.Reader], commas: bool
+) -> Column | None:
+    if not ways:
+        return None
+    read, other = ways[0], ways[-1]
+    twofold = (each for each in values if len({read(each), other(each)} - {None}) > 1)
+    unclear = next(twofold, None) if ways[1:] else None
+    if _READERS[read] == "date":  # 03/04/2026 may be in March or in April
+        return None if unclear else replace(column, kind="date", read=read)
+    units = {unit for each in values if (unit := cells.unit_of(each)) and read(each) is not None}
+    if len(units) > 1:
+        return None  # dollars and euros do not add up
+    unit, guess = next(iter(units), None), ""
+    if unclear:
+        # Where the currency follows the amount, as in 1.200 €, a point marks thousands.
+        is_continental = unit not in (None, "%") and unclear.strip()[0].isdigit()
+        if commas or (is_continental and "." in unclear):
+            read = cells.with_a_comma
+        if commas or "." in unclear:
+            guess = f"{unclear.strip()} is read as {cells.plain_number(read(unclear))}."
+    return replace(column, kind="number", read=read, unit=unit, guess=guess)
+
+
+def _with_choices(column: Column, values: Sequence[Any], rows: int) -> Column:
     texts = tuple(dict.fromkeys(as_text(each).strip() for each in values[: _MOST_CHOICES + 1]))
     # Values that do not recur are names, and a table that grows will have others.
-    few = len(values) <= min(_MOST_CHOICES, len(sample) // 2) and len(sample) <= _ROWS_READ
+    few = len(values) <= min(_MOST_CHOICES, rows // 2) and rows <= _ROWS_READ
     listed = few and all(len(each) <= _LONGEST_CHOICE for each in texts)
-    return Column(name, key, at, choices=texts if listed else (), recurs=recurs)
-
-
-def _reading(values: Sequence[Any]) -> tuple[Kind, cells.Reader] | None:
-    """The way that reads the most of the values, if that is most of them. The rest are as `n/a`."""
-    readers: dict[cells.Reader, Kind] = {
-        cells.with_a_point: "number",
-        cells.with_a_comma: "number",
-        cells.iso_date: "date",
-        cells.year_first: "date",
-        cells.day_first: "date",
-        cells.month_first: "date",
-    }
-    counts = {read: sum(read(each) is not None for each in values) for read in readers}
-    best = max(counts, key=counts.__getitem__)
-    if counts[best] <= len(values) * _MOSTLY:
-        return None
-    if best is cells.day_first and counts[cells.month_first] == counts[best]:
-        return None  # 03/04/2026 may be in March or in April
-    texts = (each for each in values if isinstance(each, str) and best(each) is not None)
-    if len({unit[1] for unit in map(cells.UNIT.search, texts) if unit}) > 1:
-        return None  # dollars and euros do not add up
-    return readers[best], best
+    is_currency = len(texts) > 1 and sum(t.upper() in _CURRENCIES for t in texts) * 2 > len(texts)
+    return replace(column, choices=texts if listed else (), is_currency=is_currency)

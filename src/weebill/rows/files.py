@@ -15,9 +15,9 @@ from weebill.core import bridge
 from weebill.core.arguments import several
 from weebill.core.errors import ToolError, UsageError
 from weebill.core.jsonable import Json
-from weebill.rows import sqlite
+from weebill.rows import sheets, sqlite
 from weebill.rows.columns import MOST_COLUMNS, QueryTable, Row, Rows, identifier, unused
-from weebill.rows.query import Query, answer
+from weebill.rows.query import Query, answer, with_notes
 from weebill.rows.tool import query_tool
 from weebill.tools.definition import Tool
 from weebill.tools.toolbox import Toolbox
@@ -78,8 +78,8 @@ class _TableTools(Toolbox):
         is_a_database = sqlite.is_database(path)
         if not is_a_database and path.stat().st_size > _MOST_BYTES:
             raise UsageError(f"{path} is over {_MOST_BYTES >> 20} MB. Put it in a SQLite database.")
-        sheets = [] if is_a_database else table_files.Table.sheets(path)
-        names = sqlite.table_names(path) if is_a_database else sheets or [path.stem]
+        tabs = [] if is_a_database else table_files.Table.sheets(path)
+        names = sqlite.table_names(path) if is_a_database else tabs or [path.stem]
         if missing := set(self._wanted or ()) - set(names):
             raise UsageError(f"{path} has no table {min(missing)!r}. It has: {', '.join(names)}.")
         tools: dict[str, Tool] = {}
@@ -88,10 +88,10 @@ class _TableTools(Toolbox):
             called = unused(f"query_{identifier(name)[:_LONGEST_NAME] or 'table'}", tools)
             try:
                 if is_a_database:
-                    columns, rows = sqlite.opened(path, name)
+                    tools[called] = self._tool(called, name, *sqlite.opened(path, name))
                 else:
-                    columns, rows = self._read(name if sheets else None)
-                tools[called] = self._tool(called, name, columns, rows)
+                    sheet = sheets.read(path, self._encoding, name if tabs else None)
+                    tools[called] = self._sheet_tool(called, name, sheet)
             except (ToolError, UsageError) as error:
                 faults.append(f"{name}: {error}" if is_a_database else str(error))
         if not tools or (faults and self._wanted):
@@ -101,19 +101,28 @@ class _TableTools(Toolbox):
         self.reset(tools.values())
         self._loaded = version
 
-    def _read(self, sheet: str | None) -> tuple[list[str], Rows]:
-        file = table_files.Table(self._path, encoding=self._encoding, sheet=sheet)
-        columns = file.columns
-        rows = [tuple(map(row.cells.get, columns)) for row in file]
-        return columns, lambda _: rows
+    def _sheet_tool(self, called: str, name: str, sheet: sheets.Sheet) -> Tool:
+        return self._tool(
+            called, name, sheet.columns, lambda _: sheet.rows, commas=sheet.commas, note=sheet.note
+        )
 
-    def _tool(self, called: str, name: str, columns: list[str], rows: Rows) -> Tool:
+    def _tool(
+        self,
+        called: str,
+        name: str,
+        columns: list[str],
+        rows: Rows,
+        *,
+        commas: bool = False,
+        note: str = "",
+    ) -> Tool:
         if len(columns) > MOST_COLUMNS:
             raise UsageError(f"{self._path} has a table of over {MOST_COLUMNS} columns.")
-        table = QueryTable.of(columns, _within(self._timeout, rows))
+        table = QueryTable.of(columns, _within(self._timeout, rows), commas=commas)
 
         def work_out(query: Query) -> Json:
-            return answer(dataclasses.replace(table, rows=_within(self._timeout, rows)), query)
+            found = answer(dataclasses.replace(table, rows=_within(self._timeout, rows)), query)
+            return with_notes(found, note)
 
         about = f"Query the table {' '.join(name.split())}."
         return query_tool(called, about, table, work_out=work_out, timeout=self._timeout)

@@ -55,6 +55,12 @@ def selecting(table: QueryTable, column: Column, wanted: Any) -> Test:
     return lambda row: (v := column.value(row)) is not None and all(holds(v) for holds in bounds)
 
 
+def is_by_value(column: Column, wanted: Any) -> bool:
+    """Whether the filter compares numbers or dates, and so cannot judge a cell that is neither."""
+    texts = map(as_text, wanted if isinstance(wanted, list) else [wanted])
+    return column.kind != "text" and any(re.search(r"\d", each) for each in texts)
+
+
 def _bounds(column: Column, text: str) -> list[str]:
     low, dots, high = map(str.strip, text.partition(".."))
     if not dots:

@@ -16,6 +16,7 @@ from weebill.calling.words import fold
 from weebill.core.jsonable import Json, as_text
 from weebill.rows import cells, filters
 from weebill.rows.columns import EMPTY, Column, QueryTable, Row
+from weebill.rows.doubts import Doubts
 
 _PAGE_ROWS = 10
 _PAGE_GROUPS = 12
@@ -45,7 +46,6 @@ class Query:
 class _Totals:
     count: int = 0
     valued: int = 0
-    unreadable: int = 0
     sum: Decimal = Decimal(0)
     best: Any = None
     ties: int = 0
@@ -57,7 +57,6 @@ class _Totals:
             return None
         value = query.of.value(row)
         if value is None:
-            self.unreadable += not cells.is_blank(row[query.of.at])
             return None
         self.valued += 1
         if query.operation in ("sum", "avg"):
@@ -84,24 +83,31 @@ def answer(table: QueryTable, query: Query) -> Json:
     def rows() -> Iterator[Row]:
         return (row for row in table.rows() if all(test(row) for test in tests.values()))
 
-    totals = _Totals()
+    totals, doubts = _Totals(), Doubts(table, query.of, query.where, tests)
     overall = dataclasses.replace(query, limit=None, page=1) if query.by else query
     if query.operation in ("max", "min"):
-        found = _extremes(table, rows(), overall, totals)
+        found = _extremes(table, doubts.selected(), overall, totals)
     elif query.operation == "rows":
-        found = _listed(table, rows(), overall, totals)
+        found = _listed(table, doubts.selected(), overall, totals)
     else:
-        for row in rows():
+        for row in doubts.selected():
             totals.add(row, query)
         found = {query.label: _plain(totals.figure(query.operation))}
     if not totals.count:
         unmatched = [each for each, test in tests.items() if not any(map(test, table.rows()))]
         notes = [filters.what_exists(table, each, query.where[each]) for each in unmatched]
-        return {"count": 0} | ({"note": " ".join(notes)} if notes else {})
-    if query.of and totals.unreadable:
-        why = f"their {query.of.key} is unreadable"
-        found["note"] = f"{totals.unreadable} rows are left out: {why}."
+        return with_notes({"count": 0}, *notes, *doubts.notes())
+    if mixed := doubts.mixed_currencies():
+        # The overall figure stays, since the column may hold quantities or converted amounts.
+        found = _grouped(rows(), overall, mixed) | found
+        found = with_notes(found, f"The rows differ in {mixed.key}, and nothing is converted.")
+    found = with_notes(found, *doubts.notes())
     return found | (_grouped(rows(), query, query.by) if query.by else {})
+
+
+def with_notes(found: Json, *notes: str) -> Json:
+    note = " ".join(filter(None, [found.get("note"), *notes]))
+    return found | {"note": note} if note else found
 
 
 def _extremes(table: QueryTable, rows: Iterable[Row], query: Query, totals: _Totals) -> Json:

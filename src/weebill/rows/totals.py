@@ -1,0 +1,118 @@
+"""Finds the rows of a spreadsheet that are no records: its totals, its units and its footnotes."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+
+from weebill.calling.words import fold
+from weebill.rows import cells
+from weebill.rows.columns import Column, Row
+
+_TOTAL = re.compile(
+    r"\b(sub)?tota+l(s|e|es|t)?\b|\bsum(a|ma)?\b|summe\b|gesamt|ergebnis|razem|celkem|toplam"
+    r"|итог|всего|[合小总總][計计]|합계"
+)
+_NO_CHANCE_DIGITS = 3  # 10, 20 and 30 may be three records, but hardly 12.5, 7.25 and 19.75
+
+
+def not_records(columns: Sequence[Column], rows: Sequence[Row]) -> set[int]:
+    """Their places among the rows."""
+    found: set[int] = set()
+    places = range(len(rows))
+    for from_an_end in (places, places[::-1]):
+        for at in from_an_end:
+            if not _is_a_remark(columns, rows[at]):
+                break
+            found.add(at)
+    rest = [at for at in places if at not in found]
+    return found | {rest[at] for at in _Totals(columns, [rows[at] for at in rest]).places()}
+
+
+def _is_a_remark(columns: Sequence[Column], row: Row) -> bool:
+    """It has text only where numbers or dates belong."""
+    return len(columns) > 1 and all(
+        cells.is_blank(row[each.at]) or (each.kind != "text" and each.value(row) is None)
+        for each in columns
+    )
+
+
+class _Totals:
+    """No one sign is enough: a record may equal a sum by chance, and Total sells fuel."""
+
+    def __init__(self, columns: Sequence[Column], rows: Sequence[Row]) -> None:
+        self._rows = rows
+        self._amounts = [each for each in columns if each.is_an_amount]
+        self._labels = [each for each in columns if each.kind != "number"]
+        top = rows[:200]
+        self._usual = [
+            c for c in columns if sum(c.value(r) is not None for r in top) * 2 > len(top)
+        ]
+
+    def places(self) -> set[int]:
+        rows = self._rows
+        if len(rows) < 3 or not self._amounts or not any(map(self._has_one_label, rows)):
+            return set()
+        end = len(rows)  # from here on, no row is a full record
+        while end and self._has_one_label(rows[end - 1]) and self._has_gaps(rows[end - 1]):
+            end -= 1
+        group, whole = _Sums(self._amounts), _Sums(self._amounts)
+        named, unnamed = set[int](), set[int]()
+        for at, row in enumerate(rows):
+            if self._has_one_label(row):
+                if at >= min(end, len(rows) - 1) and self._closes(row, group, whole):
+                    return named | unnamed | set(range(at, len(rows)))
+                if group.count and (group.matched(row) or whole.matched(row)):
+                    if self._is_named(row):
+                        named.add(at)
+                    elif group.count > 1 and self._has_gaps(row):
+                        unnamed.add(at)  # believed only if the table also ends in a total
+            if at in named or at in unnamed:
+                group = _Sums(self._amounts)
+            else:
+                group.add(row)
+                whole.add(row)
+        if named or not self._has_one_label(rows[0]):
+            return named
+        below = _Sums(self._amounts, rows[1:])
+        return {0} if below.matched(rows[0]) and self._closes(rows[0], below) else set()
+
+    def _closes(self, row: Row, *sums: _Sums) -> bool:
+        matched = [figure for each in sums if each.count > 1 for figure in each.matched(row)]
+        exact = any(
+            len(each.normalize().as_tuple().digits) >= _NO_CHANCE_DIGITS for each in matched
+        )
+        adds_up = bool(matched) + (exact and max(each.count for each in sums) > 2)
+        return adds_up + self._is_named(row) + self._has_gaps(row) > 1
+
+    def _has_one_label(self, row: Row) -> bool:
+        return sum(not cells.is_blank(row[each.at]) for each in self._labels) <= 1
+
+    def _has_gaps(self, row: Row) -> bool:
+        return any(each.value(row) is None for each in self._usual)
+
+    def _is_named(self, row: Row) -> bool:
+        return any(isinstance(cell, str) and _TOTAL.search(fold(cell)) for cell in row)
+
+
+class _Sums:
+    def __init__(self, amounts: Sequence[Column], rows: Sequence[Row] = ()) -> None:
+        self.count = 0
+        self._sums = dict.fromkeys(amounts, Decimal(0))
+        for row in rows:
+            self.add(row)
+
+    def add(self, row: Row) -> None:
+        self.count += 1
+        for column in self._sums:
+            self._sums[column] += column.value(row) or 0
+
+    def matched(self, row: Row) -> list[Decimal]:
+        """The row's figures that are their column's sum, but for the rounding of cents."""
+        figures = ((column.value(row), total) for column, total in self._sums.items())
+        return [
+            figure
+            for figure, total in figures
+            if figure and abs(figure - total) <= min(abs(total) / 10_000, Decimal(self.count) / 200)
+        ]
