@@ -20,7 +20,7 @@ from weebill.tools.results import ToolOutput
 
 _ASK = "Answer briefly, from these excerpts alone. If they do not have the answer, say so."
 _IS_ANSWERABLE = "First, do the excerpts contain what the question asks for? Reply yes or no."
-_LEAST_CHANCE = 0.5
+_LEAST_CHANCE = 0.01  # A model leans to no: it gave unanswerable questions less than 0.001.
 _LONGEST_NAME = 60
 
 
