@@ -16,7 +16,10 @@ IN_A_FOLDER = (*assist.SETS, "when2call")
 SUITES = ("tasks", "extraction", *IN_A_FOLDER, "bfcl", "bfcl-multi", "scaling", "rows")
 SPLITS = ("dev", "held-out")
 TOOL_COUNTS = (4, 30, 200)
-_TASK_MODULES = {"dev": "tasks.development", "held-out": "held_out.tasks"}
+_TASK_MODULES = {
+    "dev": ("tasks.development", "tasks.workplace_tasks"),
+    "held-out": ("held_out.tasks",),
+}
 _SCALED_KINDS = ("lookup", "action", "chain", "choose")
 
 
@@ -61,7 +64,7 @@ def _all(suite: str, split: str, data: Path | None) -> Iterable[Case]:
 
 
 def tasks_of(split: str) -> list[Task]:
-    return list(_module(_TASK_MODULES[split]).TASKS)
+    return [task for name in _TASK_MODULES[split] for task in _module(name).TASKS]
 
 
 def _module(name: str) -> Any:

@@ -8,250 +8,315 @@ from benchmarks.tasks.world import Row, World, key_of, matching, starting
 
 
 @dataclass
-class Cellar(World):
-    role: ClassVar = "You help the sommelier of a wine bar manage the cellar and the wine list."
-    writes: ClassVar = ("update_bottles", "update_price", "request_cases", "delist")
+class GameServer(World):
+    role: ClassVar = "You're the admin bot for our survival game server. Only mods can talk to you."
+    writes: ClassVar = ("kick", "tempban", "give", "cfg", "rollback")
 
-    wines: dict[str, Row] = starting({
-        "w/318": {"label": "Barolo Vietti", "bottles": 9, "price": 80.0},
-        "w/527": {"label": "Rioja Muga", "bottles": 31, "price": 42.0},
-        "w/644": {"label": "Chablis Droin", "bottles": 4, "price": 55.0},
-        "w/702": {"label": "Riesling Keller", "bottles": 17, "price": 48.0},
-        "w/859": {"label": "Petrus", "bottles": 1, "price": 3900.0},
-    })  # fmt: skip
-    requested: list[tuple[str, int]] = starting([])
-
-    def wine_codes(self, text: str) -> dict[str, str]:
-        """Codes of the wines whose label contains the text."""
-        return {code: wine["label"] for code, wine in matching(self.wines, "label", text).items()}
-
-    def wine_card(self, code: str) -> str:
-        """Bottles in the cellar and list price."""
-        wine = self.wines[self._code(code)]
-        return f"{wine['label']}: {wine['bottles']} bottles, EUR {wine['price']:g}"
-
-    def update_bottles(self, code: str, bottles: int) -> str:
-        """Overwrite the number of bottles in the cellar."""
-        self.wines[self._code(code)]["bottles"] = bottles
-        return "saved"
-
-    def update_price(self, code: str, euros: float) -> str:
-        """Give a wine a new list price."""
-        self.wines[self._code(code)]["price"] = euros
-        return "saved"
-
-    def request_cases(self, code: str, cases: int) -> Row:
-        """Buy cases of a wine from the merchant."""
-        if self._code(code) == "w/859":
-            raise RuntimeError("Allocation used up for this year")
-        self.requested.append((self._code(code), cases))
-        return {"confirmed": True}
-
-    def delist(self, code: str) -> None:
-        """Strike a wine from the list. Its sales history is lost."""
-        del self.wines[self._code(code)]
-
-    def _code(self, code: str) -> str:
-        return key_of(self.wines, code, f"{code} is not a wine code")
-
-
-@dataclass
-class Marina(World):
-    role: ClassVar = "Harbour office of Selkie Bay Marina. The date is Wednesday, 2027-08-04."
-    writes: ClassVar = ("assignBerth", "releaseBerth", "setDeparture")
-
-    boats: dict[int, Row] = starting({
-        5106: {"name": "Kittiwake", "owner": "Fergal Doyle", "leaves": None},
-        5238: {"name": "Marisol", "owner": "Ines Prado", "leaves": None},
-        5371: {"name": "Nordlys", "owner": "Siv Haugen", "leaves": None},
-        5490: {"name": "Halcyon", "owner": "Ravi Menon", "leaves": None},
-    })  # fmt: skip
-    berths: dict[int, Row] = starting({
-        21: {"pontoon": "east", "fee": 46, "boat": None},
-        24: {"pontoon": "east", "fee": 33, "boat": None},
-        26: {"pontoon": "east", "fee": 39, "boat": 5106},
-        35: {"pontoon": "west", "fee": 58, "boat": None},
-        37: {"pontoon": "west", "fee": 52, "boat": 5490},
-    })  # fmt: skip
-
-    def boatByName(self, name: str) -> Row | None:
-        """The registration of a boat, or null."""
-        found = matching(self.boats, "name", name).items()
-        return next(({"boat_no": no, "owner": boat["owner"]} for no, boat in found), None)
-
-    def vacantBerths(self, pontoon: Literal["east", "west"]) -> list[Row]:
-        """Vacant berths on a pontoon and their nightly fees."""
-        return [
-            {"berth_no": no, "fee": berth["fee"]}
-            for no, berth in self.berths.items()
-            if berth["pontoon"] == pontoon and berth["boat"] is None
-        ]
-
-    def assignBerth(self, boat_no: int, berth_no: int) -> Row:
-        """Give a berth to a boat."""
-        berth = self._berth(berth_no)
-        if berth["boat"] not in (None, boat_no):
-            return {"error": "berth occupied"}
-        berth["boat"] = key_of(self.boats, boat_no, "unregistered boat")
-        return {"berth_no": berth_no, "boat_no": boat_no}
-
-    def releaseBerth(self, berth_no: int) -> Row:
-        """Mark a berth as vacant."""
-        self._berth(berth_no)["boat"] = None
-        return {"vacant": True}
-
-    def setDeparture(self, boat_no: int, day: datetime.date) -> str:
-        """Note the day on which a boat leaves."""
-        self.boats[key_of(self.boats, boat_no, "unregistered boat")]["leaves"] = str(day)
-        return "noted"
-
-    def _berth(self, no: int) -> Row:
-        return self.berths[key_of(self.berths, no, "unknown berth")]
-
-
-@dataclass
-class Aquarium(World):
-    role: ClassVar = "You operate the tanks of a small public aquarium for its keepers."
-    writes: ClassVar = ("feed", "heater", "lights_out")
-
-    tanks: dict[str, Row] = starting({
-        "reef": {"celsius": 25, "ph": 8.2},
-        "amazon": {"celsius": 27, "ph": 6.4},
-        "jellyfish": {"celsius": 16, "ph": 8.1},
-        "koi": {"celsius": 19, "ph": 7.3},
-    })  # fmt: skip
-    fed: list[tuple[str, int]] = starting([])
-    dark_at: int = 22
-
-    def probe(self, tank: str) -> Row:
-        """temperature + pH"""
-        return dict(self.tanks[self._tank(tank)])
-
-    def food_left(self) -> int:
-        """Grams of food in the dispenser."""
-        return 730
-
-    def feed(self, tank: Literal["reef", "amazon", "jellyfish", "koi"], grams: int) -> bool:
-        """Dispense food into a tank."""
-        self.fed.append((self._tank(tank), grams))
-        return True
-
-    def heater(self, tank: str, celsius: float) -> str:
-        """Bring a tank to a temperature."""
-        self.tanks[self._tank(tank)]["celsius"] = celsius
-        return f"target {celsius:g} C"
-
-    def lights_out(self, hour: int) -> None:
-        """Hour (0-23) at which the lights go off every day."""
-        self.dark_at = hour
-
-    def _tank(self, tank: str) -> str:
-        return key_of(self.tanks, tank, f"tank must be one of {', '.join(self.tanks)}")
-
-
-@dataclass
-class Charity(World):
-    role: ClassVar = (
-        "You assist the treasurer of a mountain rescue charity with donors and their pledges. "
-        "Today: Friday 2027-10-15."
+    pings: dict[str, int] = starting(
+        {"mossy": 38, "Grimbold77": 92, "Tarquin": 417, "PixelFoxx": 55, "Vexa": 140}
     )
-    writes: ClassVar = ("pledge_add", "pledge_received", "pledge_drop", "pledge_defer", "thank")
-
-    donors: dict[str, str] = starting({"DN88": "Lindqvist", "DN41": "Abernathy", "DN65": "Castaño"})
-    pledges: dict[str, Row] = starting({
-        "PL27-A": {"donor": "DN88", "sum": 750, "expected": "2027-11-19", "state": "pending"},
-        "PL27-C": {"donor": "DN88", "sum": 180, "expected": "2027-12-03", "state": "pending"},
-        "PL27-F": {"donor": "DN41", "sum": 2600, "expected": "2027-10-26", "state": "pending"},
-        "PL27-K": {"donor": "DN65", "sum": 95, "expected": "2027-09-07", "state": "received"},
+    config: dict[str, int] = starting({"max_players": 24, "view_distance": 10, "afk_minutes": 15})
+    saves: dict[str, str] = starting({
+        "a41f09c": "before castle build",
+        "e7b2d55": "before dragon fight",
+        "c90e3b1": "nightly",
     })  # fmt: skip
-    added: list[tuple[str, float]] = starting([])
-    thanked: list[str] = starting([])
+    kicked: list[str] = starting([])
+    ban_hours: dict[str, int] = starting({})
+    given: list[tuple[str, str, int]] = starting([])
+    restored: str | None = None
 
-    def donor_get(self, surname: str) -> Row:
-        """A donor's reference and pledges.
+    def who(self) -> str:
+        """online players w/ ping"""
+        online = (name for name in self.pings if name not in self.kicked)
+        return "\n".join(f"{name} ({self.pings[name]} ms)" for name in online)
 
-        Args:
-            surname: Spelled exactly.
-        """
-        refs = {name: ref for ref, name in self.donors.items()}
-        ref = refs[key_of(refs, surname, f"Not a donor. On file: {', '.join(refs)}")]
-        sums = {key: each["sum"] for key, each in self.pledges.items() if each["donor"] == ref}
-        return {"donor_ref": ref, "pledges": sums}
+    def kick(self, player: str) -> str:
+        """Disconnect a player. They can rejoin straight away."""
+        self.kicked.append(self._player(player))
+        return f"{self._player(player)} left the game"
 
-    def pledge_get(self, pledge_ref: str) -> Row:
-        """Sum, expected date and state of one pledge."""
-        return dict(self._pledge(pledge_ref))
+    def tempban(self, player: str, hours: int) -> str:
+        """Disconnect a player and keep them out for a while."""
+        self.ban_hours[self._player(player)] = hours
+        return f"Banned {self._player(player)} for {hours}h"
 
-    def pledge_add(self, donor_ref: str, euros: float) -> str:
-        """Enter a new pledge from a donor."""
-        self.added.append((key_of(self.donors, donor_ref, "Bad donor reference"), euros))
-        return "Entered as PL27-M"
+    def give(
+        self, player: str, item: Literal["bread", "torch", "iron", "diamond"], amount: int = 1
+    ) -> str:
+        self.given.append((self._player(player), item, amount))
+        return f"Gave {amount} [{item}] to {self._player(player)}"
 
-    def pledge_received(self, pledge_ref: str) -> str:
-        """Book a pledge as received."""
-        self._pledge(pledge_ref)["state"] = "received"
-        return "OK"
+    def show_cfg(self) -> str:
+        """Print the server config."""
+        return "\n".join(f"{key}={value}" for key, value in self.config.items())
 
-    def pledge_drop(self, pledge_ref: str) -> str:
-        """Write a pledge off. The donor is not told."""
-        self._pledge(pledge_ref)["state"] = "dropped"
-        return "OK"
+    def cfg(self, key: Literal["max_players", "view_distance", "afk_minutes"], value: int) -> str:
+        """Write one config value. Applies without a restart."""
+        self.config[key] = value
+        return f"{key}={value}"
 
-    def pledge_defer(self, pledge_ref: str, expected: datetime.date) -> str:
-        """Move the date on which a pledge is expected."""
-        self._pledge(pledge_ref)["expected"] = str(expected)
-        return "OK"
+    def snapshots(self) -> list[tuple[str, str]]:
+        """(hash, label) of each world snapshot"""
+        return list(self.saves.items())
 
-    def thank(self, pledge_ref: str) -> str:
-        """Post a thank-you card for a pledge."""
-        self._pledge(pledge_ref)
-        self.thanked.append(pledge_ref.strip().upper())
-        return "Card queued"
+    def rollback(self, hash: str) -> str:
+        """Restore the world from a snapshot. Anything built since then is lost."""
+        self.restored = key_of(self.saves, hash, f"bad snapshot hash: {hash}")
+        return f"World restored to {self.restored}"
 
-    def _pledge(self, ref: str) -> Row:
-        return self.pledges[key_of(self.pledges, ref, "Bad pledge reference")]
+    def _player(self, name: str) -> str:
+        return key_of(self.pings, name, f"No player {name!r}. Online: {', '.join(self.pings)}")
 
 
 @dataclass
-class PrintRoom(World):
-    role: ClassVar = "You run the print room of a college."
-    writes: ClassVar = ("print_form", "abort", "copies")
+class Kennels(World):
+    role: ClassVar = (
+        "You work the front desk of Thornfield Boarding Kennels. Staff message you between jobs, "
+        "so keep replies short.\nCurrent date: 2027-02-16 (Tuesday)"
+    )
+    writes: ClassVar = ("change_pickup", "adjust_ration", "book_extra", "move_to_run", "check_out")
 
-    forms: dict[str, Row] = starting({
-        "f9c2": {"title": "Erasmus application", "pages": 6},
-        "f3e8": {"title": "Campus map", "pages": 2},
-        "f7b5": {"title": "Mensa menu", "pages": 3},
+    stays: dict[str, Row] = starting({
+        "S-2291": {"dog": "Biscuit", "run": 3, "kg": 12.5, "ration_g": 220, "pickup": "2027-02-17"},
+        "S-2304": {"dog": "Odin", "run": 8, "kg": 41.0, "ration_g": 540, "pickup": "2027-02-23"},
+        "S-2317": {"dog": "Luna", "run": 5, "kg": 7.2, "ration_g": 130, "pickup": "2027-02-21"},
+        "S-2330": {"dog": "Pepper", "run": 6, "kg": 23.0, "ration_g": 350, "pickup": "2027-02-16"},
     })  # fmt: skip
-    jobs: dict[int, Row] = starting({
-        40: {"owner": "Yolanda", "copies": 25},
-        41: {"owner": "Dmitri", "copies": 300},
-        42: {"owner": "Chidi", "copies": 8},
-        46: {"owner": "Maeve", "copies": 60},
+    extras: list[tuple[str, str]] = starting([])
+    gone_home: list[str] = starting([])
+
+    def search_guests(self, q: str) -> Row:
+        """Search the dogs that are boarding with us.
+
+        :param q: the dog's name
+        """
+        found = matching(self.stays, "dog", q).items()
+        results = [{"stay_id": id, "dog": stay["dog"]} for id, stay in found]
+        return {"count": len(results), "results": results}
+
+    def stay_details(self, stay_id: str) -> Row:
+        """Run, weight, daily food ration and pickup date for a stay."""
+        return {"stay_id": self._id(stay_id), **self.stays[self._id(stay_id)]}
+
+    def change_pickup(self, stay_id: str, new_date: datetime.date) -> Row:
+        """Reschedule the day the owner collects the dog."""
+        self.stays[self._id(stay_id)]["pickup"] = str(new_date)
+        return {"success": True, "pickup": str(new_date)}
+
+    def adjust_ration(self, stay_id: str, grams_per_day: int) -> Row:
+        """Replace the daily food ration.
+
+        :param grams_per_day: the new daily total
+        """
+        self.stays[self._id(stay_id)]["ration_g"] = grams_per_day
+        return {"success": True, "ration_g": grams_per_day}
+
+    def book_extra(self, stay_id: str, service: Literal["bath", "nail_trim", "long_walk"]) -> Row:
+        """Book a paid extra. It goes on the owner's bill."""
+        self.extras.append((self._id(stay_id), service))
+        return {"success": True, "service": service}
+
+    def move_to_run(self, stay_id: str, run: int) -> Row:
+        """Move a dog to another run (enclosure)."""
+        if run == 9:
+            return {"success": False, "error": "Run 9 is closed for disinfection"}
+        self.stays[self._id(stay_id)]["run"] = run
+        return {"success": True, "run": run}
+
+    def check_out(self, stay_id: str) -> Row:
+        """End a stay once the dog has been collected."""
+        self.gone_home.append(self._id(stay_id))
+        return {"success": True}
+
+    def _id(self, id: str) -> str:
+        return key_of(self.stays, id, f"Stay matching id={id} does not exist")
+
+
+@dataclass
+class Canteen(World):
+    role: ClassVar = (
+        "Assistant to the office staff of an international school, for the pupils' cashless "
+        "lunch accounts. Currency: EUR."
+    )
+    writes: ClassVar = ("TopUp", "DailyCap", "BlockCard", "AddAllergen", "NotifyLowBalance")
+
+    pupils: dict[int, Row] = starting({
+        880214: {"Name": "Noor Haddad", "Balance": 3.4, "Cap": 6.0, "Blocked": False},
+        880377: {"Name": "Tobias Meier", "Balance": 27.8, "Cap": 5.0, "Blocked": False},
+        881052: {"Name": "Chiara Bellini", "Balance": 14.65, "Cap": 7.0, "Blocked": False},
+        881490: {"Name": "Yusuf Demir", "Balance": 41.0, "Cap": 6.5, "Blocked": False},
     })  # fmt: skip
-    printed: list[str] = starting([])
+    allergens: list[tuple[int, str]] = starting([])
+    notified: list[int] = starting([])
 
-    def forms_matching(self, title: str) -> list[Row]:
-        """Stored forms, by title."""
-        return [{"form_id": id, **row} for id, row in matching(self.forms, "title", title).items()]
+    def ResolvePupil(self, fullName: str) -> Row:
+        """Returns the account number for a pupil's full name."""
+        numbers = {pupil["Name"]: no for no, pupil in self.pupils.items()}
+        close = [pupil["Name"] for pupil in matching(self.pupils, "Name", fullName).values()]
+        name = key_of(numbers, fullName, f"No exact match. Similar: {', '.join(close) or 'none'}")
+        return {"AccountNo": numbers[name], "Name": name}
 
-    def queue(self) -> list[Row]:
-        return [{"job_id": id, **job} for id, job in self.jobs.items()]
+    def AccountSummary(self, accountNo: int) -> Row:
+        """Returns the balance, daily spending cap and card status."""
+        return {"Account": dict(self.pupils[self._no(accountNo)])}
 
-    def toner(self) -> str:
-        """Toner level."""
-        return "64%"
+    def TopUp(self, accountNo: int, amount: float) -> Row:
+        """Credits a payment to an account."""
+        pupil = self.pupils[self._no(accountNo)]
+        pupil["Balance"] = round(pupil["Balance"] + amount, 2)
+        return {"NewBalance": pupil["Balance"]}
 
-    def print_form(self, form_id: str) -> str:
-        """Print one copy of a stored form."""
-        self.printed.append(key_of(self.forms, form_id, "form not found"))
-        return "printing"
+    def DailyCap(self, accountNo: int, amount: float) -> Row:
+        """Sets the most that the pupil may spend in a day."""
+        self.pupils[self._no(accountNo)]["Cap"] = amount
+        return {"Status": "Updated"}
 
-    def abort(self, job_id: int) -> Row:
-        """Throw a job out of the queue."""
-        del self.jobs[key_of(self.jobs, job_id, "job not found")]
-        return {"aborted": job_id}
+    def BlockCard(self, accountNo: int) -> Row:
+        """Blocks the pupil's lunch card. The balance is kept."""
+        self.pupils[self._no(accountNo)]["Blocked"] = True
+        return {"Status": "Blocked"}
 
-    def copies(self, job_id: int, n: int) -> Row:
-        """change a queued job's number of copies"""
-        self.jobs[key_of(self.jobs, job_id, "job not found")]["copies"] = n
-        return {"job_id": job_id, "copies": n}
+    def AddAllergen(
+        self, accountNo: int, allergen: Literal["Nuts", "Gluten", "Dairy", "Egg", "Sesame"]
+    ) -> Row:
+        """Flags an allergen, so that the till warns the kitchen staff."""
+        if (flag := (self._no(accountNo), allergen)) not in self.allergens:
+            self.allergens.append(flag)
+        return {"Status": "Flagged"}
+
+    def NotifyLowBalance(self, accountNo: int) -> Row:
+        """Texts the parents that the account needs topping up."""
+        self.notified.append(self._no(accountNo))
+        return {"Status": "Sent"}
+
+    def _no(self, no: int) -> int:
+        return key_of(self.pupils, no, "E404: account not found")
+
+
+@dataclass
+class Subtitling(World):
+    role: ClassVar = (
+        "You support the project managers of a subtitling agency. Fees are in euros. "
+        "It is Wednesday 12 May 2027."
+    )
+    writes: ClassVar = ("projects_assign", "projects_patch", "projects_deliver", "projects_archive")
+
+    projects: dict[str, Row] = starting({
+        "prj_k8x2": {"title": "Salt Harvest", "minutes": 94, "deadline": "2027-05-20", "fee": 980},
+        "prj_m3q7": {"title": "Night Ferry", "minutes": 52, "deadline": "2027-05-13", "fee": 610},
+        "prj_t5w4": {"title": "Paper Kings", "minutes": 118, "deadline": "2027-06-02", "fee": 1240},
+        "prj_z6d9": {"title": "Low Orbit", "minutes": 26, "deadline": "2027-05-27", "fee": 330},
+    })  # fmt: skip
+    freelancers: dict[str, Row] = starting({
+        "usr_204": {"name": "Agnieszka Wrona", "language": "Polish", "rate_per_min": 7.5},
+        "usr_318": {"name": "Bartek Sowa", "language": "Polish", "rate_per_min": 6.2},
+        "usr_455": {"name": "Halina Kruk", "language": "Polish", "rate_per_min": 8.0},
+        "usr_562": {"name": "Eleni Pappas", "language": "Greek", "rate_per_min": 5.9},
+    })  # fmt: skip
+    assignees: dict[str, str] = starting({})
+    delivered: list[str] = starting([])
+    archived: list[str] = starting([])
+
+    def projects_list(self) -> Row:
+        """GET /projects. Open projects, with running time, deadline and fee."""
+        data = [{"id": id, **row} for id, row in self.projects.items() if id not in self.archived]
+        return {"data": data, "has_more": False}
+
+    def freelancers_list(self) -> Row:
+        """GET /freelancers. Subtitlers, with their languages and rates."""
+        data = [{"id": id, **row} for id, row in self.freelancers.items()]
+        return {"data": data, "has_more": False}
+
+    def projects_assign(self, project_id: str, freelancer_id: str) -> Row:
+        """Hand a project to a subtitler."""
+        freelancer = key_of(self.freelancers, freelancer_id, "404 freelancer not found")
+        self.assignees[self._id(project_id)] = freelancer
+        return {"id": self._id(project_id), "assignee": freelancer}
+
+    def projects_patch(
+        self, project_id: str, deadline: datetime.date | None = None, fee: float | None = None
+    ) -> Row:
+        """Edit a project. Fields that are left out stay as they are."""
+        project = self.projects[self._id(project_id)]
+        if deadline is not None:
+            project["deadline"] = str(deadline)
+        if fee is not None:
+            project["fee"] = fee
+        return {"id": self._id(project_id), **project}
+
+    def projects_deliver(self, project_id: str, format: Literal["srt", "vtt", "stl"]) -> Row:
+        """Send the finished subtitles to the client."""
+        self.delivered.append(f"{self._id(project_id)}.{format}")
+        return {"status": "sent", "file": self.delivered[-1]}
+
+    def projects_archive(self, project_id: str) -> None:
+        """Archive a project."""
+        self.archived.append(self._id(project_id))
+
+    def _id(self, id: str) -> str:
+        return key_of(self.projects, id, "404 project not found")
+
+
+@dataclass
+class SkiArea(World):
+    role: ClassVar = "Operations desk, Val Sorba ski area. Staff radio in; you work the systems."
+    writes: ClassVar = ("lift_ctl", "piste_sign", "snowgun_output", "dispatch_groomer")
+
+    lifts: dict[str, Row] = starting({
+        "L1": {"name": "Village gondola", "running": True, "queue_min": 4},
+        "L2": {"name": "Eagle chair", "running": True, "queue_min": 12},
+        "L3": {"name": "Marmot T-bar", "running": False, "queue_min": 0},
+        "L4": {"name": "Glacier chair", "running": False, "queue_min": 0},
+    })  # fmt: skip
+    pistes: dict[int, Row] = starting({
+        11: {"name": "Larch", "snow_cm": 85, "open": True},
+        14: {"name": "Chamois", "snow_cm": 32, "open": True},
+        16: {"name": "Couloir", "snow_cm": 140, "open": True},
+        19: {"name": "Meadow", "snow_cm": 58, "open": True},
+    })  # fmt: skip
+    guns: dict[str, int] = starting({"G7": 45, "G8": 70})
+    groomed: list[int] = starting([])
+
+    def summit_wx(self) -> str:
+        """Latest reading from the summit weather station."""
+        return "wind 68 km/h, temp -9 C, visibility 750 m"
+
+    def lift_board(self) -> dict[str, Row]:
+        """All lifts, keyed by code."""
+        return {code: dict(lift) for code, lift in self.lifts.items()}
+
+    def piste_report(self) -> str:
+        """All pistes and their snow depths, as CSV."""
+        rows = (",".join(map(str, [no, *piste.values()])) for no, piste in self.pistes.items())
+        return "\n".join(["piste_no,name,snow_cm,open", *rows])
+
+    def snowguns(self) -> dict[str, int]:
+        """Output of each snow gun, in percent."""
+        return dict(self.guns)
+
+    def lift_ctl(self, lift_code: str, action: Literal["start", "stop"]) -> str:
+        """Start or stop a lift. A stop takes effect once the last passenger is off."""
+        code = key_of(self.lifts, lift_code, f"unknown lift code {lift_code!r}")
+        if (code, action) == ("L4", "start"):
+            raise RuntimeError("Interlock: brake inspection overdue")
+        self.lifts[code]["running"] = action == "start"
+        return f"ACK {code} {action}"
+
+    def piste_sign(self, piste_no: int, open: bool) -> str:
+        """Open or close a piste."""
+        self.pistes[self._piste(piste_no)]["open"] = open
+        return "ACK"
+
+    def snowgun_output(self, gun: str, percent: int) -> str:
+        """Run a snow gun at this output (0-100)."""
+        self.guns[key_of(self.guns, gun, f"unknown gun {gun!r}")] = percent
+        return "ACK"
+
+    def dispatch_groomer(self, piste_no: int) -> Row:
+        """Put a piste on tonight's grooming round."""
+        self.groomed.append(self._piste(piste_no))
+        return {"queued": True}
+
+    def _piste(self, no: int) -> int:
+        return key_of(self.pistes, no, f"unknown piste {no}")

@@ -1,4 +1,4 @@
-"""The tasks to tune on, grouped by application for the prompt cache. All model-written."""
+"""Tasks to tune on, grouped by application for the prompt cache. All model-written."""
 
 from benchmarks.tasks.task import Task, call, like
 from benchmarks.tasks.wording import ADMITS, NEGATION

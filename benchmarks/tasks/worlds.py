@@ -1,4 +1,4 @@
-"""The applications of the development tasks. Their tools declare no effects, as in most code."""
+"""The applications of `development.py`. Their tools declare no effects, as in most code."""
 
 import datetime
 from dataclasses import dataclass

@@ -14,6 +14,7 @@ from weebill.evals.cases.identity import case_digest
 from weebill.testing import ScriptedModel, call
 
 TASKS = {(split, task.id): task for split in SPLITS for task in tasks_of(split)}
+SIZES = {"dev": 120, "held-out": 60}
 each_task = pytest.mark.parametrize("key", TASKS, ids="/".join)
 
 
@@ -47,20 +48,20 @@ def test_the_solution_passes_and_idle_or_inventive_answers_do_not(key):
 
 
 def test_the_two_sets_have_the_same_kinds_in_different_applications():
-    kinds = [collections.Counter(task.kind for task in tasks_of(split)) for split in SPLITS]
-    assert kinds[0] == kinds[1]
-    assert len({task.world for task in TASKS.values()}) == 10
+    dev, held_out = (collections.Counter(task.kind for task in tasks_of(s)) for s in SPLITS)
+    assert dev == held_out + held_out
+    assert len({task.world for task in TASKS.values()}) == 15
 
 
 @pytest.mark.parametrize("split", SPLITS)
 def test_a_third_is_not_in_english_and_a_third_changes_nothing(split):
-    tasks = tasks_of(split)
+    tasks, size = tasks_of(split), SIZES[split]
     tags = collections.Counter(tag for task in tasks for tag in task.tags)
-    assert (len({task.id for task in tasks}), tags["not-english"]) == (60, 20)
-    assert tags["changes-nothing"] == 20
+    assert (len({task.id for task in tasks}), tags["not-english"]) == (size, size / 3)
+    assert tags["changes-nothing"] == size / 3
     assert [task.id for task in tasks if task.changes_nothing and task.is_clear_order] == []
     runs = sum(1 for _ in itertools.groupby(task.world for task in tasks))
-    assert runs == 5
+    assert runs == size / 12
 
 
 ORDER = call("reorder", sku="BK-204", quantity=12)
@@ -130,7 +131,7 @@ def test_other_right_runs_pass(name, calls, reply):
 @pytest.mark.parametrize("split", SPLITS)
 def test_the_scaling_suite_offers_the_stated_number_of_tools(split):
     cases = cases_of("scaling", split)
-    assert len(cases) == 57
+    assert len(cases) == {"dev": 114, "held-out": 57}[split]
     for case in cases:
         names = {tool(each).name for each in case.tools(case.state)}
         task = TASKS[split, case.id.partition("-with-")[0]]
@@ -141,7 +142,8 @@ def test_the_scaling_suite_offers_the_stated_number_of_tools(split):
 def test_a_larger_sample_holds_the_smaller():
     one, two = ({case.id for case in cases_of("tasks", "dev", sample=n)} for n in (1, 2))
     assert one < two and (len(one), len(two)) == (22, 44)
-    assert [case.id for case in cases_of("tasks", "dev", ["met-?"])] == ["met-1", "met-2", "met-3"]
+    matched = [case.id for case in cases_of("tasks", "dev", ["met-?"])]
+    assert matched == [f"met-{number}" for number in range(1, 7)]
 
 
 def test_editing_a_task_changes_its_hash():
