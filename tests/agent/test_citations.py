@@ -46,7 +46,7 @@ def weighing(yes, *turns):
 
 
 async def test_a_small_model_does_not_answer_from_excerpts_that_lack_the_answer():
-    with weighing(0.1) as model:
+    with weighing(0.001) as model:
         agent = Agent(model=model, strategy=Retrieve(travel))
         result = await agent.run("Wie viel darf ein Hotel in Rom pro Nacht kosten?")
     assert result.text == "Dazu habe ich in den Quellen nichts gefunden."

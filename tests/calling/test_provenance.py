@@ -68,7 +68,7 @@ def test_the_id_of_another_kind_of_record_is_not_used():
     assert made(run("Cancel A-12.", TOOLS, steps)) == [("find_order", "A-12")]
 
 
-@pytest.mark.parametrize("wrong", ["A-1", "A-123", "12"])
+@pytest.mark.parametrize("wrong", ["A-1", "A-123", "2"])
 def test_a_part_of_an_id_is_no_source(wrong):
     assert not run(
         "Cancel A-12.", [desk.cancel_order], [call("cancel_order", order_id=wrong)]
@@ -239,3 +239,24 @@ def test_an_amount_is_not_taken_from_a_record_that_nobody_named(prompt, runs):
 def test_a_quotation_is_written_to_the_letter():
     steps = [call("add_expense", amount=4, merchant="Tennis"), "Hecho."]
     assert made(run("Apunta 4 en «Tenis».", TOOLS, steps))[0][:3] == ("add_expense", 4, "Tenis")
+
+
+@pytest.mark.parametrize("written", ["527", "w527", "w/527"])
+def test_a_code_is_written_whole(written):
+    result = run("Cancel w/527.", TOOLS, [call("cancel_order", order_id=written), "Done."])
+    assert made(result) == [("cancel_order", "w/527")]
+
+
+def test_a_name_that_failed_is_not_reported_once_its_id_has_worked():
+    def find_donor(name: str) -> dict:
+        return {"donor": "DN41"}
+
+    def thank(donor: str) -> str:
+        return {"DN41": "sent"}[donor]
+
+    steps = [
+        call("thank", donor="Ito"),
+        call("find_donor", name="Ito"),
+        call("thank", donor="DN41"),
+    ]
+    assert run("Thank Ito.", [find_donor, thank], [*steps, "Thanked."]).text == "Thanked."

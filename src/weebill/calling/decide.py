@@ -7,7 +7,7 @@ import functools
 from collections.abc import Sequence
 
 from weebill.calling import typed_output
-from weebill.calling.checks import account, completion, coverage, intent
+from weebill.calling.checks import account, completion, coverage, intent, provenance
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.calibration import calibration_of, calibration_of_taught
 from weebill.calling.checks.case import Case
@@ -190,7 +190,8 @@ class Caller:
         """What the message means, and its language."""
         hints = []
         if await intent.is_read(self._case(view)):
-            hints.append((await self._judge.read(view)).summary)
+            summary = (await self._judge.read(view)).summary
+            hints += [] if provenance.garbles_a_code(summary, view.request) else [summary]
         if view.language and any(hints) and await self._case(view).may_have_a_write():
             hints.append("Do not translate a text that is to be saved or sent.")
         if view.language:

@@ -16,7 +16,7 @@ from weebill.tools.definition import Tool
 T = TypeVar("T")
 
 # How code names a key, whatever language its users speak.
-_KEY_NAMES = frozenset({"id", "ids", "uuid", "guid", "sku", "isbn", "iban"})
+_KEY_NAMES = frozenset({"id", "ids", "uuid", "guid", "sku", "isbn", "iban", "no", "nr", "ref"})
 
 
 def names_a_key(name: str) -> bool:

@@ -16,7 +16,7 @@ from weebill.calling.checks.schema import (
     repair_messages,
     without_runaways,
 )
-from weebill.calling.proposers.base import Moves, Proposal, Proposer
+from weebill.calling.proposers.base import Aim, Moves, Proposal, Proposer
 from weebill.calling.view import Decision, View
 from weebill.core.events import Draft
 from weebill.core.jsonable import Json
@@ -77,9 +77,9 @@ class Step:
         if case.profile.check_completion and not self.view.must_call:
             self._owed = await completion.unfinished(case)
             self._reluctant = not self._owed and await completion.seems_done(case)
-        if await self._orders_nothing():
-            asks = (await case.judge.read(case.view)).is_a_question
-            self._moves = dataclasses.replace(self._moves, aim="answer" if asks else "leave")
+        if self._owed and case.made and completion.went_wrong(case.made[-1][1]):
+            self._show([Message("user", self._owed)])  # or it would move on to another guess
+        self._moves = dataclasses.replace(self._moves, aim=await self._aim())
         self._runtime_replies = case.profile.check_replies and bool(
             await account.failed_writes(case)
         )
@@ -92,11 +92,15 @@ class Step:
             self._leave(gate)
         return await self.give_up("gave_up")
 
-    async def _orders_nothing(self) -> bool:
+    async def _aim(self) -> Aim | None:
         case = self.case
-        if case.made or self.view.must_call or any(tool.proactive for tool in self.view.tools):
-            return False
-        return await intent.is_read(case) and not await intent.may_be_an_order(case)
+        if self.view.must_call or any(tool.proactive for tool in self.view.tools):
+            return None
+        if not await intent.is_read(case) or await intent.may_be_an_order(case):
+            return None
+        if (await case.judge.read(case.view)).is_a_question:
+            return "answer"
+        return None if case.made else "leave"
 
     def _new_gate(self) -> ReplyGate:
         return ReplyGate(self.case, self._draft if self.view.output else self.say)
@@ -247,12 +251,14 @@ class Step:
             self._pressed |= owes
             may_reply = (self._moves.may_reply and not owes) or not others
             moves = Moves(others, may_reply=may_reply, may_ask=not owes)
+            if not others and not self._moves.may_reply:  # it would claim to have done it
+                moves = Moves((), aim="decline")
         elif self._pressed:
             moves = Moves(())
         else:  # an order may be meant for another tool
             ordered = await completion.orders_a_write(self.case)
             self._reluctant = True  # its next best guess is a poorer one
-            moves = Moves(others if ordered else await self._other_reads(call))
+            moves = Moves(others if ordered else await self._other_reads(call), aim=self._moves.aim)
         self._turn_down(call, objection, moves)
         return None
 

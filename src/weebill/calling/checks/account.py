@@ -176,6 +176,12 @@ def _retries(case: Case, failed: Call, later: Call) -> bool:
         record = Texts(as_json(record) for _, record in sources.places(new))
         if record.quotes(old) or (one.isalpha() and one in fold(record.text)):
             return True  # a name, and then its id
+        if any(
+            Texts([as_json(made.arguments)]).quotes(old) and Texts([result.content]).quotes(new)
+            for made, result in case.made
+            if result.ok and made.name != failed.name and not sources.user.quotes(new)
+        ):
+            return True  # a name, and what its look-up gave
         if any(each.quotes(old) and each.quotes(new) for each in (sources.user, sources.found)):
             return False  # two things, however alike their names
         alike = difflib.SequenceMatcher(None, one[:200], other[:200]).ratio() > _NEARLY

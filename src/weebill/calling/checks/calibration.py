@@ -29,6 +29,8 @@ class Calibration:
     """One that scores less is not even asked about."""
     conditional: float = 0.0
     """Above this, an order has a condition."""
+    relative: float = 0.5
+    """Above this, an amount is a change and not the new value."""
     yes: float = 0.0
     """Above this, the answer to any other question is a yes."""
     reads: float = 0.5
@@ -43,7 +45,7 @@ def score(order: float, wanted: float) -> float:
 
 
 _MEASURED: dict[str | None, Calibration] = {
-    "granite-3.3-2b": Calibration(accept=0.5, conditional=0.3),
+    "granite-3.3-2b": Calibration(accept=0.5, conditional=0.3, relative=-4.5),
     "granite-4.0-350m": Calibration(reads=-2.4, judges=False),
     "smollm2-1.7b": Calibration(yes=0.83, reads=0.35),
     "smollm2-360m": Calibration(reads=-1.15, judges=False),

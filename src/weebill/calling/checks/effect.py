@@ -85,7 +85,9 @@ class Effects:
     async def _holds(self, question: _Question, tool: Tool, least: float) -> bool:
         """Whether the log odds of the question's first choice are above `least`."""
         taken = ", ".join(each.name for each in parameters(tool))
-        text = f"{tool.name}({taken}): {tool.description}".removesuffix(": ")
+        text = f"{tool.name}({taken}): {tool.description or _what_it_returns(tool)}".removesuffix(
+            ": "
+        )
         known, key = _verdicts.setdefault(self._link.model, {}), (question.choices[0], text)
         if key not in known:
             known[key] = await self._recall_or_judge(question, text, least)
@@ -118,3 +120,9 @@ class Effects:
             return None
         key = as_json([weights, least, messages]).encode(errors="replace")
         return cache_dir() / "effects" / hashlib.sha256(key).hexdigest()[:32]
+
+
+def _what_it_returns(tool: Tool) -> str:
+    """Without a description, a name such as `queue` may be a noun or a verb."""
+    returned = str(getattr(tool.function, "__annotations__", {}).get("return"))
+    return "Returns the list." if returned.startswith(("list", "<class 'list")) else ""

@@ -26,6 +26,7 @@ _AGREEMENT = 0.7
 _FAINT, _FAINT_CONDITION = 1.3, 3.0
 _NOTE_CHARS = 160
 _NOT_ASKED = "The user has not asked for this."
+_ONLY_ASKS = "The user only asks. Answer, after another look-up if you need one."
 _UNTESTED = Objection("confirm", "The order has a condition.")
 
 
@@ -58,7 +59,8 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
     """`reluctant` says that the model first wanted no call, or that the order seems done."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
     if not await may_be_an_order(case):
-        return Objection("refuse", _NOT_ASKED, score=reading.order)
+        reason = _ONLY_ASKS if reading.is_a_question else _NOT_ASKED
+        return Objection("refuse", reason, score=reading.order)
     action, bar = _as_asked(case, call), calibration.accept + _RELUCTANCE * reluctant
     if (conditional := await _conditional(case, [call])) > 0:
         doubt = await condition.check(case, call) if case.profile.check_conditions else _UNTESTED
@@ -84,7 +86,7 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
 
 
 async def fits_no_tool(case: Case) -> bool:
-    return not await case.made_writes() and await _tool_wanted(case) == NO_ACTION
+    return not case.made and await _tool_wanted(case) == NO_ACTION
 
 
 async def _tool_wanted(case: Case, proposed: str = "") -> str:

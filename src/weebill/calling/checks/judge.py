@@ -52,8 +52,10 @@ _CONDITIONAL = "Did the user add an if or an unless?"
 _WANTED = "Action: {}\nShould the app do this now?"
 _WANTED_IF = "It turns out that {}. Should the app go ahead?"
 _STATED = "Did the user say that {}?"
+_SPELLS = "Is the number {:.10g} in the message, in words?"
 _NAMES = "Does the message name a {}?"
 _BY_OR_TO = "Change it by {0}, or to {0}?"
+_ENDS_AS = "Will the value be exactly {} afterwards?"
 _PICKS = "Fields: {}\nHow does the user pick from the list?"
 _MEANT = "{}\nDoes the user mean this one?"
 _ACTION = "Which one of the app's actions does the user want, if any?"
@@ -98,10 +100,16 @@ _PREFIX = worked(
         _example("Porta l'affitto a novanta euro.", "wants the rent set to 90.", "order"),
         (_BY_OR_TO.format(90), "to"),
         (_STATED.format("rent is 90"), "yes"),
+        (_SPELLS.format(90), "yes"),
         (_NAMES.format("day"), "no"),
         (_WANTED.format("set_rent(amount=90)"), "yes"),
         _example("I booked court 2 myself yesterday.", "has already booked it.", "none"),
         _example("Die Reparatur hat 3 Stunden gedauert.", "wants 3 hours logged.", "order"),
+        (
+            f'Earlier message: "Sell 2 nets."\nApp: "Sold."\n{quoted("Nein, 3.")}',
+            reading_text("wants 3 nets sold instead.", "order"),
+        ),
+        _example("Pode reservar a quadra 1?", "wants court 1 booked.", "order"),
         _example("List the free courts.", "wants to see the free courts.", "question"),
         _example("In spring I'll have you sell it.", "plans to ask for a sale later.", "none"),
         (_WANTED.format("sell(...)"), "no"),
@@ -122,6 +130,7 @@ _PREFIX = worked(
         (_CONDITIONAL, "no"),
         (_NAMES.format("day"), "yes"),
         (_STATED.format("hours is 1"), "no"),
+        (_SPELLS.format(1), "no"),
         (_PICKS.format("start, price"), "smallest price"),
         (_WANTED.format("cancel_course(course=8)"), "no"),
         (_WANTED.format("book_court(...)"), "yes"),
@@ -211,6 +220,9 @@ class Judge:
         claim = f"{name} is {trim(as_json(value), _VALUE_CHARS)}"
         return await self.yes("provenance", view, _STATED.format(claim))
 
+    async def spells(self, view: View, number: float) -> float:
+        return await self.yes("provenance", view, _SPELLS.format(number))
+
     async def names_a(self, view: View, thing: str) -> float:
         """For a day or a time, which the model would not know again in another layout."""
         return await self.yes("provenance", view, _NAMES.format(thing))
@@ -219,6 +231,9 @@ class Judge:
         """That the amount is the size of a change, and not the new value."""
         odds = await self.ask("relative", view, _BY_OR_TO.format(amount), ("by", "to"))
         return log_odds(odds["by"])
+
+    async def ends_as(self, view: View, amount: str) -> float:
+        return await self.yes("relative", view, _ENDS_AS.format(amount))
 
     async def picks_by(self, view: View, fields: Sequence[str], rules: Sequence[str]) -> str:
         """Which of the rules the user goes by, or nothing."""

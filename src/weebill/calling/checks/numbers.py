@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 from typing import cast
 
 FIGURE = re.compile(r"\d+(?:[.,'’\u00a0\u202f]\d+| \d{3}(?!\d))*")
-_FREE_FIGURE = re.compile(rf"(?<![A-Za-z\d])(?<![A-Za-z][-_]){FIGURE.pattern}")  # not in "A-12"
+_FREE_FIGURE = re.compile(rf"(?<![A-Za-z\d])(?<![A-Za-z][-_/]){FIGURE.pattern}")  # not in "A-12"
 _LAYOUTS = [
     re.compile(rf"(\d+|\d{{1,3}}(?:[{groups}]\d{{2,3}})*[{groups}]\d{{3}})(?:[{point}](\d+))?")
     for groups, point in ((",'’ \u00a0\u202f", "."), (".'’ \u00a0\u202f", ","))

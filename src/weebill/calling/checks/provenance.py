@@ -12,7 +12,7 @@ from typing import Any
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Case, Objection
 from weebill.calling.checks.schema import check_call
-from weebill.calling.checks.sources import Texts, leaves
+from weebill.calling.checks.sources import Sources, Texts, leaves
 from weebill.calling.parameters import Parameter, names_a_key, parameters
 from weebill.calling.words import words
 from weebill.core.jsonable import Json, as_json
@@ -21,7 +21,7 @@ from weebill.models.contract import ProposedCall
 from weebill.tools.definition import Tool
 
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_CODE = re.compile(r"(?<![A-Za-z])[A-Za-z]+[-_]?\d[\w-]*")
+_CODE = re.compile(r"(?<![A-Za-z])[A-Za-z]+[-_/]?\d[A-Za-z\d_-]*")
 _MOMENT = re.compile(r"\d{4}-\d\d-(?P<day>\d\d)|(?P<hour>\d\d?):\d\d")
 _LONGEST_QUOTATION = 200
 _QUOTATION = re.compile(rf'["“„«»「]([^"“”„«»「」]{{1,{_LONGEST_QUOTATION}}})["“”«»」]')
@@ -78,6 +78,8 @@ class _Trace:
             return value, None
         if isinstance(value, bool):
             return value, None if parameter.required else await self._if_stated(parameter, value)
+        if isinstance(value, str) and not parameter.choices:
+            value = _whole_code(value, self.case.sources)
         if self._is_key(parameter, value):
             return value, await self._key(parameter, value)
         if isinstance(value, str):
@@ -108,7 +110,8 @@ class _Trace:
         pointed = numbers.with_its_point(value, sources.request.text)
         if pointed is not None and (pointed.is_integer() or not parameter.is_whole):
             return pointed, None
-        if numbers.among(value, numbers.converted(sources.request.numbers)):
+        afternoon = (each + 12 for each in sources.request.numbers if each in range(1, 13))
+        if numbers.among(value, [*numbers.converted(sources.request.numbers), *afternoon]):
             return value, None
         if self.writes and has_spare_figure(self.case, [self.call]):
             # The user gave another figure, so this is worked out wrongly, or from a guess.
@@ -207,6 +210,9 @@ class _Trace:
         else:
             score = await case.judge.stated(case.view, parameter.name, value)
         lenience = _LENIENCE if harmless else -_STRICTNESS * self.writes
+        spelled = numbers.is_plain(value) and not numbers.among(value, case.sources.all.numbers)
+        if spelled and score + lenience <= case.calibration.yes:
+            score = await case.judge.spells(case.view, value)
         if score + lenience > case.calibration.yes:
             return None
         reason = f"The user has not given {parameter.name}. Ask for it."
@@ -257,6 +263,25 @@ def has_spare_figure(case: Case, calls: list[Call]) -> bool:
         any(numbers.among(number, known) for number in numbers.readings(figure))
         for figure in numbers.figures(request)
     )
+
+
+def garbles_a_code(summary: str, request: str) -> bool:
+    """Whether it lacks one of the request's codes, and has a figure that may be taken for it."""
+    kept = Texts([summary])
+    lost = [code for code in _CODE.findall(request) if not kept.quotes(code.strip("-_"))]
+    return bool(lost) and not numbers.digit_runs(summary) <= set(numbers.numbers(request))
+
+
+def _whole_code(value: str, sources: Sources) -> str:
+    """The user's code, of which a model has kept only the end or has dropped a sign."""
+    bare, digits = "".join(words(value)), re.sub(r"\D", "", value)
+    if not digits or Texts([_CODE.sub(" ", sources.stated.text), sources.found.text]).quotes(value):
+        return value
+    codes = {each.strip("-_") for each in _CODE.findall(sources.request.text)}
+    meant = [
+        c for c in codes if "".join(words(c)).endswith(bare) and re.sub(r"\D", "", c) == digits
+    ]
+    return meant[0] if len(meant) == 1 and meant[0].lower() != value.lower() else value
 
 
 def _as_quoted(value: str, request: str, parameter: Parameter) -> str:

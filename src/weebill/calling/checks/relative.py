@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Case, Objection, Remedy
 from weebill.calling.parameters import names_a_key
@@ -14,13 +16,26 @@ async def check(case: Case, call: Call) -> Objection | None:
     # A taught model has learnt that such a call is not wanted.
     if not case.calibration.judges or case.link.capabilities.taught:
         return None
-    said = case.sources.request.numbers
     for name, value in call.arguments.items():
-        copied = numbers.is_plain(value) and numbers.among(value, said) and not names_a_key(name)
-        if copied and await case.effects.replaces(case.tools[call.name]):
+        if _is_copied(case, name, value) and await case.effects.replaces(case.tools[call.name]):
             amount = f"{abs(value):.10g}"
-            if await case.judge.changes_by(case.view, amount) > _CLEARLY:
+            if await _is_a_change(case, amount):
                 reason = f"{amount} is the change, not the new {name}. Work from the present value."
                 remedy: Remedy = "reconsider" if await case.has_looked() else "look_up"
                 return Objection(remedy, reason, (name,))
     return None
+
+
+async def _is_a_change(case: Case, amount: str) -> bool:
+    """Either question alone misses some."""
+    judge, view, calibration = case.judge, case.view, case.calibration
+    if await judge.changes_by(view, amount) > calibration.relative:
+        return True
+    return await judge.ends_as(view, amount) < calibration.yes - _CLEARLY
+
+
+def _is_copied(case: Case, name: str, value: Any) -> bool:
+    """From the user, in digits or in words, and not found or worked out."""
+    if names_a_key(name) or not numbers.is_plain(value):
+        return False
+    return numbers.among(value, case.sources.request.numbers) or not case.sources.found.numbers

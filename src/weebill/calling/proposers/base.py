@@ -18,6 +18,8 @@ from weebill.core.messages import Message
 from weebill.models.contract import ProposedCall, Reply, Request, TextDelta
 from weebill.tools.definition import Tool
 
+Aim = Literal["answer", "leave", "decline"]
+
 
 class Voice(Protocol):
     """Takes the model's words as they come. Once it is `closed`, it wants no more."""
@@ -37,7 +39,7 @@ class Moves:
     tools: tuple[Tool, ...]
     may_reply: bool = True
     may_ask: bool = True
-    aim: Literal["answer", "leave", "decline"] | None = None
+    aim: Aim | None = None
     """What a plan starts from, where no write is to be made."""
 
     @property

@@ -83,7 +83,7 @@ _EXAMPLES = tuple(
     )
 )
 _ANEW = "That was an example. Now a new conversation begins, with other functions."
-_MADE_UP = re.compile(rf"\n(?:{'|'.join((_PLAN, *_MOVES))}|Result)(?: in \w+)?:")
+_MADE_UP = re.compile(rf"\n(?:{'|'.join((_PLAN, *_MOVES))}|Result)(?: in \w+)?:|\n\n\(")
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _UNSETTLED = re.compile(r"\s*(?:(?<=\n)[A-Z][a-z]{0,5})?\Z")
 _SUM = re.compile(r" ([-+*/]) (\d+(?:\.\d+)?)(%?)")
@@ -176,7 +176,7 @@ class _Reader:
         if self._voice is None:
             return True
         words, *made_up = _MADE_UP.split(self._held, 1)
-        if made_up:  # once it has spoken, it goes on to both sides of a conversation
+        if made_up:  # once it has spoken, it goes on to asides, or to both sides of a conversation
             self._held = words
             return True
         if words := _UNSETTLED.sub("", self._held):
@@ -246,8 +246,8 @@ def _grammar(moves: Moves, *, plans: bool, foreign: bool) -> str:
         steps.append(rf'{call} ("\n" {call}){{0,{_MOST_CALLS - 1}}} ("\n" [^C]?)?')
     allowed = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
     # After a plan in English, a model keeps to another language only if it has just named it.
-    language = '" in " [A-Z] [a-z]{2,14}' if plans and foreign else ""
-    steps += [rf'{literal(move)} {language} ":" [^\x00]+' for move in allowed]
+    language = r'" in " [A-Z] [a-z]{2,14} ": " [^"\x00]' if plans and foreign else '":"'
+    steps += [rf"{literal(move)} {language} [^\x00]+" for move in allowed]
     start = f"{_PLAN}:{_AIMS[moves.aim]}"
     plan = rf'{literal(start)} [^\n]{{0,{_PLAN_CHARS}}} "\n"' if plans else ""
     return grammar.text(f"{plan} ({' | '.join(steps)})")
