@@ -12,9 +12,9 @@ pytestmark = pytest.mark.browser
 VERSION_1 = json.loads(Path(__file__).with_name("indexeddb_v1.json").read_text())
 
 CASHIER = """
-from weebill.agent import log
+from weebill.agent.persistence import session_log
 from weebill.testing import ScriptedModel, call
-log.WAIT_SECONDS, store, paid = 0.2, weebill.local_memory("bills"), []
+session_log.WAIT_SECONDS, store, paid = 0.2, weebill.local_memory("bills"), []
 async def pay(pounds: int) -> str:
     paid.append(pounds)
     if pounds == 99:
