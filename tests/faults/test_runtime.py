@@ -12,7 +12,10 @@ from weebill.testing import ScriptedModel
 
 
 @pytest.mark.real_model
-async def test_15_a_turn_reads_only_what_is_new_and_an_edit_equals_a_cold_run(tiny_model):
+async def test_15_a_turn_reads_only_what_is_new_and_an_edit_equals_a_cold_run(
+    tiny_model, monkeypatch
+):
+    monkeypatch.setenv("WEEBILL_PROMPT_CACHE", "0")  # or the cold run would start from the disk
     instruction = "You run a harbour. " + " ".join(f"Berth {n} is free." for n in range(50))
     agent = Agent(instruction, model=tiny_model, max_tokens=6)
     chat = agent.session()
