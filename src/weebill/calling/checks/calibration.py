@@ -23,7 +23,7 @@ class Calibration:
     """Above this, a message is an order, so the model may not just talk."""
     idle: float = -2.0
     """Below this, it orders nothing."""
-    accept: float = 1.0
+    accept: float = 2.25
     """A write that scores this much runs."""
     refuse: float = -2.5
     """One that scores less is not even asked about."""
@@ -47,7 +47,7 @@ def score(order: float, wanted: float) -> float:
 _MEASURED: dict[str | None, Calibration] = {
     "granite-3.3-2b": Calibration(accept=0.5, conditional=0.3, relative=-4.5),
     "granite-4.0-350m": Calibration(reads=-2.4, judges=False),
-    "smollm2-1.7b": Calibration(yes=0.83, reads=0.35),
+    "smollm2-1.7b": Calibration(reads=0.35, judges=False),
     "smollm2-360m": Calibration(reads=-1.15, judges=False),
     "smollm2-135m": Calibration(reads=2.9, judges=False),
 }
