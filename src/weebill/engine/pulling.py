@@ -48,7 +48,7 @@ async def pull(
     return installed
 
 
-async def dry_run(model: str) -> Availability:
+async def dry_run(model: str | None) -> Availability:
     """What `pull` would fetch. Even for a model that is here, that may be an engine."""
     state = await availability(model)
     if state.status != "available" or consent.offline_because():
