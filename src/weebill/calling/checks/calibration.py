@@ -47,6 +47,7 @@ def score(order: float, wanted: float) -> float:
 _MEASURED: dict[str | None, Calibration] = {
     "granite-3.3-2b": Calibration(accept=0.5, conditional=0.3, relative=-4.5),
     "granite-4.0-350m": Calibration(reads=-2.4, judges=False),
+    "smollm3-3b": Calibration(order=0.3, accept=2.95, refuse=0.0, conditional=2.05, yes=1.38),
     "smollm2-1.7b": Calibration(reads=0.35, judges=False),
     "smollm2-360m": Calibration(reads=-1.15, judges=False),
     "smollm2-135m": Calibration(reads=2.9, judges=False),
