@@ -189,7 +189,7 @@ class Caller:
     async def _hints(self, view: View) -> str:
         """What the message means, and its language."""
         hints = []
-        if await intent.is_read(self._case(view)):
+        if await intent.is_summed_up(self._case(view)):
             summary = (await self._judge.read(view)).summary
             hints += [] if provenance.garbles_a_code(summary, view.request) else [summary]
         if view.language and any(hints) and await self._case(view).may_have_a_write():

@@ -96,7 +96,7 @@ class Step:
         case = self.case
         if self.view.must_call or any(tool.proactive for tool in self.view.tools):
             return None
-        if not await intent.is_read(case) or await intent.may_be_an_order(case):
+        if not await intent.is_summed_up(case) or await intent.may_be_an_order(case):
             return None
         if (await case.judge.read(case.view)).is_a_question:
             return "answer"

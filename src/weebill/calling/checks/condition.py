@@ -52,7 +52,6 @@ _OPPOSITES: dict[Callable[[Any, Any], bool], str] = {
 # What follows comes last. Made to begin with "if" or "unless", a model loses the "not".
 _IF, _DO, _LEAVE = "if ", ": do it", ": leave it"
 _TEST = re.compile(rf'(\w+) ({"|".join(_OPERATORS)}) ("(?:[^"\\]|\\.)*"|\S+)(?: (and|or) |$)')
-_DATE = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 _UNSURE = 1.5  # in log odds, on either side of a yes
 _LABELLED = re.compile(rf"(?:([^\W\d]+)\W{{1,3}})?({numbers.FIGURE.pattern})\W{{0,2}}([^\W\d]*)")
 _PREFIX = worked(
@@ -260,7 +259,9 @@ async def _compare(case: Case, test: Test, facts: Json) -> bool | None:
         return compare(actual, wanted) if stated else None
     if not (isinstance(actual, str) and isinstance(wanted, str)):
         return compare(actual, wanted) if equates and type(actual) is type(wanted) else None
-    if fold(actual) == fold(wanted) or (_DATE.fullmatch(actual) and _DATE.fullmatch(wanted)):
+    if fold(actual) == fold(wanted) or (
+        numbers.DATE_OR_TIME.fullmatch(actual) and numbers.DATE_OR_TIME.fullmatch(wanted)
+    ):
         return compare(fold(actual), fold(wanted))
     if not equates or case.link.capabilities.taught:  # No lesson has the next question.
         return None

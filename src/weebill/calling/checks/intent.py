@@ -30,8 +30,8 @@ _ONLY_ASKS = "The user only asks. Answer, after another look-up if you need one.
 _UNTESTED = Objection("confirm", "The order has a condition.")
 
 
-async def is_read(case: Case) -> bool:
-    """Whether the message is summed up. An English one that can only lead to look-ups is not."""
+async def is_summed_up(case: Case) -> bool:
+    """An English message that can only lead to look-ups is not."""
     if not case.profile.check_intent:
         return False
     return language_of_user(case.view) not in (None, "en") or await case.may_have_a_write()

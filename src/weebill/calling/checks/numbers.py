@@ -10,6 +10,7 @@ from typing import cast
 
 FIGURE = re.compile(r"\d+(?:[.,'’\u00a0\u202f]\d+| \d{3}(?!\d))*")
 _FREE_FIGURE = re.compile(rf"(?<![A-Za-z\d])(?<![A-Za-z][-_/]){FIGURE.pattern}")  # not in "A-12"
+DATE_OR_TIME = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")  # these sort as text
 _LAYOUTS = [
     re.compile(rf"(\d+|\d{{1,3}}(?:[{groups}]\d{{2,3}})*[{groups}]\d{{3}})(?:[{point}](\d+))?")
     for groups, point in ((",'’ \u00a0\u202f", "."), (".'’ \u00a0\u202f", ","))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -17,7 +16,6 @@ from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 
 _NAMED, _ALL = "by name", "all of them"
-_MOMENT = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d")
 _MOST_FIELDS = 8
 _MOST_RIVALS = 2
 _MARGIN = 0.5  # in log odds
@@ -99,7 +97,7 @@ def _rules(pick: _Pick) -> dict[str, tuple[str, bool]]:
             continue
         if all(map(numbers.is_plain, values)):
             rules |= {f"largest {field}": (field, True), f"smallest {field}": (field, False)}
-        elif all(isinstance(value, str) and _MOMENT.match(value) for value in values):
+        elif all(isinstance(value, str) and numbers.DATE_OR_TIME.match(value) for value in values):
             rules |= {f"latest {field}": (field, True), f"earliest {field}": (field, False)}
     return rules
 
