@@ -2,7 +2,7 @@ import pytest
 from agent.support import notices, sent
 
 from weebill import Agent, Message
-from weebill.agent.notes import lines_of
+from weebill.agent.notes import digest, lines_of
 from weebill.errors import ContextOverflow, ModelError
 from weebill.testing import ScriptedModel, call
 
@@ -93,6 +93,14 @@ async def test_a_message_too_long_for_the_window_does_not_cost_the_conversation(
         await chat.run("word " * 5000)
     await chat.run("What is it called?")
     assert "Biscuit" in sent(model.requests[-1])
+
+
+@pytest.mark.parametrize(
+    "fact", ["My parrot is Biscuit.", "Mein Papagei heißt Keks.", "我的鹦鹉叫饼干。", "นกแก้วชื่อบิสกิต"]
+)
+def test_notes_keep_a_fact_whatever_its_language(fact):
+    chatter = [Message("user", f"I see, we go on to page{n} part{n + 50}.") for n in range(30)]
+    assert fact in digest(lines_of([Message("user", fact), *chatter]), 60)
 
 
 def test_notes_do_not_part_a_name_from_its_title():

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
+from weebill.calling.words import words
 from weebill.core.jsonable import Plain, as_json
 from weebill.core.messages import Message, exchanges
 from weebill.core.splitting import sentences
@@ -14,8 +14,7 @@ from weebill.core.tokens import byte_size
 from weebill.core.trimming import first_words
 
 _LINE_CHARS = 200
-_WORD = re.compile(r"[\u3040-\u9fff]|\w+")
-_PERSONAL = frozenset(("i", "my", "our", "we", "remember", "always", "never"))
+_QUESTION_MARKS = ("?", "？", "؟")
 _USER, _ASSISTANT = "User: ", "Assistant: "
 
 
@@ -52,20 +51,16 @@ def lines_of(messages: Sequence[Message]) -> Iterator[str]:
             )
 
 
-def _terms(text: str) -> set[str]:
-    return set(_WORD.findall(text.casefold()))
-
-
 def digest(lines: Iterable[str], limit: int) -> str:
     """The lines that tell most, within `limit` bytes and in their order."""
     distinct = list(dict.fromkeys(reversed(list(lines))))[::-1]
-    terms = [_terms(line) for line in distinct]
+    terms = [set(words(line)) for line in distinct]
     spread = Counter(term for each in terms for term in each)
 
     def worth(at: int) -> float:
         rarity = sum(1 / spread[term] for term in terms[at]) / (len(terms[at]) + 4)
         recency = 1 + 0.2 * at / len(distinct)
-        return rarity * recency * _weight(distinct[at], terms[at])
+        return rarity * recency * _weight(distinct[at])
 
     kept = set()
     for at in sorted(range(len(distinct)), key=worth, reverse=True):
@@ -75,10 +70,8 @@ def digest(lines: Iterable[str], limit: int) -> str:
     return "\n".join(distinct[at] for at in sorted(kept))
 
 
-def _weight(line: str, terms: set[str]) -> float:
+def _weight(line: str) -> float:
     """What a user states cannot be had again. An answer or a result can."""
-    if line.startswith(_ASSISTANT) or line.endswith(("?", "？")):
+    if line.startswith(_ASSISTANT) or line.endswith(_QUESTION_MARKS):
         return 0.3
-    if line.startswith(_USER):
-        return 2 if terms & _PERSONAL else 1
-    return 0.7
+    return 2 if line.startswith(_USER) else 0.7
