@@ -187,7 +187,7 @@ class Agent(Runnable):
     ) -> Session[Self]:
         """The session that `Session.to_json` wrote."""
         session = self.session(namespace=namespace)
-        session._conversation, session.usage = decode(saved, "This JSON")
+        session._copy.conversation, session._copy.usage = decode(saved, "This JSON")
         return session
 
     async def list_tools(self) -> tuple[Tool, ...]:

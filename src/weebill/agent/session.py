@@ -2,12 +2,8 @@
 
 from __future__ import annotations
 
-import asyncio
-import contextlib
-import copy
 import os
-import threading
-from collections.abc import AsyncIterator, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, Generic, NamedTuple, Protocol, Self
 
 from typing_extensions import TypeVar
@@ -18,10 +14,12 @@ from weebill.agent.loop import Strategy
 from weebill.agent.notes import Notes
 from weebill.agent.persistence.serialization import encode
 from weebill.agent.persistence.session_log import SessionLog
+from weebill.agent.persistence.working_copy import WorkingCopy
 from weebill.agent.respond import respond
 from weebill.agent.settings import AgentSettings
+from weebill.agent.turn_lock import TurnLock
 from weebill.core import bridge
-from weebill.core.errors import SessionBusy, SessionConflict, UsageError, WeebillError
+from weebill.core.errors import SessionConflict, UsageError
 from weebill.core.events import ModelCall
 from weebill.core.jsonable import Json
 from weebill.core.messages import Approval, Message, Resume, Retry, exchanges
@@ -35,8 +33,6 @@ from weebill.tools.approval import ApprovalRequest
 from weebill.tools.memo import CacheInfo
 from weebill.tools.policy import scoped
 from weebill.tools.toolbox import known_tools
-
-_HANDOVER_TURNS = 8
 
 
 class Window(NamedTuple):
@@ -93,14 +89,12 @@ class Session(Runnable, Generic[A]):
         self.agent, self.name, self.on_event = agent, agent.name, agent.on_event
         self.description = agent.description
         self.id, self.namespace = id or os.urandom(8).hex(), namespace
-        self.usage, self.window = Usage(), Window(0, agent.window)
-        self._initial_state = dict(state or {})
-        self._conversation = self._blank(paired(read_history(history or ())))
-        self._log = None if store is None else SessionLog(store, self.id, namespace)
-        self._replaces_saved = False
+        self.window = Window(0, agent.window)
+        messages = paired(read_history(history or ()))
+        log = None if store is None else SessionLog(store, self.id, namespace)
+        self._copy = WorkingCopy(self.id, messages, dict(state or {}), log)
+        self._lock = TurnLock()
         self._last_options: Json = {"output": None, "deps": None}
-        self._busy = threading.Lock()
-        self._run: Run | None = None
         self._closed = False
 
     @property
@@ -116,6 +110,11 @@ class Session(Runnable, Generic[A]):
     @state.setter
     def state(self, state: dict[str, Any]) -> None:
         self._conversation.state = state
+
+    @property
+    def usage(self) -> Usage:
+        """The tokens used by all turns."""
+        return self._copy.usage
 
     @property
     def pending(self) -> ApprovalRequest | None:
@@ -137,11 +136,13 @@ class Session(Runnable, Generic[A]):
         return self._conversation.memo.info
 
     async def execute(self, input: Any, run: Run) -> Outcome:
-        async with self._occupied(run), self._writing() as overtaken:
+        if self._closed:
+            raise UsageError("This session is closed. Start another with agent.session().")
+        async with self._lock.held(run), self._copy.writing() as overtaken:
             conversation, asked, answer = self._conversation, self.pending, None
             unnamed = isinstance(input, Retry) or (isinstance(input, Resume) and not input.id)
             if overtaken and unnamed:  # it was meant for a turn that another has dealt with
-                raise self._stored().conflict()
+                raise self._copy.require_log().conflict()
             if isinstance(input, Resume):
                 answer = [self._waiting_for(input)._answered(input.approved)]
                 conversation.pending = None
@@ -151,7 +152,7 @@ class Session(Runnable, Generic[A]):
                     scoped(
                         session_id=self.id, namespace=self.namespace, answer=answer, can_pause=True
                     ),
-                    conversation.ledger.saved_by(self._save),
+                    conversation.ledger.saved_by(self._copy.save),
                 ):
                     return await respond(
                         self.agent._settings, self.agent.strategy, input, run, conversation
@@ -160,7 +161,7 @@ class Session(Runnable, Generic[A]):
                 if conversation.open_calls() and not conversation.pending:
                     conversation.pending = asked  # it failed before the answer was used
                 self._account(run)
-                await self._save_turn(run)
+                await self._copy.save_turn(call.name for call in run.calls)
 
     async def resume(
         self,
@@ -219,30 +220,29 @@ class Session(Runnable, Generic[A]):
 
     def switch(self, model: ModelSpec) -> None:
         """Go on with another model. The history stays, and the policy too."""
-        self._require_idle()
+        self._lock.require_free()
         self.agent = self.agent.replace(model=model)
         self._conversation.notes = Notes()  # they were cut to the other model's window
 
     def fork(self, *, id: str | None = None, store: Store | None = None) -> Session[A]:
         """A separate conversation that goes on from here, in `store` or, with an `id`, in ours."""
         self._require_ready()
-        if store is None and self._log and id:
-            store = self._log.store
+        if store is None and self._copy.log and id:
+            store = self._copy.log.store
         fork = Session(
-            self.agent, state=self._initial_state, id=id, store=store, namespace=self.namespace
+            self.agent, state=self._copy.initial_state, id=id, store=store, namespace=self.namespace
         )
-        fork._conversation = self._conversation.fork()
+        fork._copy.conversation = self._conversation.fork()
         fork.window = self.window
-        if fork._log:
-            fork._log.opened = True  # expecting nothing there, so a taken id is a conflict
+        if fork._copy.log:
+            fork._copy.log.opened = True  # expecting nothing there, so a taken id is a conflict
         return fork
 
     def reset(self) -> None:
         """Forget the conversation, and go back to the state that it began with."""
-        self._require_idle()
-        self._conversation = self._blank([])
-        self._replaces_saved = bool(self._log and not self._log.opened)
-        self.usage, self.window = Usage(), Window(0, self.window.total)
+        self._lock.require_free()
+        self._copy.reset()
+        self.window = Window(0, self.window.total)
 
     def to_json(self) -> str:
         """The whole session, for `Agent.restore`."""
@@ -251,12 +251,8 @@ class Session(Runnable, Generic[A]):
 
     async def load(self) -> Self:
         """Read the session from its store now. The first turn does so by itself."""
-        async with self._occupied(None):
-            self._replaces_saved, log = False, self._stored()
-            await self._load(log)
-            if self._was_interrupted and not await log.is_being_written():
-                await self._load(log)  # its writer may have finished meanwhile
-                self._recover()
+        async with self._lock.held():
+            await self._copy.load()
         return self
 
     def load_sync(self) -> Self:
@@ -264,9 +260,9 @@ class Session(Runnable, Generic[A]):
 
     async def save(self) -> None:
         """Write the session to its store now, as after `rewind`. Each turn does so by itself."""
-        self._stored()
-        async with self._occupied(None), self._writing():
-            await self._save()
+        self._copy.require_log()
+        async with self._lock.held(), self._copy.writing():
+            await self._copy.save()
             self._conversation.require_plain_state()
 
     def save_sync(self) -> None:
@@ -274,8 +270,8 @@ class Session(Runnable, Generic[A]):
 
     async def delete(self) -> None:
         """Remove all of the session from its store, even if it is damaged, and `reset` it."""
-        async with self._occupied(None):
-            await self._stored().delete()
+        async with self._lock.held():
+            await self._copy.require_log().delete()
         self.reset()
 
     def delete_sync(self) -> None:
@@ -283,8 +279,7 @@ class Session(Runnable, Generic[A]):
 
     def cancel(self) -> None:
         """Stop the turn in progress, if there is one. Any thread may call this."""
-        if run := self._run:
-            run.cancel()
+        self._lock.cancel_run()
 
     def close(self) -> None:
         """Cancel the turn in progress, and refuse any more. The history can still be read."""
@@ -303,8 +298,13 @@ class Session(Runnable, Generic[A]):
     async def __aexit__(self, *_: object) -> None:
         self.close()
 
-    def _blank(self, history: list[Message]) -> Conversation:
-        return Conversation(history, copy.deepcopy(self._initial_state), can_pause=True)
+    @property
+    def _conversation(self) -> Conversation:
+        return self._copy.conversation
+
+    def _require_ready(self) -> None:
+        self._lock.require_free()
+        self._copy.require_loaded()
 
     def _options(self, output: Any, deps: Any) -> Json:
         given = {"output": output, "deps": deps}
@@ -318,96 +318,9 @@ class Session(Runnable, Generic[A]):
             raise UsageError("This session is not waiting for an approval.")
         return asked
 
-    def _stored(self) -> SessionLog:
-        if self._log is None:
-            raise UsageError("This session has no store. Use agent.session(id=..., store=...).")
-        return self._log
-
-    async def _load(self, log: SessionLog) -> None:
-        first, was_stored, found = not log.opened, log.exists, await log.read()
-        if found and not self._replaces_saved:
-            set_early = self._conversation.changes_from(self._initial_state) if first else {}
-            self._conversation, self.usage = found
-            self.state.update(set_early)
-        elif was_stored and not found:  # it was deleted, and must not come back
-            self._conversation, self.usage = self._blank([]), Usage()
-
-    @property
-    def _was_interrupted(self) -> bool:
-        return bool(self._conversation.open_calls()) and not self.pending
-
-    def _recover(self) -> None:
-        """Say what became of the calls that were open when their process died."""
-        if self._was_interrupted:
-            self._conversation.close_calls()
-
-    @contextlib.asynccontextmanager
-    async def _writing(self) -> AsyncIterator[bool]:
-        """Hold the stored session. It yields whether it was first read after another's turn."""
-        if (log := self._log) is None:
-            yield False
-            return
-        unseen = not log.opened
-        async with log.held() as waited:
-            await (log.check() if log.opened else self._load(log))
-            self._recover()
-            yield waited and unseen
-
-    async def _save(self, intent: bool = False) -> None:
-        if self._log:
-            await self._log.write(self._conversation, self.usage, intent=intent)
-
-    async def _save_turn(self, run: Run) -> None:
-        if self._log is None:
-            return
-        try:
-            await self._save()
-        except Exception as error:
-            ran = ", ".join(dict.fromkeys(call.name for call in run.calls))
-            told = f"Session {self.id!r} is not saved to its end" + (
-                f", though {ran} ran in this turn." if ran else ", and no call ran in this turn."
-            )
-            if isinstance(error, WeebillError):
-                error.args = (f"{error} {told}",)
-            else:
-                error.add_note(told)
-            raise
-        self._conversation.require_plain_state()
-
-    @contextlib.asynccontextmanager
-    async def _occupied(self, run: Run | None) -> AsyncIterator[None]:
-        if self._closed and run:
-            raise UsageError("This session is closed. Start another with agent.session().")
-        # A stream that was just left by `break` takes a few turns of the loop to cancel its run.
-        for _ in range(_HANDOVER_TURNS if self._busy.locked() else 0):
-            await asyncio.sleep(0)
-        while self._run and self._run.cancelled:
-            await asyncio.sleep(0.005)
-        if not self._busy.acquire(blocking=False):
-            raise _busy()
-        self._run = run
-        try:
-            yield
-        finally:
-            self._run = None
-            self._busy.release()
-
-    def _require_idle(self) -> None:
-        if self._busy.locked():
-            raise _busy()
-
-    def _require_ready(self) -> None:
-        self._require_idle()
-        if self._log and not (self._log.opened or self._replaces_saved):
-            raise UsageError("This session has not been read from its store. Call load() first.")
-
     def _account(self, run: Run) -> None:
-        self.usage += run.usage
+        self._copy.usage += run.usage
         own = [e for e in run.events if isinstance(e, ModelCall) and e.run_id == run.id]
         if own:
             used = max(call.usage.prompt_tokens + call.usage.output_tokens for call in own)
             self.window = Window(used, own[-1].window)
-
-
-def _busy() -> SessionBusy:
-    return SessionBusy("This session is in the middle of a turn. Wait for it, or cancel() it.")
