@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from weebill.calling.reading.parsing import Unreadable, find_value, read_arguments, read_calls
+from weebill.calling.reading.parsing import read_arguments, read_calls
 from weebill.calling.reading.splitter import Splitter
+from weebill.core.lenient_json import Unreadable, find_value
 
 CALL = '{"name": "tide", "arguments": {"port": "Brest"}}'
 seeded = settings(derandomize=True, deadline=None, database=None)

@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from models.wire import delta, fragment, says, sse
 
 from weebill import Agent, Tool
-from weebill.calling.reading.parsing import MAX_CHARS, Unreadable, read_arguments, read_calls
+from weebill.calling.reading.parsing import read_arguments, read_calls
 from weebill.calling.reading.splitter import Splitter
+from weebill.core.lenient_json import MAX_CHARS, Unreadable
 from weebill.models import OpenAICompatible, ProposedCall
 from weebill.testing import ScriptedModel
 

@@ -6,7 +6,7 @@ import json
 import pytest
 
 from weebill import Agent, Tool
-from weebill.calling.reading.parsing import Unreadable, read_value
+from weebill.core.lenient_json import Unreadable, read_value
 from weebill.errors import DefinitionError
 from weebill.testing import FakeServer, ScriptedModel, call
 from weebill.tools import call_tool

@@ -21,8 +21,9 @@ from models.wire import (
 
 from weebill import Agent, Tool
 from weebill.core.messages import Call, Message
-from weebill.errors import ModelError, ModelTimeout, ModelUnavailable, UsageError
+from weebill.errors import ModelError, ModelTimeout, ModelUnavailable, OutputError, UsageError
 from weebill.models import OpenAICompatible, connections, resolve
+from weebill.testing import ScriptedModel, cut_off
 
 KEY = "sk-test-0123456789"
 
@@ -294,6 +295,16 @@ def test_bad_options_fail_at_once(options):
     with pytest.raises(UsageError) as caught:
         OpenAICompatible(**{"url": "http://127.0.0.1/v1", **options})
     assert KEY not in str(caught.value)
+
+
+async def test_a_model_alone_repairs_its_json_once_as_an_agent_does():
+    with ScriptedModel(['["x"]', "Sorry:\n```json\n[1, 2,]\n```"]) as model:
+        assert await model.json("Two numbers?", list[int]) == [1, 2]
+    wrong, feedback = model.requests[1].messages[-2:]
+    assert (wrong.content, "valid integer" in feedback.content) == ('["x"]', True)
+
+    with ScriptedModel([["12", cut_off()]] * 2) as model, pytest.raises(OutputError, match="cut"):
+        await model.json("A large number?", int)
 
 
 async def test_a_model_alone_follows_the_variable_and_gives_markers_back_whole(wire, monkeypatch):

@@ -3,20 +3,18 @@
 from __future__ import annotations
 
 import contextlib
-import json
 from abc import ABC, abstractmethod
 from collections.abc import AsyncGenerator, Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Protocol, Self
 
-from weebill.core.errors import OutputError
 from weebill.core.jsonable import Json, Plain, as_json
 from weebill.core.messages import Message, new_id, user_message
 from weebill.core.provider_schemas import relaxed
 from weebill.core.result import Usage
 from weebill.core.shape import shape_of
-from weebill.models import markers
 from weebill.models.catalogue import CATALOGUE
+from weebill.models.json_replies import JsonReply, ask_for_json
 from weebill.models.taught import Taught
 
 Notify = Callable[[str, Json], None]
@@ -281,22 +279,20 @@ class Model(ABC):
     async def json(
         self, prompt: str | Sequence[Message | Json], output: Any, **sampling: Any
     ) -> Any:
-        """One constrained reply, checked against `output`: a type or a JSON Schema."""
-        shape = shape_of(output)
+        """A value that fits `output`, a type or a JSON Schema. A wrong reply is repaired once."""
+        shape, settings = shape_of(output), Sampling(**sampling)
         form = Message("system", f"Reply with JSON that fits this schema: {as_json(shape.schema)}")
-        request = Request(
-            (form, *_conversation(prompt)),
-            schema=relaxed(shape.schema, shape.schema),
-            sampling=Sampling(**sampling),
-        )
-        text = (await self.complete(request)).text
-        try:
-            return shape.validate(markers.restore(json.loads(text)))
-        except ValueError as error:
-            raise OutputError(
-                f"{self.name} replied {text!r:.200}, which does not fit: {error}. "
-                "An Agent with output= also lets the model correct itself."
-            ) from None
+        messages, schema = (form, *_conversation(prompt)), relaxed(shape.schema, shape.schema)
+
+        async def ask(repair: tuple[Message, ...]) -> JsonReply:
+            request = Request((*messages, *repair), schema=schema, sampling=settings)
+            reply = await self.complete(request)
+            return JsonReply(reply.text.strip(), reply.cut_off)
+
+        async def accept(value: Any) -> Any:
+            return shape.validate(value)
+
+        return await ask_for_json(self.name, shape, ask, accept)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name!r}>"

@@ -7,8 +7,9 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from weebill.calling.reading.parsing import Unreadable, read_arguments
+from weebill.calling.reading.parsing import read_arguments
 from weebill.core.jsonable import Json, jsonable
+from weebill.core.lenient_json import Unreadable
 from weebill.core.messages import Call, Message
 from weebill.core.shape import Invalid
 from weebill.models import markers

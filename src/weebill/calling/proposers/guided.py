@@ -6,12 +6,13 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
-from weebill.calling.reading.parsing import Unreadable, calls_found, whole_calls
+from weebill.calling.reading.parsing import calls_found, whole_calls
 from weebill.calling.reading.splitter import strip_reasoning
 from weebill.calling.request import descriptions, prompts, window
 from weebill.calling.request.grammar import Grammar, literal, repeated
 from weebill.calling.view import View
 from weebill.core.jsonable import Json, as_json
+from weebill.core.lenient_json import Unreadable
 from weebill.core.messages import Message
 from weebill.core.provider_schemas import relaxed
 from weebill.models.contract import Request

@@ -16,13 +16,13 @@ from typing import cast
 
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
-from weebill.calling.reading.parsing import Unreadable
 from weebill.calling.request import descriptions, prompts, window
 from weebill.calling.request.choice import ALTERNATIVES, opening_odds
 from weebill.calling.request.grammar import Grammar, literal, repeated
 from weebill.calling.request.link import Link
 from weebill.calling.view import View
 from weebill.core.jsonable import Json, read_float
+from weebill.core.lenient_json import Unreadable
 from weebill.core.messages import Message
 from weebill.models.contract import ProposedCall, Reply, Request, TextDelta
 from weebill.tools.definition import Tool

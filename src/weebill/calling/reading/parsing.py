@@ -1,37 +1,31 @@
-"""Reads calls and JSON out of what a model wrote, in whichever family's syntax. No `eval`."""
+"""Reads calls out of what a model wrote, in whichever family's syntax. No `eval`."""
 
 from __future__ import annotations
 
 import ast
 import contextlib
-import json
 import re
-import warnings
 from typing import Any
 
-from weebill.core.jsonable import Json, as_json, read_float
+from weebill.core.jsonable import Json, as_json
+from weebill.core.lenient_json import (
+    FENCE,
+    STRING,
+    Unreadable,
+    closing_index,
+    find_value,
+    literal_value,
+    parse_python,
+    read_value,
+)
 from weebill.models.contract import ProposedCall
 
-MAX_NESTING = 64
-MAX_CHARS = 4_000_000
-
-_LONGEST_REPAIR = 100_000
 _NAME_KEYS = ("name", "tool", "tool_name", "function", "action")
 _ARGUMENT_KEYS = ("arguments", "parameters", "args", "input", "action_input", "params")
 _WRAPPER_KEYS = ("tool_calls", "calls", "tool_call", "function_call", "functionCall", "function")
-_CONSTANTS = {"true": True, "false": False, "null": None}
-_FENCE = re.compile(r"```[\w-]*[ \t]*\n?(.*?)```", re.S)
 _LIST_OF_CALLS = re.compile(r'\s*(```\w*\s*)?((\{\s*"\w*calls"\s*:\s*)?\[)?')
-_STRING = r'"(?:[^"\\]|\\.)*+"'
-_BRACKET_OR_STRING = re.compile(
-    rf"""[{{\[(]|[}}\])]|{_STRING}|(?<![^\W_])'(?:[^'\\]|\\.)*+'|(?P<open>"|(?<![^\W_])')""", re.S
-)
-_SLIP = re.compile(rf"{_STRING}|\b(True|False|None)\b|(,)(?=\s*[}}\]])", re.S)
-_JSON_SPELLING = {"True": "true", "False": "false", "None": "null", ",": ""}
-_COMMENT = re.compile(rf"({_STRING})|(?<=\s)//[^\n]*|/\*.*?\*/", re.S)
-_GAP = re.compile(rf"{_STRING}|(:\s*[,}}]|\.\.\.)", re.S)
 _KEYWORD = re.compile(
-    rf"""(?:"{{3}}.*?"{{3}}|'{{3}}.*?'{{3}})|{_STRING}|'(?:[^'\\]|\\.)*+'|\b(\w++)\s*=""", re.S
+    rf"""(?:"{{3}}.*?"{{3}}|'{{3}}.*?'{{3}})|{STRING}|'(?:[^'\\]|\\.)*+'|\b(\w++)\s*=""", re.S
 )
 _XML_FUNCTION = re.compile(
     r"<(function|invoke)(?:=| name=\")([^>\"\s]+)\"?>((?:<!\[CDATA\[.*?\]\]>|.)*?)</\1>", re.S
@@ -44,9 +38,7 @@ _XML_PARAMETER = re.compile(
 _KEY_AND_VALUE = re.compile(r"<arg_key>(.*?)</arg_key>\s*<arg_value>(.*?)</arg_value>", re.S)
 _NAME_THEN_KEYS = re.compile(r"([\w.:/-]+)\s*(<arg_key>.*</arg_value>)", re.S)
 _GEMMA_CALL = re.compile(r"call:([\w.:/-]+)(\{.*)", re.S)
-_GEMMA_PART = re.compile(
-    rf"""(<\|"\|>|<escape>)(.*?)\1|{_STRING}|([^\s{{}}\[\],:<"]+)(?=:)""", re.S
-)
+_GEMMA_PART = re.compile(rf"""(<\|"\|>|<escape>)(.*?)\1|{STRING}|([^\s{{}}\[\],:<"]+)(?=:)""", re.S)
 _PRINTED = re.compile(r"print\((?:default_api\.)?([\w.]+\(.*\))\)", re.S)  # Gemma 3's
 _NAME_THEN_SEPARATOR = re.compile(  # DeepSeek's, old and new
     r"(?:function<｜tool▁sep｜>([\w.:/-]+)\s*```\w*|([\w.:/-]+)<｜tool▁sep｜>)\s*(\{.*\})[\s`]*",
@@ -55,84 +47,6 @@ _NAME_THEN_SEPARATOR = re.compile(  # DeepSeek's, old and new
 _NAME_THEN_JSON = re.compile(
     r"(?:Action:\s*)?([\w.:/-]+?)\s*(?:\[CALL_ID\]\w+)?(?:\[ARGS\]|Action Input:)?\s*(\{.*)", re.S
 )
-
-
-class Unreadable(ValueError):
-    """The text holds no whole value."""
-
-
-def closing_index(text: str, start: int = 0) -> int | None:
-    """The index just past the bracket that closes the one at `start`."""
-    depth = 0
-    for found in _BRACKET_OR_STRING.finditer(text, start):
-        if found[0] in "{[(":
-            depth += 1
-        elif found[0] in "}])":
-            depth -= 1
-            if depth == 0:
-                return found.end()
-        if found["open"] or depth > MAX_NESTING:
-            return None
-    return None
-
-
-def read_value(text: str) -> Any:
-    """One JSON value, forgiving Python's spelling and loose commas but never a missing end."""
-    text = text.strip()
-    if len(text) > MAX_CHARS:
-        raise Unreadable(f"it is longer than {MAX_CHARS:,} characters")
-    if text[:1] in ("{", "[") and closing_index(text) is None:
-        raise Unreadable("it stops before its end, or is nested too deeply")
-    with contextlib.suppress(ValueError):
-        return _json(text)
-    with contextlib.suppress(Unreadable):
-        if "\\" not in text or "'" in text:  # where the two spellings agree, or it is Python's
-            return _literal(_python(text))
-    with contextlib.suppress(ValueError):
-        return _json(_SLIP.sub(lambda slip: _JSON_SPELLING.get(slip[0], slip[0]), text))
-    if text[:1] not in ("{", "[") or closing_index(text) != len(text):
-        raise Unreadable("it is not JSON")
-    return _repaired(_COMMENT.sub(r"\1", text))
-
-
-def _json(text: str) -> Any:
-    return json.loads(text, strict=False, parse_constant=str, parse_float=read_float)
-
-
-def _repaired(text: str) -> Any:
-    """Only punctuation is mended. The library would also drop the `+ 5` of `12 + 5`."""
-    import json_repair
-
-    if len(text) > _LONGEST_REPAIR:
-        raise Unreadable(f"it is not JSON, and only {_LONGEST_REPAIR:,} characters can be mended")
-    if any(gap[1] for gap in _GAP.finditer(text)):
-        raise Unreadable("it is not JSON")
-    repaired = json_repair.loads(text)
-    if not repaired or _content(as_json(repaired)) != _content(text):
-        raise Unreadable("it is not JSON")
-    return repaired
-
-
-def _content(text: str) -> str:
-    plain = re.sub(r"\\u([0-9a-fA-F]{4})", lambda escape: chr(int(escape[1], 16)), text)
-    plain = _SLIP.sub(lambda slip: _JSON_SPELLING.get(slip[0], slip[0]), _whole_characters(plain))
-    return re.sub(r"""\\+[nrt]|[\s\\"'{}\[\],:]""", "", plain)
-
-
-def _whole_characters(text: str) -> str:
-    return text.encode("utf-16", "surrogatepass").decode("utf-16", "surrogatepass")
-
-
-def find_value(text: str) -> Any:
-    """The JSON in a reply that may have a fence or prose around it."""
-    fenced = _FENCE.search(text)
-    try:
-        return read_value(text)
-    except Unreadable:
-        body = fenced[1] if fenced else text
-        opening = re.search(r"[{\[]", body)
-        start = opening.start() if opening else 0
-        return read_value(body[start : closing_index(body, start)])
 
 
 def read_arguments(raw: str | Json) -> Json:
@@ -150,7 +64,7 @@ def read_arguments(raw: str | Json) -> Json:
 def read_calls(text: str, between: str = "") -> list[ProposedCall]:
     """The calls in a text that holds nothing else but the mark `between`. Raises `Unreadable`."""
     text = text.strip()
-    if fenced := _FENCE.fullmatch(text):
+    if fenced := FENCE.fullmatch(text):
         text = fenced[1].strip()
     if printed := _PRINTED.fullmatch(text):
         text = printed[1]
@@ -229,7 +143,7 @@ def _python_calls(text: str) -> list[ProposedCall]:
         if not (named and end):
             raise Unreadable("it is not a whole call")
         given = _KEYWORD.sub(lambda k: f"{k[1]}_=" if k[1] else k[0], rest[named.end() : end])
-        node = _python(f"call{given}")
+        node = parse_python(f"call{given}")
         calls.append(ProposedCall(named[0], _python_arguments(node)))
         rest = rest[end:].lstrip(" \t\r\n,;")
     return calls
@@ -238,33 +152,7 @@ def _python_calls(text: str) -> list[ProposedCall]:
 def _python_arguments(node: ast.expr) -> Json:
     match node:
         case ast.Call(args=[ast.Dict() as whole], keywords=[]):
-            return dict(_literal(whole))
+            return dict(literal_value(whole))
         case ast.Call(args=[], keywords=keywords) if all(each.arg for each in keywords):
-            return {str(each.arg)[:-1]: _literal(each.value) for each in keywords}
+            return {str(each.arg)[:-1]: literal_value(each.value) for each in keywords}
     raise Unreadable("every argument needs its name")
-
-
-def _python(text: str) -> ast.expr:
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            return ast.parse(text, mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        raise Unreadable("it is not JSON") from None
-
-
-def _literal(node: ast.expr | None) -> Any:
-    match node:
-        case ast.Constant(value=str() as text):
-            return _whole_characters(text)
-        case ast.Constant(value=int() | float() | None as value):
-            return value
-        case ast.Name(id=name) if name in _CONSTANTS:
-            return _CONSTANTS[name]
-        case ast.UnaryOp(op=ast.USub(), operand=ast.Constant(value=int() | float() as number)):
-            return -number
-        case ast.List(elts=items) | ast.Tuple(elts=items):
-            return [_literal(item) for item in items]
-        case ast.Dict(keys=keys, values=values):
-            return {str(_literal(k)): _literal(v) for k, v in zip(keys, values, strict=True)}
-    raise Unreadable("it is not JSON")

@@ -5,9 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Collection
 
-from weebill.calling.reading.parsing import Unreadable, closing_index, read_calls, whole_calls
+from weebill.calling.reading.parsing import read_calls, whole_calls
 from weebill.calling.reading.reasoning import CLOSING, TAGS, Place
 from weebill.calling.view import Say
+from weebill.core.lenient_json import Unreadable, closing_index
 from weebill.models.contract import ProposedCall
 
 # Each opening mark, with the one that closes it. None runs to the end of the reply.

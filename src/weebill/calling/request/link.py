@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from weebill.calling.reading.parsing import closing_index
 from weebill.calling.request import window
 from weebill.calling.request.runaway import Runaway
 from weebill.calling.request.unmarked import Unmarked
@@ -18,6 +17,7 @@ from weebill.core.deadlines import Deadline
 from weebill.core.errors import ContextOverflow, ModelError, ModelTimeout, UnsupportedInput
 from weebill.core.events import ModelCall, Thinking
 from weebill.core.jsonable import Json
+from weebill.core.lenient_json import closing_index
 from weebill.core.messages import Message
 from weebill.core.run import Run
 from weebill.core.tokens import BYTES_PER_TOKEN

@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from weebill.calling.reading.parsing import MAX_CHARS, closing_index
 from weebill.core.jsonable import as_text
+from weebill.core.lenient_json import MAX_CHARS, closing_index
 from weebill.core.messages import Message
 from weebill.models.contract import (
     Finish,
