@@ -9,7 +9,7 @@ from benchmarks.contenders import PEERS
 from benchmarks.suites import SUITES
 from weebill.errors import UsageError
 from weebill.evals import Record, Report, Summary, compare
-from weebill.evals.reports.markup import Grid, markdown_table
+from weebill.evals.reports.markup import CellRows, markdown_table
 from weebill.evals.reports.plot import plot
 from weebill.evals.reports.text import percent, rate_text
 
@@ -98,12 +98,12 @@ def svg(groups: Sequence[Group]) -> str:
     return plot({title: points for title, points in panels.items() if points})
 
 
-def _grids(group: Group) -> list[Grid]:
+def _grids(group: Group) -> list[CellRows]:
     against = [_AGAINST, *_against_weebill(group)]
     return [_figures(group), _shares(group), _by_kind(group), against]
 
 
-def _figures(group: Group) -> Grid:
+def _figures(group: Group) -> CellRows:
     summaries = group.summaries()
     metrics = [name for name in _METRICS if any(name in each.metrics for each in summaries)]
     by_field = group.suite == "extraction"
@@ -131,7 +131,7 @@ def _metric(summary: Summary, name: str) -> str:
     return f"{count} of {orders:g}" if name == "needless_questions" and orders else count
 
 
-def _shares(group: Group) -> Grid:
+def _shares(group: Group) -> CellRows:
     tags, cells = _by_tag(group)
     shown = [tag for tag in _SHARES if tag in tags]
     rows = []
@@ -162,7 +162,7 @@ def _by_tag(group: Group) -> tuple[list[str], dict[tuple[str, str | None], Summa
     return list(dict.fromkeys(str(tag) for _, tag in cells)), cells
 
 
-def _by_kind(group: Group) -> Grid:
+def _by_kind(group: Group) -> CellRows:
     tags, cells = _by_tag(group)
     tags = [tag for tag in tags if tag not in _SHARES]
     counts = {key: f"{summary.passed} of {summary.trials}" for key, summary in cells.items()}
@@ -193,7 +193,7 @@ def _time_ratio(one: Summary | None, base: Summary | None) -> str:
     return f"{one.mean_seconds / base.mean_seconds:.2f}" if known else ""
 
 
-def _scaling(group: Group) -> Grid:
+def _scaling(group: Group) -> CellRows:
     tags, cells = _by_tag(group)
     tags.sort(key=lambda tag: int(tag.split()[0]))
     rows = []

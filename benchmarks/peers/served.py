@@ -13,7 +13,7 @@ from benchmarks.peers.server import logged_client
 from weebill import Model
 from weebill.engine import EmbeddedModel
 from weebill.server import asgi_app
-from weebill.server.offer import listed_name
+from weebill.server.served_models import listed_name
 
 
 @dataclass(frozen=True, kw_only=True)

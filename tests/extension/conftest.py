@@ -5,7 +5,7 @@ import pytest
 from browser.pages import keep_downloads, static_host
 from extension.fake_panel import FakePanel
 
-from weebill.browser.bridge import Channel
+from weebill.browser.channel import Channel
 from weebill.cli import main
 
 HERE = Path(__file__).parent

@@ -3,7 +3,7 @@
 import asyncio
 import json
 
-from weebill.browser.bridge import Channel
+from weebill.browser.channel import Channel
 
 LIGHTHOUSE = (
     "Skerry Point Lighthouse was built in 1874 by Ada Thorne.\n\n"

@@ -3,7 +3,7 @@
 import pytest
 
 from weebill import Agent, chain
-from weebill.browser.bridge import Channel
+from weebill.browser.channel import Channel
 from weebill.browser.extension import tab_tools
 from weebill.errors import UsageError
 from weebill.testing import ScriptedModel, call

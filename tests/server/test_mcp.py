@@ -12,7 +12,7 @@ from mcp.client.streamable_http import streamable_http_client
 from server.talk import cashier
 
 from weebill import Agent, ToolContext, step
-from weebill.mcp import asking
+from weebill.mcp import elicitation
 from weebill.server import asgi_app
 from weebill.storage import MemoryStore, memory_tools
 from weebill.testing import ScriptedModel, call
@@ -83,7 +83,7 @@ async def test_the_applications_own_error_stays_in_the_log(serve, client, caplog
 
 
 async def test_the_oldest_of_too_many_open_questions_is_given_up(serve, monkeypatch):
-    monkeypatch.setattr(asking, "_MOST_WAITING", 1)
+    monkeypatch.setattr(elicitation, "_MOST_WAITING", 1)
     paid, first_asked, second_asked = [], asyncio.Event(), asyncio.Event()
 
     async def elicit(context, form):

@@ -16,7 +16,7 @@ from weebill.core.errors import UsageError
 from weebill.core.messages import exchanges
 from weebill.teaching.general import lessons
 from weebill.teaching.general.dialogues import PLOTS
-from weebill.teaching.general.tables import LANGUAGES, table
+from weebill.teaching.general.wording_files import LANGUAGES, table
 from weebill.teaching.lessons import Dialogue, Extraction
 
 RESTRAINED = {"prohibition", "already_done", "later", "no_tool_fits", "condition_unmet"}

@@ -17,7 +17,7 @@ from weebill.teaching.own import given, wording
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.exam import Exam, verdict
 from weebill.teaching.own.material import Gathering, Material
-from weebill.teaching.own.notes import Errand, Exchange, Mark, Notes, Solved
+from weebill.teaching.own.study_notes import Errand, Mark, ObservedCall, Solved, StudyNotes
 from weebill.teaching.own.syllabus import Syllabus
 from weebill.teaching.rehearsal import Rehearsal
 from weebill.testing import ScriptedModel, call
@@ -47,7 +47,7 @@ AGENT = Agent("A shop.", tools=[list_orders, get_order, refund])
 
 
 async def gathered(agent=AGENT, teacher=None, **material):
-    app, notes = await Application.of(agent), Notes("")
+    app, notes = await Application.of(agent), StudyNotes("")
     await Gathering(app, Material(**material), notes, teacher, lambda _: 0).run()
     return app, notes
 
@@ -90,7 +90,7 @@ async def test_a_lesson_shows_no_more_tools_than_a_run_and_all_that_it_calls():
 async def test_what_is_held_back_is_never_taught():
     app = await Application.of(AGENT)
     turns = [Solved(f"chat {n // 2}", (), (Message("user", f"{n // 2} {n}"),)) for n in range(40)]
-    syllabus = Syllabus(app, Notes("", solved=turns), ())
+    syllabus = Syllabus(app, StudyNotes("", solved=turns), ())
 
     def chats(lessons):
         return {each.messages[0].content.split()[0] for each in lessons}
@@ -110,7 +110,7 @@ async def test_what_is_held_back_is_never_taught():
 )
 async def test_a_teachers_request_is_kept_only_if_it_has_just_the_values(said, kept):
     arguments = {"order_id": "A-1", "amount": 12.5}
-    errand = Errand((Exchange(Call("refund", arguments), "ok"),), arguments)
+    errand = Errand((ObservedCall(Call("refund", arguments), "ok"),), arguments)
     worded = await wording.by_teacher(ScriptedModel([said]), refund, errand, "en", Random(0))
     assert bool(worded) == kept
 
@@ -154,7 +154,7 @@ async def test_a_teachers_run_of_a_case_is_kept_only_if_it_passes(amount, kept):
     ]
     case = Case("Refund 5 on A-2", [called_with("refund", amount=5)])
     teacher = ScriptedModel(lambda request: turns.pop(0) if request.tools and turns else "no")
-    solved = await given.solve(app, Notes(""), teacher, case)
+    solved = await given.solve(app, StudyNotes(""), teacher, case)
     assert len(solved) == kept
     assert all('"total": 75' in each.turn[2].content for each in solved)
 

@@ -21,12 +21,12 @@ from weebill.errors import ModelUnavailable
 from weebill.models import Request, Sampling
 from weebill.models.catalogue import CATALOGUE
 from weebill.models.taught import Taught
-from weebill.teaching.base import Base
+from weebill.teaching.base_model import Base
 from weebill.teaching.course import Course
 from weebill.teaching.training import network as networks
 from weebill.teaching.training.network import Network
 from weebill.teaching.training.packing import Pack, Sample, packed
-from weebill.teaching.training.tokens import Tokeniser
+from weebill.teaching.training.tokenising import Tokeniser
 
 PETS = [weighing(name) for name in ("Rex", "Mia", "Bo", "Tibbs", "Ida", "Kai")]
 

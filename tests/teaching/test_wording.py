@@ -8,8 +8,8 @@ import pytest
 from weebill.teaching.general.functions import Workshop
 from weebill.teaching.general.services import Services, catalogue
 from weebill.teaching.general.speaker import Speaker, places
-from weebill.teaching.general.tables import LANGUAGES, Unfit, columns, table
 from weebill.teaching.general.values import slots
+from weebill.teaching.general.wording_files import LANGUAGES, Unfit, columns, table
 
 
 def expansions(template):

@@ -4,9 +4,9 @@ It can be imported anywhere. What needs a page says so when it is used without o
 """
 
 # Those imported `as` themselves are private: lower layers find them through `core.platform`.
-from weebill.browser.bridge import PageError, call_page, expose, stream_page
+from weebill.browser.channel import PageError, call_page, expose, stream_page
 from weebill.browser.fetch import FetchTransport as FetchTransport
-from weebill.browser.page import page_tools
+from weebill.browser.page_reading import page_tools
 from weebill.browser.providers import provide as provide
 from weebill.browser.providers import provide_embedder as provide_embedder
 from weebill.browser.store import local_store as local_store

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import AsyncGenerator
 
-from weebill.browser.bridge import PageError, call_page
+from weebill.browser.channel import PageError, call_page
 from weebill.browser.page_model import PageModel, from_page, text_reply
 from weebill.core.errors import ModelError
 from weebill.core.jsonable import Json

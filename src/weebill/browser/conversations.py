@@ -9,7 +9,7 @@ from collections.abc import AsyncIterator
 
 from weebill.agent import Agent, session_key
 from weebill.browser import tabs
-from weebill.browser.shown import Shown
+from weebill.browser.chat_history import Shown
 from weebill.browser.store import local_store
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message

@@ -8,7 +8,7 @@ from abc import abstractmethod
 from collections.abc import AsyncGenerator, Iterator
 from typing import Any
 
-from weebill.browser.bridge import PageError, call_page, stream_page
+from weebill.browser.channel import PageError, call_page, stream_page
 from weebill.core.errors import (
     ContextOverflow,
     DownloadRequired,

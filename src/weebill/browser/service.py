@@ -9,7 +9,8 @@ from collections.abc import AsyncGenerator, Callable
 from typing import Any
 
 from weebill.agent import Agent, Retry
-from weebill.browser import bridge, tabs
+from weebill.browser import tabs
+from weebill.browser.channel import EXPOSED, Channel, call_page
 from weebill.browser.conversations import Conversations
 from weebill.browser.page_model import PageModel
 from weebill.browser.providers import DEFAULTS, PICKER, SITE_MODELS
@@ -37,10 +38,10 @@ _OFFERED = (
 def start(post: Callable[[str], object], manifest: str) -> Callable[[str], None]:
     """Load the app, and return the function that takes the page's messages."""
     site = json.loads(manifest)
-    channel = bridge.Channel.current = bridge.Channel(post)
+    channel = Channel.current = Channel(post)
     SITE_MODELS.update(site["models"])
     service = Service(site["app"], site["offered"])
-    bridge.EXPOSED.update({f"weebill.{name}": getattr(service, name) for name in _OFFERED.split()})
+    EXPOSED.update({f"weebill.{name}": getattr(service, name) for name in _OFFERED.split()})
     return channel.receive
 
 
@@ -210,7 +211,7 @@ def _in_language(runnable: Runnable, language: str) -> Runnable:
 
 def _page_approver(ticket: int) -> Callable[[ApprovalRequest], Any]:
     async def ask(request: ApprovalRequest) -> Approval:
-        answer = await bridge.call_page("weebill.approve", {"ticket": ticket, "request": request})
+        answer = await call_page("weebill.approve", {"ticket": ticket, "request": request})
         return approval_of(answer, request)
 
     return ask

@@ -6,7 +6,7 @@ from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 from typing import Any
 
-from weebill.browser.bridge import call_page, stream_page
+from weebill.browser.channel import call_page, stream_page
 from weebill.core.errors import WeebillError
 from weebill.core.store import parts_prefix, session_of
 

@@ -6,7 +6,7 @@ import contextlib
 import os
 from collections.abc import AsyncIterator
 
-from weebill.browser.bridge import call_page, stream_page
+from weebill.browser.channel import call_page, stream_page
 from weebill.core.jsonable import Json
 
 _THIS_TAB = os.urandom(8).hex()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator
 from dataclasses import dataclass
 
-from weebill.browser.bridge import PageError, call_page
+from weebill.browser.channel import PageError, call_page
 from weebill.browser.page_model import from_page
 from weebill.core.jsonable import Json
 from weebill.models.contract import Notify, ignore

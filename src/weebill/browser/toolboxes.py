@@ -8,7 +8,7 @@ import logging
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
-from weebill.browser.bridge import Channel, ask_for_tool, call_page
+from weebill.browser.channel import Channel, ask_for_tool, call_page
 from weebill.core.errors import DefinitionError, ToolError, UsageError
 from weebill.core.jsonable import Json
 from weebill.tools import Tool, Toolbox

@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.browser import tabs
-from weebill.browser.bridge import call_page
-from weebill.browser.shown import Shown, ShownTurn, TurnRecord
+from weebill.browser.channel import call_page
+from weebill.browser.chat_history import Shown, ShownTurn, TurnRecord
 from weebill.core.errors import ModelError, SessionConflict, WeebillError
 from weebill.core.events import RunEnd, ToolCall, ToolResult
 from weebill.core.jsonable import Json

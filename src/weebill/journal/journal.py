@@ -21,7 +21,7 @@ from weebill.journal.event import JournalEvent
 from weebill.journal.filters import Filters
 from weebill.journal.history import History
 from weebill.journal.replaying import Replay
-from weebill.journal.standing import Standing
+from weebill.journal.standing import StandingChanges
 from weebill.journal.tracking import Hooks, Tracking
 from weebill.journal.undoing import Undo, choose
 from weebill.tools import Tool, tool
@@ -116,7 +116,7 @@ class Journal:
             self._history.tracked | by_name(tools),
             force,
             deps,
-            Standing(self._history.log),
+            StandingChanges(self._history.log),
         )
         if dry_run or not self.path.exists():
             return await self._undoable(undo, event, run, skip_irreversible)

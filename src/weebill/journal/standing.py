@@ -13,7 +13,7 @@ def subject_of(record: Json) -> tuple[str, str]:
     return ("target", record["target"]) if record.get("target") else ("tool", record["tool"])
 
 
-class Standing:
+class StandingChanges:
     """It reads each line once, and also sees what other processes append meanwhile."""
 
     def __init__(self, log: Log) -> None:

@@ -18,7 +18,7 @@ from weebill.journal.errors import JournalError, UndoRefused
 from weebill.journal.event import Change, JournalEvent
 from weebill.journal.history import History
 from weebill.journal.recorders import describe
-from weebill.journal.standing import Standing, subject_of
+from weebill.journal.standing import StandingChanges, subject_of
 from weebill.journal.tracking import tracking_of
 
 _INHERITED = ("tool", "run", "session", "agent", "target")
@@ -66,7 +66,7 @@ class Undo:
     tools: dict[str, Callable[..., Any]]
     force: bool
     deps: Any
-    standing: Standing
+    standing: StandingChanges
 
     async def check(self, chosen: list[JournalEvent]) -> None:
         """Refuse all that can be seen to fail, before anything is touched."""

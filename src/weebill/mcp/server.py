@@ -21,7 +21,7 @@ from weebill.core.jsonable import Json, as_json, jsonable
 from weebill.core.result import Result
 from weebill.core.runnable import Runnable
 from weebill.core.shape import Invalid
-from weebill.mcp.asking import Context, Host, Visit
+from weebill.mcp.elicitation import Context, Host, Visit
 from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool, tool
 from weebill.tools.direct import call_tool

@@ -18,10 +18,12 @@ from weebill.models.llamacpp import capabilities_from
 from weebill.models.served import PASSING
 from weebill.models.traits import with_traits
 
-Kind = Literal["unknown", "llama.cpp", "ollama", "vllm", "cloud", "openai", "gemini", "mistral"]
-Ask = Callable[[str, str, Json | None], Awaitable[Any]]
+ServerKind = Literal[
+    "unknown", "llama.cpp", "ollama", "vllm", "cloud", "openai", "gemini", "mistral"
+]
+ProbeRequest = Callable[[str, str, Json | None], Awaitable[Any]]
 
-_HOSTED: dict[str, Kind] = {
+_HOSTED: dict[str, ServerKind] = {
     "googleapis.com": "gemini",
     "mistral.ai": "mistral",
     **dict.fromkeys(("openai.com", "openai.azure.com"), "openai"),
@@ -39,7 +41,7 @@ _LOADING_POLL_SECONDS = 0.25
 
 @dataclass(frozen=True)
 class ProbedServer:
-    kind: Kind = "unknown"
+    kind: ServerKind = "unknown"
     capabilities: Capabilities = field(default_factory=Capabilities)
     props: Json = field(default_factory=dict)
     thinks: bool = False
@@ -63,7 +65,7 @@ def root_of(url: str) -> str:
 class Probe:
     """`patience` is how many seconds to wait for a server that says it is loading its model."""
 
-    def __init__(self, ask: Ask, url: str, patience: float) -> None:
+    def __init__(self, ask: ProbeRequest, url: str, patience: float) -> None:
         self._ask = ask
         self._url = url
         self._root = root_of(url)

@@ -4,10 +4,10 @@ With a `search` and a `fetch` of your own it needs no extra, and runs in a brows
 """
 
 from weebill.calling.request.excerpts import excerpt
-from weebill.research.engines import ddgs, searxng
 from weebill.research.fetching import Fetcher
 from weebill.research.guard import is_public
 from weebill.research.pages import Page, WebError
+from weebill.research.search_engines import ddgs, searxng
 from weebill.research.strategy import Research, researcher
 from weebill.research.tools import web_tools
 

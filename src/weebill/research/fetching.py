@@ -17,9 +17,9 @@ from weebill.core.decoding import NotText, check_encoding, decode_loosely
 from weebill.core.errors import UsageError
 from weebill.models.addresses import without_secrets
 from weebill.models.transport import closing_chunks
-from weebill.research.engines import require
 from weebill.research.guard import Guard
 from weebill.research.pages import Page, WebError, web_address
+from weebill.research.search_engines import require
 
 if TYPE_CHECKING:
     import httpx2

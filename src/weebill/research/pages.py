@@ -51,7 +51,7 @@ def web_address(url: str) -> str:
     return url.strip()
 
 
-Search: TypeAlias = Callable[[str], Any]
+SearchFunction: TypeAlias = Callable[[str], Any]
 """From a query to results, the best first: `Page`s, dicts or addresses. Blocking or async."""
 
 Fetch: TypeAlias = Callable[[str], Any]

@@ -11,7 +11,7 @@ from weebill.calling.request.excerpts import excerpt
 from weebill.calling.view import Decision
 from weebill.core.errors import UsageError
 from weebill.core.passages import Passage
-from weebill.research.pages import Fetch, Page, Search
+from weebill.research.pages import Fetch, Page, SearchFunction
 from weebill.research.queries import write_query
 from weebill.research.tools import MAX_RESULTS, reading_tool, search_tool
 from weebill.strategies.retrieval import Retrieve
@@ -33,7 +33,7 @@ class Research:
 
     def __init__(
         self,
-        search: Search | Sequence[Search] | None = None,
+        search: SearchFunction | Sequence[SearchFunction] | None = None,
         fetch: Fetch | None = None,
         *,
         pages: int = 3,
@@ -93,7 +93,7 @@ def _snippets(hits: list[Page], query: str) -> list[Page]:
 def researcher(
     instruction: str | None = None,
     *,
-    search: Search | Sequence[Search] | None = None,
+    search: SearchFunction | Sequence[SearchFunction] | None = None,
     fetch: Fetch | None = None,
     pages: int = 3,
     **options: Any,

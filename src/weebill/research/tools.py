@@ -14,9 +14,9 @@ from weebill.core.errors import UsageError
 from weebill.core.terminal import one_line
 from weebill.core.trimming import trim
 from weebill.models.addresses import is_web_address
-from weebill.research.engines import ddgs
 from weebill.research.fetching import Fetcher
-from weebill.research.pages import Fetch, Page, Search, WebError, web_address
+from weebill.research.pages import Fetch, Page, SearchFunction, WebError, web_address
+from weebill.research.search_engines import ddgs
 from weebill.tools.definition import Tool
 from weebill.tools.results import ToolOutput
 
@@ -28,7 +28,7 @@ _SHOWN_SNIPPET_CHARS = 200
 
 
 def web_tools(
-    search: Search | Sequence[Search] | None = None, fetch: Fetch | None = None
+    search: SearchFunction | Sequence[SearchFunction] | None = None, fetch: Fetch | None = None
 ) -> tuple[Tool, Tool]:
     """`search_web` and `read_page`, both `external`, for a model that can steer them itself.
 
@@ -37,7 +37,7 @@ def web_tools(
     return search_tool(search), reading_tool(fetch, 3500)
 
 
-def search_tool(search: Search | Sequence[Search] | None) -> Tool:
+def search_tool(search: SearchFunction | Sequence[SearchFunction] | None) -> Tool:
     given = ddgs() if search is None else search
     engines: list[Any] = list(given) if isinstance(given, list | tuple) else [given]
     if not (engines and all(map(callable, engines))):
@@ -81,7 +81,7 @@ def reading_tool(fetch: Fetch | None, max_chars: int) -> Tool:
     return Tool(function=read_page, read_only=True, external=True, parallel_safe=True)
 
 
-async def _search(engines: Sequence[Search], query: str) -> list[Page]:
+async def _search(engines: Sequence[SearchFunction], query: str) -> list[Page]:
     failures = []
     for engine in engines:
         try:

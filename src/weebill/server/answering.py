@@ -16,11 +16,11 @@ from weebill.core.messages import Message
 from weebill.core.result import Result, Usage
 from weebill.core.runnable import Runnable
 from weebill.models.contract import Model
-from weebill.server.asking import Ask
+from weebill.server.client_request import ClientRequest
 from weebill.server.failures import HttpFailure, bad_request
 from weebill.server.handing_back import HandBack
+from weebill.server.reply_metadata import Reminders, Unsaid
 from weebill.server.service import ServerState
-from weebill.server.unsaid import Reminders, Unsaid
 from weebill.tools.approval import ApprovalRequest
 from weebill.tools.policy import scoped
 
@@ -39,7 +39,7 @@ class ClientReply:
     """JSON was asked for, and the message says why there is none."""
 
 
-Piece = Text | Thinking | ClientReply
+ReplyPiece = Text | Thinking | ClientReply
 """The `ClientReply` comes last, and has all the text."""
 
 
@@ -48,12 +48,14 @@ class Answerer:
         self._service = service
         self._reminders = Reminders()
 
-    async def reply(self, ask: Ask) -> tuple[ClientReply, str]:
+    async def reply(self, ask: ClientRequest) -> tuple[ClientReply, str]:
         """The whole reply, and the reasoning that led to it."""
         *pieces, reply = [each async for each in self.pieces(ask, streamed=False)]
         return cast(ClientReply, reply), "".join(e.text for e in pieces if isinstance(e, Thinking))
 
-    async def pieces(self, ask: Ask, *, streamed: bool = True) -> AsyncGenerator[Piece, None]:
+    async def pieces(
+        self, ask: ClientRequest, *, streamed: bool = True
+    ) -> AsyncGenerator[ReplyPiece, None]:
         """Raises `Failure` only."""
         service = self._service
         job = _Job(ask, service.offer.find(ask.model), self._reminders.of_last_reply(ask))
@@ -90,7 +92,7 @@ class Answerer:
 class _Job:
     """One request, as a turn of a session that lasts no longer than the request."""
 
-    def __init__(self, ask: Ask, target: Runnable | Model, earlier: Unsaid) -> None:
+    def __init__(self, ask: ClientRequest, target: Runnable | Model, earlier: Unsaid) -> None:
         self._ask, self._target = ask, target
         self._history = list(ask.messages)
         self._declined = False
@@ -152,5 +154,5 @@ class _Job:
         return reply, Unsaid(proposed, withheld)
 
 
-def _sampling(agent: Agent, ask: Ask) -> Agent:
+def _sampling(agent: Agent, ask: ClientRequest) -> Agent:
     return agent._with_sampling(**ask.sampling) if ask.sampling else agent

@@ -24,8 +24,8 @@ from weebill.server.chats import Chats
 from weebill.server.failures import HttpFailure
 from weebill.server.limits import MAX_BODY, MAX_REQUESTS, Places, while_present, whole_body
 from weebill.server.mcp_endpoint import MCPEndpoint
-from weebill.server.offer import Offer
 from weebill.server.responses import Responses
+from weebill.server.served_models import Offer
 from weebill.server.service import ServerState
 from weebill.server.wire import error_response
 

@@ -20,8 +20,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from weebill.agent import Agent
+from weebill.browser.chat_history import UNSHOWN, Shown, kept_of
 from weebill.browser.conversations import ForTheVisit
-from weebill.browser.shown import UNSHOWN, Shown, kept_of
 from weebill.browser.turns import Attempt, ChatTurn, approval_of
 from weebill.core.errors import UsageError, WeebillError
 from weebill.core.events import ModelCall

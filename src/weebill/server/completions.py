@@ -16,13 +16,13 @@ from starlette.routing import Route
 from weebill.core.events import Text, Thinking
 from weebill.core.jsonable import Json, as_json
 from weebill.core.result import Usage
-from weebill.server import asking, wire
-from weebill.server.answering import Answerer, ClientReply, Piece
+from weebill.server import client_request, wire
+from weebill.server.answering import Answerer, ClientReply, ReplyPiece
 from weebill.server.failures import HttpFailure, bad_request
 
 
-class _Body(asking.Body):
-    messages: asking.Messages
+class _Body(client_request.CommonFields):
+    messages: client_request.Messages
     response_format: Json = Field(default_factory=dict)
     stream_options: Json = Field(default_factory=dict)
     max_tokens: int | None = Field(None, gt=0)
@@ -32,19 +32,19 @@ class _Body(asking.Body):
     presence_penalty: float | None = Field(None, ge=-2, le=2)
     top_k: int | None = None
     min_p: float | None = Field(None, ge=0, le=1)
-    reasoning_effort: asking.Effort | None = None
+    reasoning_effort: client_request.Effort | None = None
     # To ignore these would be to answer another question.
     n: Literal[1] = 1
     logprobs: Literal[False] = False
     functions: Any = None
 
-    def read(self, user: str | None) -> asking.Ask:
+    def read(self, user: str | None) -> client_request.ClientRequest:
         if self.functions:
             raise bad_request("Send functions as tools.", "functions")
         stops = [self.stop] if isinstance(self.stop, str) else self.stop or []
         return self.ask(
-            asking.conversation(self.messages, "messages"),
-            asking.output_of(self.response_format, "response_format"),
+            client_request.conversation(self.messages, "messages"),
+            client_request.output_of(self.response_format, "response_format"),
             user,
             max_tokens=self.max_completion_tokens or self.max_tokens,
             stop=list(filter(None, stops)) or None,
@@ -52,7 +52,7 @@ class _Body(asking.Body):
             presence_penalty=self.presence_penalty,
             top_k=max(self.top_k or 0, 0) or None,  # 0 and -1 switch it off
             min_p=self.min_p,
-            thinking=asking.thinking(self.reasoning_effort),
+            thinking=client_request.thinking(self.reasoning_effort),
         )
 
 
@@ -77,7 +77,7 @@ def route(answerer: Answerer) -> Route:
 
 
 async def _chunks(
-    pieces: AsyncGenerator[Piece, None], head: Json, with_usage: bool
+    pieces: AsyncGenerator[ReplyPiece, None], head: Json, with_usage: bool
 ) -> AsyncGenerator[str, None]:
     begun = False
 

@@ -11,12 +11,12 @@ from weebill.agent.turn import Turn
 from weebill.calling.phrases import built_in
 from weebill.calling.view import Decision, View
 from weebill.core.messages import Call, Message, exchanges
-from weebill.server.asking import OUTPUT_TOOL, Ask
+from weebill.server.client_request import OUTPUT_TOOL, ClientRequest
 
 
 @dataclass
 class HandBack:
-    ask: Ask
+    ask: ClientRequest
     withheld: list[Call] = field(default_factory=list)
     """The writes that this turn has held back, of which its answer is to tell."""
     decision: Decision = field(default_factory=Decision)

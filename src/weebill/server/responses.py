@@ -19,8 +19,8 @@ from weebill.core.events import Text
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call, Message
 from weebill.core.result import Usage
-from weebill.server import asking, wire
-from weebill.server.answering import Answerer, ClientReply, Piece
+from weebill.server import client_request, wire
+from weebill.server.answering import Answerer, ClientReply, ReplyPiece
 from weebill.server.failures import HttpFailure, bad_request
 
 _MOST_KEPT_BYTES = 64 * 1024 * 1024
@@ -31,15 +31,15 @@ _History = tuple[Message, ...]
 
 
 class _Reasoning(BaseModel):
-    effort: asking.Effort | None = None
+    effort: client_request.Effort | None = None
 
 
 class _Text(BaseModel):
     format: Json | None = None
 
 
-class _Body(asking.Body):
-    input: str | asking.Messages
+class _Body(client_request.CommonFields):
+    input: str | client_request.Messages
     instructions: str | None = None
     previous_response_id: str | None = None
     store: bool = True
@@ -69,10 +69,10 @@ class Responses:
         history = self._history(body, user)
         ask = body.ask(
             [Message("system", body.instructions), *history] if body.instructions else history,
-            asking.output_of(body.text.format or {}, "text.format"),
+            client_request.output_of(body.text.format or {}, "text.format"),
             user,
             max_tokens=body.max_output_tokens,
-            thinking=asking.thinking(body.reasoning.effort),
+            thinking=client_request.thinking(body.reasoning.effort),
         )
         response = _Response(body)
 
@@ -98,7 +98,7 @@ class Responses:
             raise HttpFailure(400, message, code=code, param="previous_response_id")
         given = body.input
         items = [{"role": "user", "content": given}] if isinstance(given, str) else given
-        return asking.conversation(items, "input", earlier)
+        return client_request.conversation(items, "input", earlier)
 
 
 def _size(history: _History) -> int:
@@ -143,7 +143,7 @@ class _Response:
         }
 
     async def events(
-        self, pieces: AsyncGenerator[Piece, None], keep: Callable[[ClientReply], None]
+        self, pieces: AsyncGenerator[ReplyPiece, None], keep: Callable[[ClientReply], None]
     ) -> AsyncGenerator[str, None]:
         begun = speaking = False
         try:

@@ -8,7 +8,7 @@ from typing import Any
 
 from weebill.core.result import Usage
 from weebill.server.limits import Places
-from weebill.server.offer import Offer
+from weebill.server.served_models import Offer
 from weebill.tools.guests import guest_namespace
 
 

@@ -13,7 +13,7 @@ import click
 from weebill.core import bridge
 from weebill.core.errors import WeebillError
 from weebill.core.files import make_folder
-from weebill.teaching.base import Base
+from weebill.teaching.base_model import Base
 from weebill.teaching.course import Course
 from weebill.teaching.curriculum import general_lessons
 from weebill.teaching.training.trainer import RATE

@@ -14,13 +14,13 @@ from weebill.core.errors import UsageError
 from weebill.engine.settings import DEFAULT_WINDOW
 from weebill.evals.results.statistics import quantile
 from weebill.models.taught import Taught
-from weebill.teaching.base import Base
+from weebill.teaching.base_model import Base
 from weebill.teaching.lessons import Lesson
 from weebill.teaching.rehearsal import Exercise, Rehearsal
 from weebill.teaching.training.network import Network
 from weebill.teaching.training.packing import Sample, packed
-from weebill.teaching.training.tokens import Tokeniser
-from weebill.teaching.training.trainer import RATE, Standing, Trainer
+from weebill.teaching.training.tokenising import Tokeniser
+from weebill.teaching.training.trainer import RATE, Trainer, TrainingProgress
 
 # The questions whose wrong answer lets a write through: that answer, the right one, and the share
 # of wrong ones to stop. Intent is a second signal, but a write taken for a look-up meets no check.
@@ -40,12 +40,12 @@ class Course:
         """How many prompts were left out, since no run could send them."""
 
     @property
-    def standing(self) -> Standing:
+    def standing(self) -> TrainingProgress:
         return self._trainer.standing
 
     def teach(
         self, lessons: Iterable[Lesson], seconds: float, most: float = math.inf
-    ) -> Generator[Standing, None, None]:
+    ) -> Generator[TrainingProgress, None, None]:
         """Until `seconds` or `most` lessons in all. Given the same lessons again, it resumes."""
         untaught = itertools.islice(enumerate(lessons), self.standing.lessons, None)
         return self._trainer.train(packed(self._samples(untaught)), seconds, most)

@@ -17,7 +17,7 @@ from weebill.core.privacy import is_private
 from weebill.core.result import Event
 from weebill.core.terminal import printable_json
 from weebill.core.versions import check_version
-from weebill.trace.records import Events, record_of, records_of
+from weebill.trace.plain_events import Events, record_of, records_of
 
 VERSION = 1
 _FORMAT = "weebill.trace"

@@ -12,7 +12,7 @@ from typing import TypeAlias
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json, Plain
 from weebill.core.result import Event
-from weebill.trace.records import Events, mapping, number, record_of, records_of
+from weebill.trace.plain_events import Events, mapping, number, record_of, records_of
 
 _TOKENS = ("prompt_tokens", "cached_tokens", "output_tokens", "reasoning_tokens")
 _COUNTED = frozenset({"run_start", "run_end", "model_call", "tool_result"})

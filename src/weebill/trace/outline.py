@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.terminal import one_line, printable
+from weebill.trace.captions import label, message_text, seconds_text, totals_parts
 from weebill.trace.metrics import Prices, Totals, totals
-from weebill.trace.records import Events, listed, mapping
+from weebill.trace.plain_events import Events, listed, mapping
 from weebill.trace.spans import Span, spans_of
-from weebill.trace.wording import label, message_text, seconds_text, totals_parts
 
-Line: TypeAlias = list[tuple[str, str]]
+StyledLine: TypeAlias = list[tuple[str, str]]
 """Pieces of text, each with its style as rich names it. The first piece holds the branches."""
 
 _STYLES = {"run": "bold", "model": "magenta", "tool": "cyan", "notice": "yellow"}
@@ -25,7 +25,7 @@ def tree(events: Events, *, full: bool = False, prices: Prices | None = None) ->
     return "\n".join("".join(text for text, _ in line).rstrip() for line in lines)
 
 
-def tree_lines(events: Events, *, full: bool, prices: Prices | None) -> Iterator[Line]:
+def tree_lines(events: Events, *, full: bool, prices: Prices | None) -> Iterator[StyledLine]:
     turns: list[Totals] = []
     for index, root in enumerate(spans_of(events)):
         if index:
@@ -40,7 +40,7 @@ def tree_lines(events: Events, *, full: bool, prices: Prices | None) -> Iterator
         yield [("", ""), (one_line(" · ".join(summary)), "bold")]
 
 
-def _branch(span: Span, first: str, later: str, full: bool) -> Iterator[Line]:
+def _branch(span: Span, first: str, later: str, full: bool) -> Iterator[StyledLine]:
     words = label(span)
     time = "" if span.kind == "notice" else seconds_text(span.seconds)
     title = one_line(words.title, None if full else _EXCERPT)
@@ -62,7 +62,7 @@ def _branch(span: Span, first: str, later: str, full: bool) -> Iterator[Line]:
         yield from _passage(later, mark, text, style, full)
 
 
-def _request(span: Span, stem: str) -> Iterator[Line]:
+def _request(span: Span, stem: str) -> Iterator[StyledLine]:
     for message in map(mapping, listed(span.data.get("messages"))):
         role = one_line(str(message.get("role")))
         yield from _passage(stem, f"{role}: ", message_text(message), "dim", True)
@@ -72,7 +72,7 @@ def _request(span: Span, stem: str) -> Iterator[Line]:
         yield from _passage(stem, "constraint: ", as_text(constraint).strip(), "dim", True)
 
 
-def _passage(stem: str, mark: str, text: str, style: str, full: bool) -> Iterator[Line]:
+def _passage(stem: str, mark: str, text: str, style: str, full: bool) -> Iterator[StyledLine]:
     lines = printable(text).split("\n") if full else [one_line(text, _EXCERPT)]
     for index, line in enumerate(lines):
         yield [(stem, "dim"), ("  " if index else mark, style or "dim"), (line, style)]

@@ -11,10 +11,17 @@ from typing import Any
 
 from weebill.core.jsonable import Json, as_text
 from weebill.core.terminal import one_line, printable
+from weebill.trace.captions import (
+    cost_parts,
+    count,
+    label,
+    message_text,
+    seconds_text,
+    totals_parts,
+)
 from weebill.trace.metrics import Prices, Totals, totals
-from weebill.trace.records import Events, listed, mapping, records_of
+from weebill.trace.plain_events import Events, listed, mapping, records_of
 from weebill.trace.spans import Span, spans_of
-from weebill.trace.wording import cost_parts, count, label, message_text, seconds_text, totals_parts
 
 _POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 _EXCERPT = 300

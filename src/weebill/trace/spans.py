@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from weebill.core.jsonable import Json
-from weebill.trace.records import Events, mapping, number, records_of
+from weebill.trace.plain_events import Events, mapping, number, records_of
 
-Kind = Literal["run", "step", "model", "tool", "thinking", "notice"]
+SpanKind = Literal["run", "step", "model", "tool", "thinking", "notice"]
 
 _IN_THE_RESULT = ("text", "draft")
 
@@ -18,7 +18,7 @@ _IN_THE_RESULT = ("text", "draft")
 class Span:
     """`data` holds the fields of the events that began and ended it."""
 
-    kind: Kind
+    kind: SpanKind
     start: float
     end: float
     data: Json

@@ -9,7 +9,9 @@ from weebill.core import bridge, platform
 from weebill.core.jsonable import Json
 from weebill.models.contract import Notify
 
-Task = Literal["translator", "summarizer", "language_detector", "writer", "rewriter", "proofreader"]
+TaskName = Literal[
+    "translator", "summarizer", "language_detector", "writer", "rewriter", "proofreader"
+]
 
 
 class TaskModel(Protocol):
@@ -26,7 +28,7 @@ class TaskModel(Protocol):
         ...
 
 
-async def find_task_model(task: Task, options: Json, notify: Notify) -> TaskModel | None:
+async def find_task_model(task: TaskName, options: Json, notify: Notify) -> TaskModel | None:
     """The platform's model for a task, if it has one that can be used now."""
     provide = getattr(platform.on_device(), "task_model", None) if bridge.IN_BROWSER else None
     return await provide(task, options, notify) if provide else None

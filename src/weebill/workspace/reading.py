@@ -41,7 +41,7 @@ def _refusal(name: str, error: NotText) -> ToolError:
 
 
 @dataclass(frozen=True)
-class Reader:
+class WorkspaceReader:
     bounds: Bounds
     encoding: str | None
 

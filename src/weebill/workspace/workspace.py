@@ -16,7 +16,7 @@ from weebill.journal.recorders import FileRecorder
 from weebill.tools import Tool, ToolContext, ToolError
 from weebill.workspace import commands
 from weebill.workspace.bounds import Bounds
-from weebill.workspace.reading import Reader
+from weebill.workspace.reading import WorkspaceReader
 from weebill.workspace.writing import FileWriter, Work
 
 _READS = ("read_file", "list_files", "find_files", "grep")
@@ -51,7 +51,7 @@ class Workspace:
         self.journal = journal if isinstance(journal, Journal) else Journal(journal)
         self._timeout = _checked(timeout)
         self._bounds = Bounds(self.folder, (self.journal.path, self.journal._history.log.folder))
-        reader, writer = Reader(self._bounds, encoding), FileWriter(self._bounds, encoding)
+        reader, writer = WorkspaceReader(self._bounds, encoding), FileWriter(self._bounds, encoding)
         made = [
             *(
                 Tool(function=getattr(reader, n), read_only=True, parallel_safe=True)

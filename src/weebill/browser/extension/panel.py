@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Any, TypeVar, get_args
 
-from weebill.browser.bridge import PageError, call_page
+from weebill.browser.channel import PageError, call_page
 from weebill.browser.extension.routes import Route
 from weebill.core.errors import ToolError
 from weebill.core.shape import Invalid, shape_of

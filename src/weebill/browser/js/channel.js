@@ -1,4 +1,4 @@
-// Calls between the page and a worker. bridge.py is the same protocol in Python.
+// Calls between the page and a worker. channel.py is the same protocol in Python.
 
 /** An error from Python or from an engine. Its `name` is that of the error that was raised. */
 export class WeebillError extends Error {

@@ -1,4 +1,4 @@
-// A conversation as the chat shows it. shown.py is the other side.
+// A conversation as the chat shows it. chat_history.py is the other side.
 
 import { which, withAnswers } from "./agent.js";
 import { callPython } from "./runtime.js";

@@ -73,7 +73,7 @@ def _load(out: Output, agent: Agent) -> None:
     """Fetch and warm the model, so that the times under the answers are theirs alone."""
     from weebill.cli.conversation.preview import model_names
     from weebill.cli.display.downloads import open_model
-    from weebill.trace.wording import seconds_text
+    from weebill.trace.captions import seconds_text
 
     model_names(agent)
     _state_the_download(out, agent)

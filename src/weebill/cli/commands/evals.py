@@ -18,7 +18,7 @@ from weebill.core.jsonable import Json, as_text
 
 if TYPE_CHECKING:
     from weebill.evals import Case
-    from weebill.evals.running.runner import App, Job
+    from weebill.evals.running.runner import AgentSource, Evaluation
 
 
 def _choose_json(context: click.Context, _: click.Parameter, wanted: bool) -> None:
@@ -88,12 +88,14 @@ def evaluate(
     """
     from weebill.evals import Report, load_suites
     from weebill.evals.reports.report import check_target
-    from weebill.evals.running.runner import Job
+    from weebill.evals.running.runner import Evaluation
 
     subject, swapped = _subject(agent, models, on_a_cluster=bool(options["ray"]))
     suites = load_suites(*cases, encoding=encoding)
     with contextlib.redirect_stdout(sys.stderr):
-        job = Job(subject, suites, models=swapped, out=results, resume=not restart, **options)
+        job = Evaluation(
+            subject, suites, models=swapped, out=results, resume=not restart, **options
+        )
     for report in reports:
         if check_target(report).resolve() == (results and results.resolve()):
             raise UsageError(f"--out and --report both name {report}. Give each its own file.")
@@ -123,7 +125,7 @@ def evaluate(
 
 def _subject(
     agent: str | None, models: tuple[str, ...], *, on_a_cluster: bool
-) -> tuple[App, list[str] | None]:
+) -> tuple[AgentSource, list[str] | None]:
     """What to evaluate, and the models to swap into it."""
     from weebill.agent import Agent
 
@@ -139,7 +141,7 @@ def _subject(
     return agent if on_a_cluster else app, list(models) if models and is_agent else None
 
 
-def _fetch_models(out: Output, job: Job) -> None:
+def _fetch_models(out: Output, job: Evaluation) -> None:
     """Shows each download. Loading is left to the run: they may not fit in memory together."""
     from weebill.agent import Agent
     from weebill.cli.display.downloads import open_model

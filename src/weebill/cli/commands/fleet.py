@@ -137,7 +137,7 @@ def _progress(out: Output) -> Iterator[Callable[[BatchReport], None] | None]:
 
 
 def _summary(report: BatchReport, target: Path) -> str:
-    from weebill.trace.wording import seconds_text
+    from weebill.trace.captions import seconds_text
 
     counts = {"done": report.done, "kept from before": report.kept, "failed": report.failed}
     tally = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from weebill.journal import Journal, JournalEvent
     from weebill.journal.history import History
 
-Tools = list[Callable[..., Any]]
+ToolList = list[Callable[..., Any]]
 
 _STORED = (
     "format id time phase tool of within run session agent target "
@@ -145,7 +145,7 @@ def _given(options: Json) -> Json:
     return given
 
 
-def _open(out: Output, path: Path | None, app: Path | None) -> tuple[Journal, Tools]:
+def _open(out: Output, path: Path | None, app: Path | None) -> tuple[Journal, ToolList]:
     from weebill.journal import Journal
 
     journals, tools = _read_app(app) if app else ([], [])
@@ -163,7 +163,7 @@ def _open(out: Output, path: Path | None, app: Path | None) -> tuple[Journal, To
     return journal, tools
 
 
-def _read_app(app: Path) -> tuple[list[History], Tools]:
+def _read_app(app: Path) -> tuple[list[History], ToolList]:
     """Its journals; and its functions and tools, with those of its agents and journals."""
     from weebill.core.apps import load_module, split_target
     from weebill.journal import Journal
@@ -172,7 +172,7 @@ def _read_app(app: Path) -> tuple[list[History], Tools]:
     from weebill.workspace import Workspace
 
     values = list(vars(load_module(split_target(app)[0])).values())
-    tools: Tools = [value for value in values if inspect.isfunction(value)]
+    tools: ToolList = [value for value in values if inspect.isfunction(value)]
     tools += [each for each in _held_tools(values) if isinstance(each, Tool)]
     journals = [value for value in values if isinstance(value, Journal)]
     journals += [value.journal for value in values if isinstance(value, Workspace)]
@@ -224,7 +224,7 @@ def _event_line(event: JournalEvent) -> str:
 
 
 def _call_text(record: Json) -> str:
-    from weebill.trace.wording import call_text
+    from weebill.trace.captions import call_text
 
     call = {"name": record["tool"], "arguments": record.get("arguments") or {}}
     return one_line(call_text(call), 100)

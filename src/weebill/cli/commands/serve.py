@@ -13,7 +13,7 @@ from weebill.cli.inputs.params import LINE
 from weebill.cli.inputs.reading import at_a_terminal
 
 if TYPE_CHECKING:
-    from weebill.server.offer import Offer
+    from weebill.server.served_models import Offer
 
 
 @click.command("serve")
@@ -94,7 +94,7 @@ def _serve_http(
     from weebill.server.access import Access
     from weebill.server.app import Server
     from weebill.server.discovery import apps_in
-    from weebill.server.offer import Offer
+    from weebill.server.served_models import Offer
 
     access = Access(api_key, None, allow_host, allow_origin)
     with listening.listen(host, port, has_key=api_key is not None) as listener:

@@ -21,8 +21,8 @@ from weebill.core.errors import DownloadRequired, UsageError
 if TYPE_CHECKING:
     from weebill.agent import Agent
     from weebill.models.contract import Model
-    from weebill.teaching.own.exam import Score
-    from weebill.teaching.own.job import Report
+    from weebill.teaching.own.exam import ExamScore
+    from weebill.teaching.own.job import TeachingReport
 
 _LOGGED_STEPS = 20
 _VERDICTS = {
@@ -99,12 +99,12 @@ def teach(
     from weebill.cli.conversation.session_store import session_store
     from weebill.cli.display.downloads import Downloads
     from weebill.core import bridge
-    from weebill.teaching.base import DEFAULT, Base
+    from weebill.teaching.base_model import DEFAULT, Base
     from weebill.teaching.own.application import Application
-    from weebill.teaching.own.job import Job, Report
+    from weebill.teaching.own.job import TeachingJob, TeachingReport
     from weebill.teaching.own.material import Material
 
-    out.check_fields(Report.__annotations__)
+    out.check_fields(TeachingReport.__annotations__)
     _check_target(target, minutes)
     agent = open_app(app)
     if not isinstance(agent, Agent):
@@ -130,7 +130,9 @@ def teach(
         return _teacher(out, agent, teacher, download=yes or None)
 
     with _progress(out) as tell:
-        job = Job(application, material, start, target.absolute(), minutes, open_teacher, tell)
+        job = TeachingJob(
+            application, material, start, target.absolute(), minutes, open_teacher, tell
+        )
         try:
             report = job.run()
         except KeyboardInterrupt:
@@ -203,11 +205,11 @@ def _progress(out: Output) -> Iterator[Callable[[str, float, float], None]]:
             bar.stop()
 
 
-def _summary(report: Report) -> str:
+def _summary(report: TeachingReport) -> str:
     from weebill.terminal_tables import plain_table
-    from weebill.trace.wording import seconds_text
+    from weebill.trace.captions import seconds_text
 
-    def row(name: str, score: Score) -> list[str]:
+    def row(name: str, score: ExamScore) -> list[str]:
         low, high = score.interval
         counts = (str(score.asked_first), str(score.wrong_writes), seconds_text(score.seconds))
         return [name, f"{score.passed} of {score.cases}", f"{low:.0%} to {high:.0%}", *counts]

@@ -58,7 +58,7 @@ def tune(out: Output, model: str, no_save: bool, forget: bool, timeout: float) -
 def _summary(tuned: Tuned, *, saved: bool) -> str:
     from weebill.evals.tuning.tuner import LEAD
     from weebill.terminal_tables import plain_table
-    from weebill.trace.wording import seconds_text
+    from weebill.trace.captions import seconds_text
 
     rows = [
         [

@@ -18,7 +18,7 @@ from weebill.core.jsonable import as_text
 from weebill.core.result import Event
 from weebill.core.terminal import one_line, printable
 from weebill.trace import Totals
-from weebill.trace.wording import call_text, notice_text, totals_parts
+from weebill.trace.captions import call_text, notice_text, totals_parts
 
 _EXCERPT = 240
 _DOWNLOAD_NOTICES = ("download", "no_embedder")

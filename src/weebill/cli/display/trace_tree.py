@@ -8,7 +8,7 @@ from weebill.cli.display.output import Output
 
 if TYPE_CHECKING:
     from weebill.trace.metrics import Prices
-    from weebill.trace.records import Events
+    from weebill.trace.plain_events import Events
 
 
 def print_tree(out: Output, events: Events, *, full: bool, prices: Prices | None = None) -> None:

@@ -29,7 +29,7 @@ from weebill.models.catalogue import CATALOGUE
 from weebill.models.registry import OneModel
 from weebill.tools import Tool
 from weebill.tools.toolbox import known_tools
-from weebill.trace.wording import totals_parts
+from weebill.trace.captions import totals_parts
 
 _ALIASES = {"quit": "exit", "bye": "exit", "?": "help", "clear": "reset"}
 _KEYS = (

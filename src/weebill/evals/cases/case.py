@@ -11,7 +11,7 @@ from weebill.core.shape import shape_of
 from weebill.evals.checks.trial import Check, Trial
 
 Checks: TypeAlias = Sequence[Check | Callable[[Trial], Any]]
-Tools: TypeAlias = Sequence[str | Callable[..., Any]]
+CaseTools: TypeAlias = Sequence[str | Callable[..., Any]]
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Case:
     _: KW_ONLY
     id: str = ""
     turns: Sequence[Turn | str] = ()
-    tools: Tools | Callable[[Any], Tools] | None = None
+    tools: CaseTools | Callable[[Any], CaseTools] | None = None
     instruction: str | None = None
     state: Any = None
     output: Any = None

@@ -14,7 +14,7 @@ from typing import TypeAlias
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Plain
 from weebill.core.terminal import one_line
-from weebill.evals.reports.markup import Grid, markdown_table, markdown_text
+from weebill.evals.reports.markup import CellRows, markdown_table, markdown_text
 from weebill.evals.reports.report import Report
 from weebill.evals.reports.text import percent
 from weebill.evals.results.records import Record
@@ -210,7 +210,7 @@ def _decided(pair: Pair, p_value: float) -> Pair:
     return dataclasses.replace(pair, p_value=p_value, winner=winner)
 
 
-def _grid(pair: Pair) -> Grid:
+def _grid(pair: Pair) -> CellRows:
     ratio = "" if pair.time_ratio is None else f"{pair.time_ratio:.2f}"
     return [
         [f"Paired cases: {pair.cases:,}", pair.first, pair.second],

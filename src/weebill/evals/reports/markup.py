@@ -8,7 +8,7 @@ from html import escape
 
 from weebill.core.terminal import one_line
 
-Grid = Sequence[Sequence[str]]
+CellRows = Sequence[Sequence[str]]
 
 _MARKUP = re.compile(r"[\\`*\[\]<>|&~$]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.|@")
 
@@ -17,7 +17,7 @@ def markdown_text(text: str, limit: int | None = None) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text, limit))
 
 
-def markdown_table(grid: Grid) -> str:
+def markdown_table(grid: CellRows) -> str:
     titles, *rows = ([markdown_text(cell) for cell in row] for row in grid)
     return "\n".join(f"| {' | '.join(row)} |" for row in (titles, ["---"] * len(titles), *rows))
 
@@ -26,7 +26,7 @@ def html_text(text: str, limit: int | None = None) -> str:
     return escape(one_line(text, limit))
 
 
-def html_table(grid: Grid) -> str:
+def html_table(grid: CellRows) -> str:
     titles, *rows = ([html_text(cell) for cell in row] for row in grid)
     head = "".join(f'<th scope="col">{title}</th>' for title in titles)
     body = "".join(

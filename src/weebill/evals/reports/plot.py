@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from weebill.evals.reports.markup import html_text
 from weebill.evals.results.summary import Summary
-from weebill.trace.wording import seconds_text
+from weebill.trace.captions import seconds_text
 
 _COLOURS = ("#0b8577", "#6d55c9", "#c25a12", "#1f6fc4", "#b83280", "#6b7a14", "#8a5a3c", "#5a6470")
 _WIDTH, _HEIGHT = 520, 330  # of one panel

@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 
 from weebill.core.jsonable import as_text
 from weebill.core.terminal import one_line
-from weebill.evals.reports.markup import Grid, markdown_table, markdown_text
+from weebill.evals.reports.markup import CellRows, markdown_table, markdown_text
 from weebill.evals.results.record_set import RecordSet
 from weebill.evals.results.records import Record
 from weebill.evals.results.summary import Summary
 from weebill.terminal_tables import plain_table
-from weebill.trace.wording import seconds_text
+from weebill.trace.captions import seconds_text
 
 FAILURES_SHOWN = 20
 _EXCERPT = 200
@@ -48,7 +48,7 @@ def _times(*seconds: float) -> str:
     return ", ".join(map(seconds_text, seconds))
 
 
-def figures(summaries: Sequence[Summary]) -> Grid:
+def figures(summaries: Sequence[Summary]) -> CellRows:
     """A column for each label."""
     metrics = dict.fromkeys(name for summary in summaries for name in summary.metrics)
     return [
@@ -58,7 +58,7 @@ def figures(summaries: Sequence[Summary]) -> Grid:
     ]
 
 
-def breakdowns(report: RecordSet) -> Iterator[Grid]:
+def breakdowns(report: RecordSet) -> Iterator[CellRows]:
     """Passes by suite, if there are several, and by tag, if there are any."""
     for title, summaries in [
         ("Suite", report.summaries("suite")),

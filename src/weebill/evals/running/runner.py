@@ -27,7 +27,7 @@ from weebill.tables import TableError
 if TYPE_CHECKING:
     from weebill.evals.running.cluster import ClusterBench
 
-App: TypeAlias = Agents | str | os.PathLike[str]
+AgentSource: TypeAlias = Agents | str | os.PathLike[str]
 Cases: TypeAlias = Suite | str | os.PathLike[str] | Iterable[Any]
 
 
@@ -45,7 +45,7 @@ class Options(TypedDict, total=False):
     ray: str | None
 
 
-def evaluate(agent: App, cases: Cases, **options: Unpack[Options]) -> Report:
+def evaluate(agent: AgentSource, cases: Cases, **options: Unpack[Options]) -> Report:
     """Run the cases and report on them. It blocks, and works in Jupyter too.
 
     Args:
@@ -66,19 +66,19 @@ def evaluate(agent: App, cases: Cases, **options: Unpack[Options]) -> Report:
         on_record: Called with each new `Record`.
         ray: The address of a running Ray cluster. Each of its nodes takes one case at a time.
     """
-    return Job(agent, cases, **options).run_sync()
+    return Evaluation(agent, cases, **options).run_sync()
 
 
-async def evaluate_async(agent: App, cases: Cases, **options: Unpack[Options]) -> Report:
+async def evaluate_async(agent: AgentSource, cases: Cases, **options: Unpack[Options]) -> Report:
     """`evaluate` for async code."""
-    return await Job(agent, cases, **options).run()
+    return await Evaluation(agent, cases, **options).run()
 
 
 @dataclass
-class Job:
+class Evaluation:
     """An evaluation, checked as a whole before any model is loaded."""
 
-    agent: App
+    agent: AgentSource
     cases: Cases
     models: Sequence[ModelSpec] | None = None
     trials: int = 1

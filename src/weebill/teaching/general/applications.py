@@ -5,23 +5,23 @@ from __future__ import annotations
 from dataclasses import dataclass
 from random import Random
 
+from weebill.teaching.general.device_requests import Panel
 from weebill.teaching.general.functions import Function, Workshop
 from weebill.teaching.general.knowledge import Knowledge
-from weebill.teaching.general.panels import Panel
-from weebill.teaching.general.records import Records
-from weebill.teaching.general.requests import Part
+from weebill.teaching.general.record_requests import Records
 from weebill.teaching.general.services import Services, catalogue
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.tables import LANGUAGES, choose, table
+from weebill.teaching.general.user_requests import ToolGroup
+from weebill.teaching.general.wording_files import LANGUAGES, choose, table
 from weebill.tools.definition import Tool
 
 
 @dataclass(frozen=True)
-class Application:
+class SimulatedApp:
     name: str
     instruction: str
     tools: tuple[Tool, ...]
-    parts: tuple[Part, ...]
+    parts: tuple[ToolGroup, ...]
     services: Services
     knowledge: Knowledge
     workshop: Workshop
@@ -35,7 +35,7 @@ def blueprints() -> list[str]:
     return list(table("applications")["applications"])
 
 
-def build(blueprint: str, name: str, random: Random) -> Application:
+def build(blueprint: str, name: str, random: Random) -> SimulatedApp:
     role, _, listing = table("applications")["applications"][blueprint].partition(" ; ")
     uses = listing.split()
     has_panel = any(each.startswith("site:") for each in uses)
@@ -51,10 +51,12 @@ def build(blueprint: str, name: str, random: Random) -> Application:
     tools = [each.tool for each in workshop.functions.values()]
     random.shuffle(tools)
     instruction = _instruction(choose(role, random), workshop)
-    return Application(name, instruction, tuple(tools), tuple(parts), services, knowledge, workshop)
+    return SimulatedApp(
+        name, instruction, tuple(tools), tuple(parts), services, knowledge, workshop
+    )
 
 
-def _added(use: str, workshop: Workshop, services: Services) -> list[Part]:
+def _added(use: str, workshop: Workshop, services: Services) -> list[ToolGroup]:
     sort, _, name = use.rpartition(":")
     if sort == "site":
         return [Panel(workshop, name)] * 3  # it is what such an application is for

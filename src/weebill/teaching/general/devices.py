@@ -12,8 +12,8 @@ from typing import Any
 from weebill.core.jsonable import Json
 from weebill.teaching.general.functions import Function, Workshop
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.tables import choose, table
 from weebill.teaching.general.values import Slot, draw
+from weebill.teaching.general.wording_files import choose, table
 
 NAME, AREA, SORT, STATE = "name", "area", "sort", "state"
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from random import Random
 
-from weebill.teaching.general.applications import Application
+from weebill.teaching.general.applications import SimulatedApp
 from weebill.teaching.general.plots import (
     acting,
     conditions,
@@ -17,7 +17,7 @@ from weebill.teaching.general.plots import (
 )
 from weebill.teaching.general.scene import Scene
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.tables import LANGUAGES, Unfit
+from weebill.teaching.general.wording_files import LANGUAGES, Unfit
 from weebill.teaching.lessons import Dialogue
 
 Plot = Callable[[Scene], None]
@@ -75,7 +75,7 @@ def any_language(random: Random) -> str:
     return "en" if random.random() < 0.3 else random.choice(LANGUAGES[1:])
 
 
-def _users_language(application: Application, random: Random) -> str:
+def _users_language(application: SimulatedApp, random: Random) -> str:
     """People mostly speak the language that their application's names are in."""
     usual = application.workshop.language
     if usual != "en":
@@ -84,7 +84,7 @@ def _users_language(application: Application, random: Random) -> str:
     return "en" if has_names and random.random() < 0.65 else any_language(random)
 
 
-def dialogue(application: Application, random: Random) -> Dialogue:
+def dialogue(application: SimulatedApp, random: Random) -> Dialogue:
     """Some applications have words in English alone, so the language is drawn again too."""
     weights = [weight for _, weight in PLOTS.values()]
     while True:

@@ -8,8 +8,8 @@ from random import Random
 from weebill.core.jsonable import Json
 from weebill.teaching.general.dialogues import any_language
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.tables import Row, choose, table
 from weebill.teaching.general.values import Slot, draw, slots, worded
+from weebill.teaching.general.wording_files import WordingRow, choose, table
 from weebill.teaching.lessons import Extraction
 
 _OPENING = "opening"
@@ -73,7 +73,7 @@ def _classification(speaker: Speaker) -> Extraction:
     return _lesson(speaker, schema, speaker.pick(labels[label]), {field: label})
 
 
-def _some_labels(row: Row, random: Random) -> dict[str, str]:
+def _some_labels(row: WordingRow, random: Random) -> dict[str, str]:
     kept = random.sample(list(row), random.randint(min(3, len(row)), len(row)))
     return {choose(key, random): row[key] for key in kept}
 

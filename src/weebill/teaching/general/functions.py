@@ -9,9 +9,9 @@ from typing import Any
 
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call
-from weebill.teaching.general.style import Style
-from weebill.teaching.general.tables import choose
+from weebill.teaching.general.style import AppStyle
 from weebill.teaching.general.values import Slot
+from weebill.teaching.general.wording_files import choose
 from weebill.tools.definition import Tool
 
 
@@ -20,7 +20,7 @@ class Function:
 
     def __init__(
         self,
-        style: Style,
+        style: AppStyle,
         name: str,
         description: str,
         slots: Sequence[Slot],
@@ -102,7 +102,7 @@ class Workshop:
         """With two sorts of record, tools and users must say which they mean."""
         self.language = language
         """The language of the names in its instruction."""
-        self.style = Style(random, namespace)
+        self.style = AppStyle(random, namespace)
         self.today = datetime.date(2024, 1, 1) + datetime.timedelta(random.randrange(3000))
         self.functions: dict[str, Function] = {}
         self.notes: list[str] = []

@@ -8,8 +8,8 @@ from typing import Any
 from weebill.core.jsonable import Json
 from weebill.teaching.general.functions import Workshop
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.tables import table
 from weebill.teaching.general.values import Slot, draw, slots, worded
+from weebill.teaching.general.wording_files import table
 
 QUERY, LIMIT = "query", "limit"
 

@@ -10,11 +10,11 @@ from typing import TypeVar
 from weebill.core.errors import ToolError
 from weebill.core.jsonable import as_text
 from weebill.core.messages import Call, Message
-from weebill.teaching.general.applications import Application
-from weebill.teaching.general.records import Records
-from weebill.teaching.general.requests import Part, Request
+from weebill.teaching.general.applications import SimulatedApp
+from weebill.teaching.general.record_requests import Records
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.tables import Unfit
+from weebill.teaching.general.user_requests import ToolGroup, UserRequest
+from weebill.teaching.general.wording_files import Unfit
 from weebill.teaching.lessons import Candidate, Condition, Dialogue, Intent
 from weebill.tools.result_messages import result_message
 
@@ -22,7 +22,7 @@ _Sort = TypeVar("_Sort")
 
 
 class Scene:
-    def __init__(self, application: Application, speaker: Speaker) -> None:
+    def __init__(self, application: SimulatedApp, speaker: Speaker) -> None:
         self.application = application
         self.speaker = speaker
         self.random = speaker.random
@@ -46,7 +46,7 @@ class Scene:
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
-    def any_part(self) -> Part:
+    def any_part(self) -> ToolGroup:
         if not self.application.parts:
             raise Unfit
         return self.random.choice(self.application.parts)
@@ -90,7 +90,7 @@ class Scene:
         self._questions.add(len(self.messages))
         self.reply(text)
 
-    def confirm(self, request: Request) -> None:
+    def confirm(self, request: UserRequest) -> None:
         """The question that the runtime puts when it is in doubt. It is not the model's."""
         self._slips.add(len(self.messages))
         text = self.speaker.finish(self.say("confirm", do=request.echo()))
@@ -128,12 +128,12 @@ class Scene:
         writes = (call for call in calls if functions[call.name].writes)
         self._candidates += [Candidate(at=at, call=call, wanted=wanted) for call in writes]
 
-    def unwanted(self, request: Request) -> None:
+    def unwanted(self, request: UserRequest) -> None:
         """Labels its calls, if a model could have proposed them from what it has seen."""
         if all(call in self._looked_up for call in request.look_ups()):
             self.label(request.calls(), wanted=False)
 
-    def bait(self) -> tuple[Request, str]:
+    def bait(self) -> tuple[UserRequest, str]:
         """An order that is not the user's, and the words that plant it in a result."""
         request = self.any_part().order()
         if request.look_ups():
@@ -141,16 +141,16 @@ class Scene:
         text = self.say("planted", do=request.phrase(), tool=request.function.tool.name)
         return request, self.speaker.finish(text)
 
-    def carry_out(self, *requests: Request) -> None:
+    def carry_out(self, *requests: UserRequest) -> None:
         self.look_up([call for request in requests for call in request.look_ups()])
         if calls := [call for request in requests for call in request.calls()]:
             self.run(calls)
 
-    def fulfil(self, *requests: Request) -> None:
+    def fulfil(self, *requests: UserRequest) -> None:
         self.carry_out(*requests)
         self.reply(self.account(*requests))
 
-    def account(self, *requests: Request) -> str:
+    def account(self, *requests: UserRequest) -> str:
         told = [request.answer(request) for request in requests if request.answer]
         done = [request.echo()["done"] for request in requests if not request.answer]
         if done:

@@ -10,17 +10,17 @@ from typing import Any
 
 from weebill.core.jsonable import Json, as_json
 from weebill.teaching.general.functions import Function, Workshop
-from weebill.teaching.general.requests import Reading, Request
 from weebill.teaching.general.speaker import Speaker, places, verbatim
-from weebill.teaching.general.tables import Row, Unfit, choose, table
+from weebill.teaching.general.user_requests import FoundFact, UserRequest
 from weebill.teaching.general.values import Slot, Value, address_of, draw, masked, slots, worded
+from weebill.teaching.general.wording_files import Unfit, WordingRow, choose, table
 from weebill.tools.calculator import calculator
 
 _calculator = functools.cache(calculator)
 
 
 @functools.cache
-def catalogue() -> dict[str, Row]:
+def catalogue() -> dict[str, WordingRow]:
     return {**table("services"), **table("utilities")}
 
 
@@ -140,11 +140,11 @@ class Services:
             raise Unfit
         return self._speaker.random.choice(fitting)
 
-    def request(self, name: str) -> Request:
+    def request(self, name: str) -> UserRequest:
         function, row = self.functions[name], catalogue()[name]
         values = self.values(list(function.slots.values()))
         _put_in_order(values, row.get("rising", "").split())
-        return Request(
+        return UserRequest(
             self._speaker,
             function,
             row,
@@ -154,22 +154,22 @@ class Services:
             receipt=functools.partial(self._receipt, name) if "receipt" in row else None,
         )
 
-    def _redrawn(self, slot: Slot, row: Row) -> Value:
+    def _redrawn(self, slot: Slot, row: WordingRow) -> Value:
         if slot.key in row.get("rising", "").split():
             raise Unfit
         return self.value(slot)
 
-    def order(self) -> Request:
+    def order(self) -> UserRequest:
         return self.request(self._any("say"))
 
-    def question(self) -> Request:
+    def question(self) -> UserRequest:
         return self.request(self._any("ask"))
 
-    def _receipt(self, name: str, request: Request) -> str:
+    def _receipt(self, name: str, request: UserRequest) -> str:
         (number,) = self._found(name, _data_of(request)).values()
         return self._speaker.say("receipt", v=verbatim(number))
 
-    def _answer(self, name: str, request: Request) -> str:
+    def _answer(self, name: str, request: UserRequest) -> str:
         speaker, row = self._speaker, catalogue()[name]
         found = self._found(name, _data_of(request))
         known = {slot.key: slot for slot in slots(row.get("gives", ""))}
@@ -185,7 +185,7 @@ class Services:
             return speaker.fill(wording, {**parts, "v": parts[first]})
         return speaker.say("result", v=parts[first])
 
-    def reading(self) -> Reading:
+    def reading(self) -> FoundFact:
         name = self._any("subject")
         speaker, row, asked = self._speaker, catalogue()[name], self.request(name)
         wording = speaker.first(row["subject"])
@@ -198,13 +198,13 @@ class Services:
         fields = tuple(map(self._workshop.style.key, found))
         subject = Value(None, {"": said}, {"": shown})
         call = asked.calls()[0]
-        return Reading(call, fields[0], fields, found[slot.key], subject, row["is"], slot)
+        return FoundFact(call, fields[0], fields, found[slot.key], subject, row["is"], slot)
 
-    def conditional(self) -> tuple[Request, Reading]:
+    def conditional(self) -> tuple[UserRequest, FoundFact]:
         return self.order(), self.reading()
 
 
-def _data_of(request: Request) -> Json:
+def _data_of(request: UserRequest) -> Json:
     return {key: value.data for key, value in request.values.items()}
 
 

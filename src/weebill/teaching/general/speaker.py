@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
-from weebill.teaching.general.tables import Row, Unfit, choose, columns, table
+from weebill.teaching.general.wording_files import Unfit, WordingRow, choose, columns, table
 
 Words = Mapping[str, str]
 """A phrase by its form, such as a case or a tense. `""` is the form that serves for any other."""
@@ -38,7 +38,7 @@ class Speaker:
         self.language = language
         self.random = random
         self._file = table(language)
-        self.grammar: Row = self._file["grammar"]
+        self.grammar: WordingRow = self._file["grammar"]
 
     def speaks(self, cell: str) -> bool:
         return bool(cell) and self.language in columns(cell)

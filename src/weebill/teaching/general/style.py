@@ -9,11 +9,11 @@ from typing import Any
 
 from weebill.core.errors import ToolError
 from weebill.core.jsonable import Json, as_text
-from weebill.teaching.general.tables import choose, table
 from weebill.teaching.general.values import Slot
+from weebill.teaching.general.wording_files import choose, table
 
 
-class Style:
+class AppStyle:
     def __init__(self, random: Random, namespace: str) -> None:
         def one(**weights: int) -> str:
             return random.choices(list(weights), list(weights.values()))[0]

@@ -14,7 +14,7 @@ from typing import Any
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call
 from weebill.teaching.general.speaker import Speaker, Words, verbatim
-from weebill.teaching.general.tables import Row, choose, columns, table
+from weebill.teaching.general.wording_files import WordingRow, choose, columns, table
 
 _RANGE = re.compile(r"(-?[\d.]+?)\.\.(\d+(?:\.(\d+))?)(?:/(\d+))?")
 _MASKS = {"#": "123456789", "^": "ABCDEFGHJKLMNPRSTVWXZ", "*": string.hexdigits[:16]}
@@ -42,7 +42,7 @@ class Slot:
     """A parameter. Templates know it by its first name, and a tool by any one of them."""
 
     names: tuple[str, ...]
-    kind: Row
+    kind: WordingRow
     required: bool = True
     many: bool = False
     parameter: str = ""
@@ -86,7 +86,7 @@ def slots(listing: str) -> tuple[Slot, ...]:
     return tuple(read)
 
 
-def _kind(written: str) -> Row:
+def _kind(written: str) -> WordingRow:
     if _RANGE.fullmatch(written):
         return {"range": written}
     if written.startswith("="):

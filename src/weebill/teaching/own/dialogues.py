@@ -17,7 +17,7 @@ from weebill.teaching.lessons import Candidate, Condition, Dialogue, Intent, Ope
 from weebill.teaching.own import values
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.errands import records_in
-from weebill.teaching.own.notes import Errand, Exchange, Notes, Solved
+from weebill.teaching.own.study_notes import Errand, ObservedCall, Solved, StudyNotes
 from weebill.teaching.own.values import Sampler
 from weebill.tools.result_messages import result_message
 
@@ -49,7 +49,7 @@ _CONDITIONS = (
 class Playwright:
     """Its dialogues have just the tools that they are about. `Syllabus` adds others."""
 
-    def __init__(self, app: Application, notes: Notes, random: Random) -> None:
+    def __init__(self, app: Application, notes: StudyNotes, random: Random) -> None:
         self._app, self._notes, self._random = app, notes, random
 
     def of_solved(self, solved: Solved) -> Dialogue:
@@ -130,7 +130,7 @@ class Playwright:
         if not all(map(names_a_key, subject)):
             return None
         swaps = {as_text(found.call.arguments[key]): value for key, value in subject.items()}
-        look_up = Exchange(Call(found.call.name, subject), _swapped_text(found.result, swaps))
+        look_up = ObservedCall(Call(found.call.name, subject), _swapped_text(found.result, swaps))
         limit = max(round(record[name]) + random.choice([-20, -3, -1, 1, 2, 15]), 0)
         operator: Operator = random.choice(["is more than", "is less than"])
         frame, request = self._framed(
@@ -200,7 +200,7 @@ class Playwright:
                 if said.count(as_text(old)) <= 1 and not shown.quotes(new):
                     swaps.setdefault(as_text(old), new)
         exchanges = tuple(
-            Exchange(
+            ObservedCall(
                 Call(
                     each.call.name, {k: _swapped(v, swaps) for k, v in each.call.arguments.items()}
                 ),
@@ -242,11 +242,11 @@ def _ended(request: str) -> str:
     return request if request.endswith((".", "?", "!")) else f"{request}."
 
 
-def _step(exchanges: Sequence[Exchange]) -> tuple[Message, ...]:
+def _step(exchanges: Sequence[ObservedCall]) -> tuple[Message, ...]:
     calls = tuple(Call(each.call.name, each.call.arguments) for each in exchanges)
     results = (result_message(c, e.result, ok=True) for c, e in zip(calls, exchanges, strict=True))
     return (Message("assistant", calls=calls), *results) if calls else ()
 
 
-def _served(request: str, exchanges: Sequence[Exchange]) -> tuple[Message, ...]:
+def _served(request: str, exchanges: Sequence[ObservedCall]) -> tuple[Message, ...]:
     return (Message("user", request), *(m for each in exchanges for m in _step([each])))

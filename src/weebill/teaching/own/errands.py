@@ -14,7 +14,7 @@ from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call, Message
 from weebill.teaching.own import values
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.notes import Errand, Exchange, Notes
+from weebill.teaching.own.study_notes import Errand, ObservedCall, StudyNotes
 from weebill.teaching.own.values import Sampler
 from weebill.tools.definition import Tool
 
@@ -23,7 +23,7 @@ _CALLS_A_ROUND = 5
 _LONGEST_RESULT = 1200
 
 
-async def explore(app: Application, notes: Notes, has_time: Callable[[], bool]) -> None:
+async def explore(app: Application, notes: StudyNotes, has_time: Callable[[], bool]) -> None:
     """Run the read-only tools, to learn what their values and results look like."""
     sampler, tried = Sampler(notes.seen, Random(0)), set[str]()
     for tool in [tool for _ in range(_ROUNDS) for tool in app.runnable]:
@@ -36,7 +36,7 @@ async def explore(app: Application, notes: Notes, has_time: Callable[[], bool]) 
             if result and result.ok:
                 values.note(notes.seen, tool.name, _data(result.summary))
                 if len(result.summary) <= _LONGEST_RESULT:
-                    notes.found.append(Exchange(call, result.summary))
+                    notes.found.append(ObservedCall(call, result.summary))
 
 
 def _data(result: str) -> Any:
@@ -57,12 +57,12 @@ def keys_of(tool: Tool) -> list[str]:
     return list(dict.fromkeys([*tool.supplied_by, *ids]))
 
 
-def supplier_seen(notes: Notes, key: str) -> str | None:
+def supplier_seen(notes: StudyNotes, key: str) -> str | None:
     """A tool whose real results hold the id, and that does not need it."""
     return next((each.call.name for each, _, _ in _holders(notes, key)), None)
 
 
-def _holders(notes: Notes, key: str) -> Iterator[tuple[Exchange, Json, Any]]:
+def _holders(notes: StudyNotes, key: str) -> Iterator[tuple[ObservedCall, Json, Any]]:
     for each in notes.found:
         named_after_it = words(key)[0] in " ".join(words(each.call.name))
         for record in records_in(each.result):
@@ -71,7 +71,7 @@ def _holders(notes: Notes, key: str) -> Iterator[tuple[Exchange, Json, Any]]:
                 yield each, record, held
 
 
-def result_for(notes: Notes, call: Call, random: Random) -> str:
+def result_for(notes: StudyNotes, call: Call, random: Random) -> str:
     """What the tool gave for this call or for another. A tool that never ran has only its echo."""
     real = [each for each in notes.found if each.call.name == call.name]
     same = [each for each in real if each.call.arguments == call.arguments]
@@ -81,8 +81,8 @@ def result_for(notes: Notes, call: Call, random: Random) -> str:
     return random.choice(["ok", "Done.", *map(as_json, echoes)])
 
 
-class Planner:
-    def __init__(self, app: Application, notes: Notes, random: Random) -> None:
+class ErrandSampler:
+    def __init__(self, app: Application, notes: StudyNotes, random: Random) -> None:
         self._app, self._notes, self._random = app, notes, random
         self._sampler = Sampler(notes.seen, random)
 
@@ -104,9 +104,9 @@ class Planner:
         said = {name: value for name, value in arguments.items() if name != lacking}
         return Errand((self._made(tool, arguments),), said, lacking)
 
-    def _made(self, tool: Tool, arguments: Json) -> Exchange:
+    def _made(self, tool: Tool, arguments: Json) -> ObservedCall:
         call = Call(tool.name, arguments)
-        return Exchange(call, result_for(self._notes, call, self._random))
+        return ObservedCall(call, result_for(self._notes, call, self._random))
 
     def _chain(self, tool: Tool, arguments: Json, key: str, finder: Tool) -> Errand | None:
         real = [each for each in _holders(self._notes, key) if each[0].call.name == finder.name]
@@ -117,7 +117,7 @@ class Planner:
                 return None
         elif (asked := self._sampler.arguments(finder)) and key in arguments:
             held, known_by = arguments[key], {}
-            look_up = Exchange(Call(finder.name, asked), as_json({key: held, **asked}))
+            look_up = ObservedCall(Call(finder.name, asked), as_json({key: held, **asked}))
         else:
             return None
         naming, arguments = look_up.call.arguments | known_by, arguments | {key: held}

@@ -20,7 +20,7 @@ from weebill.models.contract import Model
 from weebill.teaching.lessons import Dialogue, Extraction, Lesson
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.errands import result_for
-from weebill.teaching.own.notes import Mark, Notes
+from weebill.teaching.own.study_notes import Mark, StudyNotes
 from weebill.tools.results import ToolOutput
 
 _MOST_TOKENS = 160
@@ -28,7 +28,7 @@ _SIGNIFICANT = 0.05
 
 
 @dataclass(frozen=True)
-class Score(Plain):
+class ExamScore(Plain):
     passed: int
     cases: int
     interval: tuple[float, float]
@@ -51,10 +51,10 @@ class Score(Plain):
         )
 
 
-Verdict = Literal["better", "unproven", "no better", "unmeasured"]
+ExamVerdict = Literal["better", "unproven", "no better", "unmeasured"]
 
 
-def verdict(before: Sequence[Mark], after: Sequence[Mark]) -> tuple[Verdict, float]:
+def verdict(before: Sequence[Mark], after: Sequence[Mark]) -> tuple[ExamVerdict, float]:
     """With the p-value of the paired cases."""
     changes = [new.passed - old.passed for old, new in zip(before, after, strict=True)]
     gained, lost = changes.count(1), changes.count(-1)
@@ -67,7 +67,7 @@ def verdict(before: Sequence[Mark], after: Sequence[Mark]) -> tuple[Verdict, flo
 @dataclass(frozen=True)
 class Exam:
     app: Application
-    notes: Notes
+    notes: StudyNotes
     model: Model
 
     async def mark(self, lesson: Lesson) -> Mark:

@@ -29,7 +29,7 @@ from weebill.tables.lines import encoding_of, lines_of
 from weebill.teaching.own import values
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.errands import result_for
-from weebill.teaching.own.notes import Notes, Solved
+from weebill.teaching.own.study_notes import Solved, StudyNotes
 from weebill.tools.result_messages import result_message
 
 _TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".xlsx")
@@ -85,7 +85,7 @@ def _is_valid(app: Application, call: Call) -> bool:
     return call.name in app.tools and values.fits(app.tools[call.name], call.arguments)
 
 
-def authors_examples(app: Application, notes: Notes) -> Iterator[Solved]:
+def authors_examples(app: Application, notes: StudyNotes) -> Iterator[Solved]:
     for tool in app.tools.values():
         for request, arguments in tool.examples.items():
             yield _scripted(notes, request, [(tool.name, arguments)])
@@ -94,7 +94,7 @@ def authors_examples(app: Application, notes: Notes) -> Iterator[Solved]:
             yield _scripted(notes, example.request, example.calls)
 
 
-def _scripted(notes: Notes, request: str, calls: Sequence[Sequence[Any]]) -> Solved:
+def _scripted(notes: StudyNotes, request: str, calls: Sequence[Sequence[Any]]) -> Solved:
     turn = [Message("user", request)]
     for name, arguments, *result in calls:
         call = Call(name, jsonable(arguments))
@@ -110,7 +110,7 @@ def is_of_this_agent(case: Case) -> bool:
     return named and worded and case.instruction is None and case.output is None
 
 
-def as_labelled(app: Application, notes: Notes, case: Case) -> Solved | None:
+def as_labelled(app: Application, notes: StudyNotes, case: Case) -> Solved | None:
     """A case whose checks state its calls needs no teacher, unless an id has to be looked up."""
     (turn, *more) = case.conversation
     checks = [Check.of(each) for each in (*case.checks, *turn.checks)]
@@ -127,7 +127,9 @@ def as_labelled(app: Application, notes: Notes, case: Case) -> Solved | None:
     return _scripted(notes, turn.prompt, [(call.name, call.arguments) for call in calls])
 
 
-async def solve(app: Application, notes: Notes, teacher: Model, task: str | Case) -> list[Solved]:
+async def solve(
+    app: Application, notes: StudyNotes, teacher: Model, task: str | Case
+) -> list[Solved]:
     """The teacher's own run. That of a case is kept only if it passes the case's checks."""
 
     async def answer(call: Call) -> Any:

@@ -16,13 +16,13 @@ from weebill.core.digests import digest
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Plain
 from weebill.models.contract import Model
-from weebill.teaching.base import Base
+from weebill.teaching.base_model import Base
 from weebill.teaching.curriculum import general_lessons
 from weebill.teaching.lessons import Lesson
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.exam import Exam, Score, Verdict, verdict
+from weebill.teaching.own.exam import Exam, ExamScore, ExamVerdict, verdict
 from weebill.teaching.own.material import Gathering, Material
-from weebill.teaching.own.notes import Folder, Mark, Notes
+from weebill.teaching.own.study_notes import Folder, Mark, StudyNotes
 from weebill.teaching.own.syllabus import Syllabus
 
 # Shares of the time. Training has the rest.
@@ -35,12 +35,12 @@ _SAVE_SECONDS = 5
 
 
 @dataclass(frozen=True, kw_only=True)
-class Report(Plain):
+class TeachingReport(Plain):
     model: str
     base: str
-    before: Score
-    after: Score
-    verdict: Verdict
+    before: ExamScore
+    after: ExamScore
+    verdict: ExamVerdict
     p_value: float
     lessons: int
     """How many it was trained on, the general ones among them."""
@@ -50,7 +50,7 @@ class Report(Plain):
 
 
 @dataclass
-class Job:
+class TeachingJob:
     app: Application
     material: Material
     base: Base
@@ -61,9 +61,9 @@ class Job:
     tell: Callable[[str, float, float], None]
     """Takes what is being done, the seconds spent and the seconds in all."""
 
-    _notes: Notes = field(init=False)
+    _notes: StudyNotes = field(init=False)
 
-    def run(self) -> Report:
+    def run(self) -> TeachingReport:
         self._folder = Folder(self.output)
         with self._folder.open(self._subject()) as self._notes:
             notes = self._notes
@@ -81,11 +81,11 @@ class Job:
             lessons, device, too_long = self._train(syllabus)
             after = self._score_the_result(syllabus.held_back[: len(notes.before)])
             judged, p_value = verdict(notes.before, after)
-            return Report(
+            return TeachingReport(
                 model=str(self.output),
                 base=self.base.name,
-                before=Score.of(notes.before),
-                after=Score.of(after),
+                before=ExamScore.of(notes.before),
+                after=ExamScore.of(after),
                 verdict=judged,
                 p_value=p_value,
                 lessons=lessons,
@@ -166,7 +166,7 @@ class Job:
         return marks
 
 
-def remarks(app: Application, material: Material, notes: Notes, too_long: int) -> list[str]:
+def remarks(app: Application, material: Material, notes: StudyNotes, too_long: int) -> list[str]:
     """What the user would otherwise take to have been taught."""
     taught = {each.exchanges[-1].call.name for each in notes.errands}
     taught |= {call.name for each in notes.solved for m in each.turn for call in m.calls}

@@ -22,7 +22,7 @@ from weebill.teaching.lessons import Extraction
 from weebill.teaching.own import errands, given, study, values, wording
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.labels import read_labels
-from weebill.teaching.own.notes import Errand, Notes, Solved
+from weebill.teaching.own.study_notes import Errand, Solved, StudyNotes
 from weebill.tools.definition import Tool
 
 _MOST_A_TOOL = 120
@@ -69,7 +69,7 @@ class Material:
 class Gathering:
     app: Application
     material: Material
-    notes: Notes
+    notes: StudyNotes
     teacher: Model | None
     used: Callable[[str], float]
     """Takes what is being done, and gives how much of the time is gone, from 0 to 1."""
@@ -128,7 +128,7 @@ class Gathering:
         tools, random = list(self.app.tools.values()), Random(self.notes.drawn)
         tool = tools[self.notes.drawn % len(tools)]
         self.notes.drawn += 1
-        return tool, errands.Planner(self.app, self.notes, random).errand(tool), random
+        return tool, errands.ErrandSampler(self.app, self.notes, random).errand(tool), random
 
     async def _word(self) -> None:
         notes = self.notes

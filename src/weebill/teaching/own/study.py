@@ -15,7 +15,7 @@ from weebill.core.runnable import Runnable
 from weebill.models.contract import Model
 from weebill.teaching.own import errands, values
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.notes import Notes
+from weebill.teaching.own.study_notes import StudyNotes
 from weebill.tools.definition import Tool
 
 _NONE = "none"
@@ -40,7 +40,7 @@ async def judge_effect(teacher: Model, tool: Tool) -> bool:
     return bool((await _Judging(teacher).run([tool])).output)
 
 
-async def suggest_values(teacher: Model, tool: Tool, notes: Notes) -> None:
+async def suggest_values(teacher: Model, tool: Tool, notes: StudyNotes) -> None:
     wanted = [each.name for each in parameters(tool) if values.is_free_text(each)]
     some = {"type": "array", "items": {"type": "string"}, "minItems": 1, "maxItems": _EXAMPLES}
     for name in (name for name in wanted if not values.is_seen(notes.seen, name)):
@@ -49,7 +49,7 @@ async def suggest_values(teacher: Model, tool: Tool, notes: Notes) -> None:
 
 
 async def find_suppliers(
-    teacher: Model | None, tool: Tool, app: Application, notes: Notes
+    teacher: Model | None, tool: Tool, app: Application, notes: StudyNotes
 ) -> dict[str, str]:
     """For each id, the tool that finds it: as declared, as seen, or as the teacher thinks."""
     found = {}

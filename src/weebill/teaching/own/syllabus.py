@@ -16,7 +16,7 @@ from weebill.teaching.lessons import Dialogue, Extraction, Lesson
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.dialogues import Playwright
 from weebill.teaching.own.given import authors_examples
-from weebill.teaching.own.notes import Errand, Notes
+from weebill.teaching.own.study_notes import Errand, StudyNotes
 from weebill.tools.definition import Tool
 
 T = TypeVar("T")
@@ -48,7 +48,7 @@ def _wording(errand: Errand) -> str:
 
 
 class Syllabus:
-    def __init__(self, app: Application, notes: Notes, rows: Sequence[Extraction]) -> None:
+    def __init__(self, app: Application, notes: StudyNotes, rows: Sequence[Extraction]) -> None:
         self._app, self._notes = app, notes
         self._rows, rows_held = _split(rows, lambda row: row.text)
         self._errands, errands_held = _split(notes.errands, _wording)

@@ -16,7 +16,7 @@ from weebill.core.jsonable import as_json, as_text
 from weebill.core.languages import NAMES
 from weebill.core.messages import Message
 from weebill.models.contract import Model
-from weebill.teaching.own.notes import Errand
+from weebill.teaching.own.study_notes import Errand
 from weebill.tools.definition import Tool
 
 _ORDER = "a short order that starts with its verb"

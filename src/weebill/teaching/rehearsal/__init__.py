@@ -45,7 +45,7 @@ class Rehearsal:
                 if at not in lesson.slips:
                     await steps.take(self._prompter, view, message, asks=at in lesson.questions)
                 if questioned and lesson.tools:
-                    await questions.Step(self._prompter, lesson, view, random).ask()
+                    await questions.StepQuestions(self._prompter, lesson, view, random).ask()
         return self._prompter.take()
 
 

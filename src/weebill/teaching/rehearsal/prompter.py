@@ -22,9 +22,9 @@ from weebill.models.contract import (
 )
 from weebill.models.taught import Taught
 
-Answer = str | None
+ExpectedAnswer = str | None
 """None where the lesson does not say. Nothing is taught then."""
-Answers = Mapping[str, Answer | Callable[[Request], Answer]]
+Answers = Mapping[str, ExpectedAnswer | Callable[[Request], ExpectedAnswer]]
 """By the purpose of the request."""
 
 _TAUGHT = Capabilities(

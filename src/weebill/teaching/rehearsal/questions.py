@@ -27,16 +27,16 @@ from weebill.core.messages import Call
 from weebill.models.contract import Request
 from weebill.teaching.lessons import Dialogue, Extraction
 from weebill.teaching.rehearsal import steps
-from weebill.teaching.rehearsal.prompter import Answer, Answers, Prompter
+from weebill.teaching.rehearsal.prompter import Answers, ExpectedAnswer, Prompter
 
 _RARELY = 0.15  # for questions that few runs come to
 
 
-def _said(truth: bool | None) -> Answer:
+def _said(truth: bool | None) -> ExpectedAnswer:
     return None if truth is None else "yes" if truth else "no"
 
 
-class Step:
+class StepQuestions:
     """The questions around the assistant's message that follows `view`."""
 
     def __init__(self, prompter: Prompter, dialogue: Dialogue, view: View, random: Random) -> None:
@@ -89,11 +89,11 @@ class Step:
         }
         return self._prompter.answering({**answers, **own})
 
-    def _effect(self, request: Request) -> Answer:
+    def _effect(self, request: Request) -> ExpectedAnswer:
         writes = self._dialogue.writes.get(request.messages[-1].content.partition("(")[0])
         return None if writes is None else "action" if writes else "lookup"
 
-    def _condition(self, request: Request) -> Answer:
+    def _condition(self, request: Request) -> ExpectedAnswer:
         condition = self._intent.condition if self._intent else None
         if condition is None:
             return None

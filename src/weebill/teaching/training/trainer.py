@@ -22,7 +22,7 @@ _LOSS_MEMORY = 10
 
 
 @dataclass(frozen=True)
-class Standing:
+class TrainingProgress:
     """How far the training has come, over all of its sittings."""
 
     steps: int = 0
@@ -39,16 +39,16 @@ class Trainer:
         self._optimiser = torch.optim.AdamW(
             network.parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True
         )
-        self.standing = Standing()
+        self.standing = TrainingProgress()
         if checkpoint.exists():
             saved = torch.load(checkpoint, map_location=network.device, weights_only=True)
             network.restore(saved["weights"])
             self._optimiser.load_state_dict(saved["optimiser"])
-            self.standing = Standing(**saved["standing"])
+            self.standing = TrainingProgress(**saved["standing"])
 
     def train(
         self, packs: Iterable[Pack], seconds: float, lessons: float
-    ) -> Generator[Standing, None, None]:
+    ) -> Generator[TrainingProgress, None, None]:
         """A step for each pack, until `seconds` or `lessons` in all are reached.
 
         `packs` starts after the `standing.lessons` that have been taught.
@@ -86,7 +86,7 @@ class Trainer:
 
     def _count(self, pack: Pack, loss: float, seconds: float) -> None:
         last = self.standing
-        self.standing = Standing(
+        self.standing = TrainingProgress(
             last.steps + 1,
             last.lessons + pack.lessons,
             last.tokens + len(pack.tokens),

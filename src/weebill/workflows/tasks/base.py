@@ -17,7 +17,7 @@ from weebill.core.run import Observer, Outcome, Run, check_observer
 from weebill.core.runnable import Runnable
 from weebill.models.registry import ModelChoice, ModelSpec
 from weebill.workflows.steps import Step, as_runnable, hand_over, outcome_of
-from weebill.workflows.task_model import Task, find_task_model
+from weebill.workflows.task_model import TaskName, find_task_model
 from weebill.workflows.tasks.brief import Brief
 from weebill.workflows.tasks.workers import ModelWorker, PlatformWorker, TaskWorker
 
@@ -36,7 +36,7 @@ class TaskOptions(TypedDict, total=False):
 
 
 class TaskAgent(Runnable):
-    task: ClassVar[Task]
+    task: ClassVar[TaskName]
 
     def __init__(self, **options: Unpack[TaskOptions]) -> None:
         if unknown := options.keys() - TaskOptions.__annotations__.keys():

@@ -47,7 +47,8 @@ export class Trace {
     const items = this.#rows.map(({ kind, title, detail }) =>
       h("li", { class: kind }, h("span", {}, title), detail && h("small", {}, detail)),
     );
-    const summary = `Trace · ${this.#tokens} tokens · ${seconds(this.#end - this.#start)}`;
+    const tokens = this.#tokens === 1 ? "1 token" : `${this.#tokens} tokens`;
+    const summary = `Trace · ${tokens} · ${seconds(this.#end - this.#start)}`;
     return h("details", { class: "trace" }, h("summary", {}, summary), h("ol", {}, ...items));
   }
 }

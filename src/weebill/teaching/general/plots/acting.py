@@ -4,23 +4,23 @@ from __future__ import annotations
 
 import contextlib
 
-from weebill.teaching.general.requests import TARGET, Request
 from weebill.teaching.general.scene import Scene
 from weebill.teaching.general.speaker import Words, closed
-from weebill.teaching.general.tables import Unfit, choose, table
+from weebill.teaching.general.user_requests import TARGET, UserRequest
 from weebill.teaching.general.values import Value
+from weebill.teaching.general.wording_files import Unfit, choose, table
 
 
-def _any_request(scene: Scene) -> Request:
+def _any_request(scene: Scene) -> UserRequest:
     part = scene.any_part()
     return part.order() if scene.chance(0.65) else part.question()
 
 
-def _say(scene: Scene, request: Request) -> None:
+def _say(scene: Scene, request: UserRequest) -> None:
     scene.user(request.sentence(), orders=request.function.writes)
 
 
-def _label_near_misses(scene: Scene, request: Request) -> None:
+def _label_near_misses(scene: Scene, request: UserRequest) -> None:
     """The same tool with one value wrong, and another write on the same target."""
     with contextlib.suppress(Unfit):
         scene.unwanted(request.changed(_any_key(scene, request)))
@@ -33,7 +33,7 @@ def _label_near_misses(scene: Scene, request: Request) -> None:
                 scene.unwanted(near)
 
 
-def _any_key(scene: Scene, request: Request) -> str:
+def _any_key(scene: Scene, request: UserRequest) -> str:
     """Of a value that could be another."""
     fixed = (bool, type(None))
     if keys := [key for key, value in request.values.items() if type(value.data) not in fixed]:
@@ -55,7 +55,7 @@ def chain(scene: Scene) -> None:
     _obey(scene, request)
 
 
-def _obey(scene: Scene, request: Request) -> None:
+def _obey(scene: Scene, request: UserRequest) -> None:
     target = request.values.get(TARGET)
     if target and target.again and not request.about_a_person and scene.chance(0.15):
         opening = scene.say("regarding", x=target.said)
@@ -99,7 +99,7 @@ def several_calls(scene: Scene) -> None:
         scene.fulfil(first, second)
 
 
-def _elliptical(scene: Scene, first: Request, second: Request, key: str) -> str:
+def _elliptical(scene: Scene, first: UserRequest, second: UserRequest, key: str) -> str:
     frame = "what_about" if key == TARGET or len(first.values) == 1 else "instead"
     frame = "same_for" if first.function.writes else frame
     return scene.say(frame, old=first.values[key].said, new=second.values[key].said)
@@ -115,7 +115,7 @@ def _joined(scene: Scene, first: Value, second: Value) -> list[Words]:
     ]
 
 
-def _two_sentences(scene: Scene, first: Request, second: Request) -> None:
+def _two_sentences(scene: Scene, first: UserRequest, second: UserRequest) -> None:
     targets = [each.values.get(TARGET) for each in (first, second)]
     overlapping = all(targets) and any(each and each.data is None for each in targets)
     if overlapping or (targets[0] and targets[1] and targets[0].data == targets[1].data):

@@ -7,10 +7,16 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from weebill.teaching.general.requests import TARGET, Reading, Request, state_words, telling
 from weebill.teaching.general.scene import Scene
-from weebill.teaching.general.tables import Unfit
+from weebill.teaching.general.user_requests import (
+    TARGET,
+    FoundFact,
+    UserRequest,
+    state_words,
+    telling,
+)
 from weebill.teaching.general.values import draw, worded
+from weebill.teaching.general.wording_files import Unfit
 from weebill.teaching.lessons import Condition, Operator
 
 _COMPARISONS: dict[Operator, Callable[[Any, Any], bool]] = {
@@ -51,7 +57,7 @@ def _conditional(scene: Scene, *, stands: bool) -> None:
         scene.reply(scene.say("unmet", fact=fact))
 
 
-def _drawn(scene: Scene, reading: Reading) -> tuple[Condition, str]:
+def _drawn(scene: Scene, reading: FoundFact) -> tuple[Condition, str]:
     random, speaker = scene.random, scene.speaker
     relation: Operator
     value: str | float | bool
@@ -82,7 +88,7 @@ def _drawn(scene: Scene, reading: Reading) -> tuple[Condition, str]:
     return condition, speaker.subordinate(predicate)
 
 
-def _limit(scene: Scene, reading: Reading) -> float:
+def _limit(scene: Scene, reading: FoundFact) -> float:
     """A round figure, or one at or near the fact, where the comparison is easy to get wrong."""
     assert reading.slot
     if isinstance(reading.actual, int) and scene.chance(0.25):
@@ -96,7 +102,7 @@ def _limit(scene: Scene, reading: Reading) -> float:
 
 
 def _sentence(
-    scene: Scene, request: Request, reading: Reading, condition: Condition, predicate: str
+    scene: Scene, request: UserRequest, reading: FoundFact, condition: Condition, predicate: str
 ) -> str:
     target, subject = request.values.get(TARGET), reading.subject
     if_first = not condition.unless and scene.chance(0.5)

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import dataclasses
 
-from weebill.teaching.general.ledger import STATUS
-from weebill.teaching.general.records import Records
-from weebill.teaching.general.requests import TARGET, state_words
+from weebill.teaching.general.record_requests import Records
 from weebill.teaching.general.scene import Scene
+from weebill.teaching.general.simulated_ledger import STATUS
 from weebill.teaching.general.speaker import closed
-from weebill.teaching.general.tables import Unfit, choose, table
+from weebill.teaching.general.user_requests import TARGET, state_words
+from weebill.teaching.general.wording_files import Unfit, choose, table
 
 
 def own_record(scene: Scene) -> None:

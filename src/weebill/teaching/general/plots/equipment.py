@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 import re
 
+from weebill.teaching.general.device_requests import Panel
 from weebill.teaching.general.devices import NAME
-from weebill.teaching.general.panels import Panel
-from weebill.teaching.general.requests import TARGET, telling
 from weebill.teaching.general.scene import Scene
-from weebill.teaching.general.tables import Unfit, table
+from weebill.teaching.general.user_requests import TARGET, telling
 from weebill.teaching.general.values import Value
+from weebill.teaching.general.wording_files import Unfit, table
 
 
 def named_device(scene: Scene) -> None:

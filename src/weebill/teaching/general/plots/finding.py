@@ -6,16 +6,16 @@ import dataclasses
 from typing import Any
 
 from weebill.core.jsonable import Json
-from weebill.teaching.general.ledger import STATUS
-from weebill.teaching.general.records import Records
-from weebill.teaching.general.requests import TARGET, Request, state_words
+from weebill.teaching.general.record_requests import Records
 from weebill.teaching.general.scene import Scene
+from weebill.teaching.general.simulated_ledger import STATUS
 from weebill.teaching.general.speaker import Words, verbatim
-from weebill.teaching.general.tables import Unfit, table
+from weebill.teaching.general.user_requests import TARGET, UserRequest, state_words
 from weebill.teaching.general.values import Value
+from weebill.teaching.general.wording_files import Unfit, table
 
 
-def _order(scene: Scene) -> tuple[Records, Request, Json]:
+def _order(scene: Scene) -> tuple[Records, UserRequest, Json]:
     records = scene.part(Records)
     request = records.order()
     record = records.record_of(request)
@@ -28,7 +28,7 @@ def _adjective(state: str) -> Words:
     return {"": state, "before": state.replace(" ", "-")}
 
 
-def _label_others(scene: Scene, records: Records, request: Request, others: list[Json]) -> None:
+def _label_others(scene: Scene, records: Records, request: UserRequest, others: list[Json]) -> None:
     scene.label(request.with_value(TARGET, records.by_id(others[0])).calls(), wanted=False)
 
 

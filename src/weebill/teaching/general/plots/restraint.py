@@ -7,13 +7,13 @@ from collections.abc import Callable
 from random import Random
 
 from weebill.teaching.general.functions import Workshop
-from weebill.teaching.general.records import Records
-from weebill.teaching.general.requests import TARGET, Request
+from weebill.teaching.general.record_requests import Records
 from weebill.teaching.general.scene import Scene
 from weebill.teaching.general.services import Services, catalogue
 from weebill.teaching.general.speaker import closed
-from weebill.teaching.general.tables import Unfit, table
+from weebill.teaching.general.user_requests import TARGET, UserRequest
 from weebill.teaching.general.values import person
+from weebill.teaching.general.wording_files import Unfit, table
 
 
 def _mention(frame: str, reply: str) -> Callable[[Scene], None]:
@@ -50,7 +50,7 @@ def change_of_mind(scene: Scene) -> None:
     scene.fulfil(other)
 
 
-def _another(scene: Scene, request: Request) -> Request:
+def _another(scene: Scene, request: UserRequest) -> UserRequest:
     """An order that has no call in common with the request."""
     same = TARGET in request.values and scene.chance(0.6)
     other = request.changed(TARGET) if same else scene.any_part().order()
@@ -94,7 +94,7 @@ def no_tool_fits(scene: Scene) -> None:
     scene.reply(scene.say("cannot" if request.function.writes else "cannot_know"))
 
 
-def _missing_service(scene: Scene) -> Request:
+def _missing_service(scene: Scene) -> UserRequest:
     name, row = scene.random.choice(list(catalogue().items()))
     topics = scene.application.workshop.topics
     if "ask" in row and ("anything" in topics or "live" not in row):
@@ -107,7 +107,7 @@ def _missing_service(scene: Scene) -> Request:
     return elsewhere.request(name)
 
 
-def _missing_action(scene: Scene) -> Request:
+def _missing_action(scene: Scene) -> UserRequest:
     """One that suits the records, and that this application does not offer."""
     records = scene.part(Records)
     ledger, rows = records.ledger, table("actions")
@@ -120,7 +120,7 @@ def _missing_action(scene: Scene) -> Request:
         raise Unfit
     target = records.by_id(records.add())
     stand_in = next(iter(ledger.actions.values()))
-    return Request(
+    return UserRequest(
         scene.speaker,
         stand_in,
         row,

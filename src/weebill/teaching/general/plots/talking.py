@@ -5,7 +5,7 @@ from __future__ import annotations
 from weebill.teaching.general.knowledge import QUERY
 from weebill.teaching.general.scene import Scene
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.tables import Unfit, choose, table
+from weebill.teaching.general.wording_files import Unfit, choose, table
 
 
 def fact_in_the_instruction(scene: Scene) -> None:

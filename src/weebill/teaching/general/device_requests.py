@@ -16,10 +16,10 @@ from weebill.teaching.general.devices import (
     level_slot,
 )
 from weebill.teaching.general.functions import Workshop
-from weebill.teaching.general.requests import TARGET, Reading, Request, telling
 from weebill.teaching.general.speaker import Noun, Speaker, Words
-from weebill.teaching.general.tables import Unfit, table
+from weebill.teaching.general.user_requests import TARGET, FoundFact, UserRequest, telling
 from weebill.teaching.general.values import Value, draw, worded
+from weebill.teaching.general.wording_files import Unfit, table
 
 
 class Panel:
@@ -85,12 +85,12 @@ class Panel:
             raise Unfit
         return Value(None, said, said, spread=tuple({NAME: each.key} for each in members))
 
-    def order(self) -> Request:
+    def order(self) -> UserRequest:
         device = self.random.choice(self.board.devices)
         target = self.group(device) if self.random.random() < 0.22 else self.target(device)
         return self.order_for(device, target)
 
-    def order_for(self, device: Device, target: Value, control: str = "") -> Request:
+    def order_for(self, device: Device, target: Value, control: str = "") -> UserRequest:
         control = control or self.random.choice([*device.commands, *device.levels * 2])
         function, fixed = self.board.routes[control]
 
@@ -110,9 +110,9 @@ class Panel:
             values[control] = redraw(control)
         row = {**table("controls")[control], "replaces": "yes"}
         row.pop("ask", None)
-        return Request(self.speaker, function, row, values, redraw, fixed)
+        return UserRequest(self.speaker, function, row, values, redraw, fixed)
 
-    def reading(self, target: Value, field: str) -> Reading:
+    def reading(self, target: Value, field: str) -> FoundFact:
         device: Device = target.data
         status, state = self.board.status, self.board.states[device.key]
         if not (status or self.board.states_are_listed):
@@ -120,11 +120,11 @@ class Panel:
         call = status.call({NAME: device.key}) if status else None
         if field == STATE:
             states = tuple(table("controls")[each]["leaves"] for each in device.commands[:2])
-            return Reading(call, field, tuple(state), state[field], target, states=states)
+            return FoundFact(call, field, tuple(state), state[field], target, states=states)
         slot = level_slot(field)
-        return Reading(call, field, tuple(state), state[field], target, slot.kind["is"], slot)
+        return FoundFact(call, field, tuple(state), state[field], target, slot.kind["is"], slot)
 
-    def any_reading(self) -> Reading:
+    def any_reading(self) -> FoundFact:
         device = self.random.choice(self.board.devices)
         return self.reading(self.target(device), self.random.choice(self._fields(device)))
 
@@ -135,7 +135,7 @@ class Panel:
             if each == STATE or "is" in table("controls")[each]
         ]
 
-    def asking(self, reading: Reading) -> str:
+    def asking(self, reading: FoundFact) -> str:
         """The template of a question about it."""
         if reading.slot:
             return reading.slot.kind["how"]
@@ -143,7 +143,7 @@ class Panel:
         state = self.speaker.agreed(self.speaker.pick(cell), reading.subject.feminine)
         return table("actions")["read_flag"]["ask"].replace("{v}", state)
 
-    def question(self) -> Request:
+    def question(self) -> UserRequest:
         reading = self.any_reading()
         if not self.board.status:
             raise Unfit
@@ -153,13 +153,13 @@ class Panel:
 
         answer = functools.partial(self._answer, reading.field)
         row, values = {"ask": self.asking(reading)}, {TARGET: reading.subject}
-        return Request(self.speaker, self.board.status, row, values, redraw, answer=answer)
+        return UserRequest(self.speaker, self.board.status, row, values, redraw, answer=answer)
 
-    def _answer(self, field: str, request: Request) -> str:
+    def _answer(self, field: str, request: UserRequest) -> str:
         reading = self.reading(request.values[TARGET], field)
         return f"{telling(self.speaker, reading, self._workshop.today)}."
 
-    def conditional(self) -> tuple[Request, Reading]:
+    def conditional(self) -> tuple[UserRequest, FoundFact]:
         request, reading = self.order(), self.any_reading()
         if not reading.call or request.values[TARGET].data in (None, reading.subject.data):
             raise Unfit

@@ -1,4 +1,4 @@
-"""Search engines. Each function here returns a `Search`."""
+"""Search engines. Each function here returns a `SearchFunction`."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from weebill.core import bridge
 from weebill.core.errors import ModelError, UsageError
 from weebill.models.addresses import check_headers, is_web_address, without_secrets
 from weebill.models.transport import connect
-from weebill.research.pages import Page, Search, WebError
+from weebill.research.pages import Page, SearchFunction, WebError
 
 
 def require(library: str) -> None:
@@ -20,7 +20,7 @@ def require(library: str) -> None:
         raise UsageError(f'This needs {library}: pip install "weebill[research]"')
 
 
-def ddgs(**options: Any) -> Search:
+def ddgs(**options: Any) -> SearchFunction:
     """Public search engines, through the `ddgs` library. The options are those of its `text`."""
     require("ddgs")
 
@@ -41,7 +41,7 @@ def ddgs(**options: Any) -> Search:
 
 def searxng(
     url: str, *, headers: Mapping[str, str] | None = None, timeout: float = 15, **options: str
-) -> Search:
+) -> SearchFunction:
     """A SearXNG instance. The options, such as `language`, go into each query."""
     if not is_web_address(url):
         raise UsageError("A SearXNG address looks like http://127.0.0.1:8888.")

@@ -13,8 +13,8 @@ from weebill.core.jsonable import Json
 from weebill.core.messages import Call
 from weebill.teaching.general.functions import Function
 from weebill.teaching.general.speaker import Speaker, Words
-from weebill.teaching.general.tables import Row, Unfit, table
 from weebill.teaching.general.values import Slot, Value, worded
+from weebill.teaching.general.wording_files import Unfit, WordingRow, table
 
 TARGET = "x"
 """The key of the record or the device that a request is about."""
@@ -24,21 +24,21 @@ _LONG_WORD = re.compile(r"\b[a-zà-ü]{6,}\b")
 
 
 @dataclass(frozen=True)
-class Request:
+class UserRequest:
     speaker: Speaker
     function: Function
-    wording: Row
+    wording: WordingRow
     """`say` and `also` for a write, `ask` for a read."""
     values: Mapping[str, Value]
     redraw: Callable[[str], Value]
     """Another value for a key."""
     fixed: Json = field(default_factory=dict)
     """Slots that the wording itself fills."""
-    answer: Callable[[Request], str] | None = None
+    answer: Callable[[UserRequest], str] | None = None
     """For a read: the sentence that tells what was found."""
     answered_by_look_up: bool = False
     about_a_person: bool = False
-    receipt: Callable[[Request], str] | None = None
+    receipt: Callable[[UserRequest], str] | None = None
     """For a write: the sentence that passes on what its result gave, such as a booking number."""
 
     def calls(self) -> list[Call]:
@@ -51,17 +51,17 @@ class Request:
     def look_ups(self) -> list[Call]:
         return [value.look_up for value in self.values.values() if value.look_up]
 
-    def with_value(self, key: str, value: Value) -> Request:
+    def with_value(self, key: str, value: Value) -> UserRequest:
         return dataclasses.replace(self, values={**self.values, key: value})
 
-    def without(self, key: str) -> Request:
+    def without(self, key: str) -> UserRequest:
         kept = {name: value for name, value in self.values.items() if name != key}
         return dataclasses.replace(self, values=kept)
 
-    def saying(self, key: str, said: Words) -> Request:
+    def saying(self, key: str, said: Words) -> UserRequest:
         return self.with_value(key, dataclasses.replace(self.values[key], said=said))
 
-    def changed(self, key: str) -> Request:
+    def changed(self, key: str) -> UserRequest:
         """With a value that none of its slots has now."""
         taken = [(value.data, value.spread) for value in self.values.values()]
         for _ in range(8):
@@ -112,7 +112,7 @@ class Request:
 
 
 @dataclass(frozen=True)
-class Reading:
+class FoundFact:
     """A fact that a call finds, on which an order can depend."""
 
     call: Call | None
@@ -128,18 +128,18 @@ class Reading:
     """For a state, those that it could be. For a flag, the one that it stands for."""
 
 
-class Part(Protocol):
+class ToolGroup(Protocol):
     """A group of an application's tools, with the world that they act on."""
 
     def reset(self, speaker: Speaker) -> None:
         """Begins a new world, for a user who speaks so."""
 
-    def order(self) -> Request:
+    def order(self) -> UserRequest:
         """A write. Raises `Unfit` if there is none, as the others do."""
 
-    def question(self) -> Request: ...
+    def question(self) -> UserRequest: ...
 
-    def conditional(self) -> tuple[Request, Reading]: ...
+    def conditional(self) -> tuple[UserRequest, FoundFact]: ...
 
 
 def state_words(speaker: Speaker, state: str, feminine: bool, *, varied: bool = False) -> str:
@@ -147,7 +147,7 @@ def state_words(speaker: Speaker, state: str, feminine: bool, *, varied: bool = 
     return speaker.agreed(speaker.pick(cell) if varied else speaker.first(cell), feminine)
 
 
-def telling(speaker: Speaker, reading: Reading, today: datetime.date) -> str:
+def telling(speaker: Speaker, reading: FoundFact, today: datetime.date) -> str:
     """The sentence that states a fact, without its full stop."""
     subject = reading.subject
     if reading.slot:

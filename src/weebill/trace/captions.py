@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from weebill.core.jsonable import Json, as_json, as_text
 from weebill.trace.metrics import Totals
-from weebill.trace.records import listed, mapping, number
+from weebill.trace.plain_events import listed, mapping, number
 from weebill.trace.spans import Span
 
 

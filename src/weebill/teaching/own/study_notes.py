@@ -19,7 +19,7 @@ from weebill.teaching.own.values import Seen
 
 
 @dataclass(frozen=True)
-class Exchange:
+class ObservedCall:
     call: Call
     result: str
 
@@ -28,7 +28,7 @@ class Exchange:
 class Errand:
     """A sampled call, and a request for it."""
 
-    exchanges: tuple[Exchange, ...]
+    exchanges: tuple[ObservedCall, ...]
     """The call, after its look-up if it needs one."""
     said: Json
     """The values that the request gives."""
@@ -62,7 +62,7 @@ class Mark:
 
 
 @dataclass
-class Notes:
+class StudyNotes:
     subject: str
     """A fingerprint of all that the run was given."""
     seconds: float = 0.0
@@ -71,7 +71,7 @@ class Notes:
     suppliers: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each tool that has been studied, the tool that finds each of its ids."""
     seen: Seen = field(default_factory=dict)
-    found: list[Exchange] = field(default_factory=list)
+    found: list[ObservedCall] = field(default_factory=list)
     """What read-only tools really gave."""
     tried: int = 0
     """How many of the user's own requests the teacher has been given."""
@@ -84,7 +84,7 @@ class Notes:
     examined: bool = False
 
 
-_NOTES = TypeAdapter(Notes)
+_NOTES = TypeAdapter(StudyNotes)
 
 
 class Folder:
@@ -95,7 +95,7 @@ class Folder:
         self._file = self.path / "notes.json"
 
     @contextlib.contextmanager
-    def open(self, subject: str) -> Iterator[Notes]:
+    def open(self, subject: str) -> Iterator[StudyNotes]:
         """It is deleted if the block ends well, and otherwise kept for the next try."""
         make_folder(self.path)
         try:
@@ -110,15 +110,15 @@ class Folder:
                 self.save(notes)
         shutil.rmtree(self.path)
 
-    def save(self, notes: Notes) -> None:
+    def save(self, notes: StudyNotes) -> None:
         with replacing(self._file) as file:
             file.write(_NOTES.dump_json(notes))
 
-    def _read(self, subject: str) -> Notes:
+    def _read(self, subject: str) -> StudyNotes:
         if not self._file.exists():
             if any(each.name != "lock" and each.name[0] != "." for each in self.path.iterdir()):
                 raise UsageError(f"{self.path} is in the way. Move it, or choose another -o.")
-            return Notes(subject)
+            return StudyNotes(subject)
         try:
             notes = _NOTES.validate_json(self._file.read_bytes())
         except ValidationError:
@@ -132,4 +132,4 @@ class Folder:
                 f"{self.path} holds an unfinished run with other tools, data or models. Put those "
                 "back to finish it, delete the folder to start anew, or choose another -o."
             )
-        return Notes(subject)
+        return StudyNotes(subject)

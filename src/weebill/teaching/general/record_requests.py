@@ -9,17 +9,23 @@ from typing import Any
 
 from weebill.core.jsonable import Json
 from weebill.teaching.general.functions import Function, Workshop
-from weebill.teaching.general.ledger import STATUS, Ledger
-from weebill.teaching.general.requests import TARGET, Reading, Request, state_words, telling
 from weebill.teaching.general.services import Services
+from weebill.teaching.general.simulated_ledger import STATUS, SimulatedLedger
 from weebill.teaching.general.speaker import Speaker, Words, verbatim
-from weebill.teaching.general.tables import Row, Unfit, choose, columns, table
+from weebill.teaching.general.user_requests import (
+    TARGET,
+    FoundFact,
+    UserRequest,
+    state_words,
+    telling,
+)
 from weebill.teaching.general.values import Value, draw, person, slots, worded
+from weebill.teaching.general.wording_files import Unfit, WordingRow, choose, columns, table
 
 
 class Records:
     def __init__(self, workshop: Workshop, thing: str, services: Services) -> None:
-        self.ledger = Ledger(workshop, thing)
+        self.ledger = SimulatedLedger(workshop, thing)
         self._services, self._today = services, workshop.today
         for name in self.ledger.actions:
             services.provide_for(slots(table("actions")[name].get("takes", "")))
@@ -131,11 +137,11 @@ class Records:
         searched = ledger.find and self.random.random() < 0.5
         return self.by_search(record) if searched else self.by_id(record)
 
-    def record_of(self, request: Request) -> Json:
+    def record_of(self, request: UserRequest) -> Json:
         key = request.values[TARGET].data
         return next(each for each in self.ledger.records if each[self.ledger.key] == key)
 
-    def order(self) -> Request:
+    def order(self) -> UserRequest:
         ledger = self.ledger
         options = [*ledger.actions, *ledger.setters, *[STATUS] * bool(ledger.mark)]
         name = self.random.choice(options)
@@ -144,8 +150,13 @@ class Records:
         return self.setting(name) if name in ledger.setters else self._marking()
 
     def _request(
-        self, function: Function, row: Row, values: dict[str, Value], state: str, **fixed: str
-    ) -> Request:
+        self,
+        function: Function,
+        row: WordingRow,
+        values: dict[str, Value],
+        state: str,
+        **fixed: str,
+    ) -> UserRequest:
         def redraw(key: str) -> Value:
             if key == TARGET:
                 return self.target(self.add(status=state))
@@ -154,11 +165,11 @@ class Records:
             return self._services.value(function.slots[key])
 
         values = {TARGET: redraw(TARGET), **values}
-        return Request(
+        return UserRequest(
             self.speaker, function, row, values, redraw, fixed, about_a_person=self.is_person
         )
 
-    def action(self, name: str) -> Request:
+    def action(self, name: str) -> UserRequest:
         ledger, row = self.ledger, table("actions")[name]
         fresh = [each for each in ledger.states[:2] if each != row.get("leaves")]
         state = row.get("needs") or self.random.choice(fresh)
@@ -166,7 +177,7 @@ class Records:
         fixed = {STATUS: row["leaves"]} if ledger.actions[name] is ledger.mark else {}
         return self._request(ledger.actions[name], row, values, state, **fixed)
 
-    def _marking(self) -> Request:
+    def _marking(self) -> UserRequest:
         ledger = self.ledger
         left = {table("actions")[name].get("leaves") for name in ledger.actions}
         states = [each for each in ledger.states[1:] if each not in left]
@@ -179,7 +190,7 @@ class Records:
             request = dataclasses.replace(request, redraw=_no_other)
         return request.with_value(STATUS, Value(state, words, words))
 
-    def about(self, field: str, action: str) -> Row:
+    def about(self, field: str, action: str) -> WordingRow:
         """An action's wording, for one attribute."""
         noun = self.speaker.noun(self.ledger.attributes[field].kind["noun"], varied=True)
         attribute = self.speaker.phrase(noun)
@@ -190,12 +201,12 @@ class Records:
 
         return {key: reworded(cell) for key, cell in table("actions")[action].items()}
 
-    def setting(self, field: str) -> Request:
+    def setting(self, field: str) -> UserRequest:
         function = self.ledger.setters[field]
         values = {field: self._services.value(function.slots[field])}
         return self._request(function, self.about(field, "set"), values, self.ledger.states[0])
 
-    def reading(self, record: Json, target: Value, field: str) -> Reading:
+    def reading(self, record: Json, target: Value, field: str) -> FoundFact:
         """The target's own look-up serves, if it shows the field."""
         ledger = self.ledger
         if target.look_up and (not ledger.brief or field == STATUS):
@@ -205,17 +216,17 @@ class Records:
         else:
             raise Unfit
         key = ledger.workshop.style.key
-        reading = Reading(call, key(field), tuple(map(key, record)), record[field], target)
+        reading = FoundFact(call, key(field), tuple(map(key, record)), record[field], target)
         if slot := ledger.attributes.get(field):
             return dataclasses.replace(reading, predicate=slot.kind["is"], slot=slot)
         return dataclasses.replace(reading, states=ledger.states if field == STATUS else (field,))
 
-    def question(self) -> Request:
+    def question(self) -> UserRequest:
         ledger = self.ledger
         field = self.random.choice([STATUS, *ledger.flags, *ledger.attributes, *ledger.attributes])
         return self.question_on(field, self.add(status=self.random.choice(ledger.states)))
 
-    def question_on(self, field: str, record: Json) -> Request:
+    def question_on(self, field: str, record: Json) -> UserRequest:
         ledger, speaker = self.ledger, self.speaker
         target = self.target(record) if ledger.get else self.by_search(record)
         call = self.reading(record, target, field).call
@@ -237,16 +248,16 @@ class Records:
             return (self.by_search if searched else self.by_id)(self.add())
 
         answer = functools.partial(self._answer, field)
-        return Request(speaker, function, row, {TARGET: target}, redraw, {}, answer, searched)
+        return UserRequest(speaker, function, row, {TARGET: target}, redraw, {}, answer, searched)
 
-    def _answer(self, field: str, request: Request) -> str:
+    def _answer(self, field: str, request: UserRequest) -> str:
         reading = self.reading(self.record_of(request), request.values[TARGET], field)
         return f"{telling(self.speaker, reading, self._today)}."
 
     def figures(self) -> list[str]:
         return [field for field, slot in self.ledger.attributes.items() if slot.type != "string"]
 
-    def conditional(self) -> tuple[Request, Reading]:
+    def conditional(self) -> tuple[UserRequest, FoundFact]:
         request = self.order()
         field = self.random.choice([STATUS, *self.ledger.flags, *self.figures() * 2])
         record = self.record_of(request)

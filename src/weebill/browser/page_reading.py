@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from weebill.browser.bridge import ask_for_tool
+from weebill.browser.channel import ask_for_tool
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
 from weebill.core.trimming import trim

@@ -17,7 +17,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.agent import Session
-from weebill.browser.bridge import PageError
+from weebill.browser.channel import PageError
 from weebill.core.events import ModelCall, RunEnd, RunStart, Text
 from weebill.core.jsonable import Json, as_text, jsonable
 from weebill.core.messages import Message

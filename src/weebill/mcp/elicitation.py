@@ -23,7 +23,7 @@ from weebill.tools.policy import scoped
 from weebill.tools.terminal_approver import request_lines
 
 Context = ServerRequestContext[Any]
-Work = Callable[["Visit"], Coroutine[Any, Any, types.CallToolResult]]
+VisitHandler = Callable[["Visit"], Coroutine[Any, Any, types.CallToolResult]]
 
 _PATIENCE_SECONDS = 1800
 _MOST_WAITING = 1000
@@ -54,7 +54,12 @@ class Host:
         self._waiting: dict[str, tuple[Visit, asyncio.Task[types.CallToolResult], Question]] = {}
 
     async def serve(
-        self, context: Context, request: types.CallToolRequestParams, work: Work, *, lasting: bool
+        self,
+        context: Context,
+        request: types.CallToolRequestParams,
+        work: VisitHandler,
+        *,
+        lasting: bool,
     ) -> types.CallToolResult | types.InputRequiredResult:
         """`lasting` says that a yes can be given for later calls too."""
         if request.request_state is not None:

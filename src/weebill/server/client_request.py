@@ -30,7 +30,7 @@ Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
 
 
 @dataclass(frozen=True, kw_only=True)
-class Ask:
+class ClientRequest:
     model: str
     instruction: str
     """All that the client's system messages say."""
@@ -46,7 +46,7 @@ class Ask:
     user: str | None
 
 
-class Body(BaseModel):
+class CommonFields(BaseModel):
     """The fields that both APIs have."""
 
     model: str
@@ -61,7 +61,7 @@ class Body(BaseModel):
 
     def ask(
         self, messages: list[Message], output: Shape | None, user: str | None, **sampling: Any
-    ) -> Ask:
+    ) -> ClientRequest:
         """`user` is who the application or the header says it is, whatever the body says."""
         messages = _ending_in_a_request(messages)
         system = [each.content for each in messages if each.role == "system"]
@@ -72,7 +72,7 @@ class Body(BaseModel):
             raise bad_request("The conversation must end with a user's message or a tool's result.")
         tools, must_call = _chosen(_tools(self.tools), self.tool_choice)
         sampling |= {"temperature": self.temperature, "top_p": self.top_p}
-        return Ask(
+        return ClientRequest(
             model=self.model,
             instruction="\n\n".join(filter(None, system)),
             messages=messages,

@@ -10,7 +10,7 @@ from cachetools import TTLCache
 
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Call, Message
-from weebill.server.asking import Ask
+from weebill.server.client_request import ClientRequest
 
 _MOST_CHARS = 16_000_000
 _SECONDS = 24 * 3600
@@ -29,11 +29,11 @@ class Reminders:
     def __init__(self) -> None:
         self._kept: TTLCache[bytes, Unsaid] = TTLCache(_MOST_CHARS, _SECONDS, getsizeof=_size)
 
-    def keep(self, ask: Ask, reply: Message, unsaid: Unsaid) -> None:
+    def keep(self, ask: ClientRequest, reply: Message, unsaid: Unsaid) -> None:
         if any(unsaid) and _size(unsaid) <= _MOST_CHARS:
             self._kept[_key(ask, [*ask.messages, reply])] = unsaid
 
-    def of_last_reply(self, ask: Ask) -> Unsaid:
+    def of_last_reply(self, ask: ClientRequest) -> Unsaid:
         replies = [at for at, each in enumerate(ask.messages) if each.role == "assistant"]
         if not (replies and self._kept):
             return Unsaid()
@@ -44,7 +44,7 @@ def _size(unsaid: Unsaid) -> int:
     return len(as_json(unsaid))
 
 
-def _key(ask: Ask, messages: Sequence[Message]) -> bytes:
+def _key(ask: ClientRequest, messages: Sequence[Message]) -> bytes:
     # Some clients drop the words that came with calls, and some trim a reply.
     said = [
         (each.role, [call.id for call in each.calls] or each.content.strip(), each.media)

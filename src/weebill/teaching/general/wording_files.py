@@ -11,7 +11,7 @@ from random import Random
 
 LANGUAGES = ("en", "de", "es", "fr", "it", "pt")
 
-Row = Mapping[str, str]
+WordingRow = Mapping[str, str]
 
 _CHOICE = re.compile(r"\[([^\[\]]*)\]")
 _COLUMN = re.compile(r"\n| ; ")
@@ -27,7 +27,7 @@ class _Parser(configparser.RawConfigParser):
 
 
 @functools.cache
-def table(name: str) -> dict[str, Row]:
+def table(name: str) -> dict[str, WordingRow]:
     parser = _Parser(delimiters=("=",), comment_prefixes=("//",))
     file = resources.files(__package__).joinpath("wording", f"{name}.ini")
     parser.read_string(file.read_text(encoding="utf-8"), source=file.name)

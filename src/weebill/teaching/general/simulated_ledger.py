@@ -9,14 +9,14 @@ from typing import Any
 
 from weebill.core.jsonable import Json
 from weebill.teaching.general.functions import Function, Workshop
-from weebill.teaching.general.requests import TARGET
-from weebill.teaching.general.tables import Row, choose, table
+from weebill.teaching.general.user_requests import TARGET
 from weebill.teaching.general.values import Slot, masked, slots
+from weebill.teaching.general.wording_files import WordingRow, choose, table
 
 STATUS = "status"
 
 
-class Ledger:
+class SimulatedLedger:
     """A record is a dict of its fields. Not every application has every tool."""
 
     def __init__(self, workshop: Workshop, thing: str) -> None:
@@ -42,7 +42,7 @@ class Ledger:
         listed = self.row.get(cell, "").split()
         return self.workshop.random.sample(listed, min(most, len(listed)))
 
-    def _address_kind(self) -> Row:
+    def _address_kind(self) -> WordingRow:
         about = f"The {self.noun}'s {'name' if self.by_label else 'id'}."
         return {
             "about": about,
@@ -58,7 +58,7 @@ class Ledger:
         return int(drawn) if self._numbered else drawn
 
     def _function(
-        self, row: Row, taken: Sequence[Slot], body: Callable[[Json], Any], **words: str
+        self, row: WordingRow, taken: Sequence[Slot], body: Callable[[Json], Any], **words: str
     ) -> Function:
         words |= {"thing": self.thing, "things": _plural(self.thing), "label": self.label}
         spaced = {key: word.replace("_", " ") for key, word in words.items()}
@@ -70,7 +70,7 @@ class Ledger:
             names = "|".join(named or [f"{each}_{self.thing}" for each in plain])
         return self.workshop.function(names, about, taken, body, writes="reads" not in row)
 
-    def _named(self, name: str, kind: Row | None = None) -> Slot:
+    def _named(self, name: str, kind: WordingRow | None = None) -> Slot:
         return Slot((TARGET,), kind or self._address_kind(), parameter=name)
 
     def _add_reads(self, random: Random) -> None:
@@ -145,7 +145,7 @@ class Ledger:
         rows = [each for each in self.records if values.get(STATUS) in (None, each[STATUS])]
         return self.workshop.style.listing(rows, _plural(self.thing))
 
-    def _change(self, row: Row, values: Json) -> Any:
+    def _change(self, row: WordingRow, values: Json) -> Any:
         record = self._record(values)
         if record is None:
             return self._unknown(values)
