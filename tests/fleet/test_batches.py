@@ -244,10 +244,12 @@ def test_bad_input_is_refused_before_any_row_runs(source, out, text, template, c
 
 
 def test_a_european_spreadsheet_gets_its_own_dialect_back(source, out):
-    source.write_bytes("Export 2026\r\n\r\nReply;Prompt\r\n1,5;café\r\n".encode("cp1252"))
+    source.write_bytes(
+        "Export 2026\r\n\r\nReply;Prompt\r\n1,5;café für Müller\r\n".encode("cp1252")
+    )
     run_batch_sync(Shouter().app, source, out)
     (row,) = read(out, delimiter=";")
-    assert (row["Reply"], row["reply_2"]) == ("1,5", "CAFÉ")
+    assert (row["Reply"], row["reply_2"]) == ("1,5", "CAFÉ FÜR MÜLLER")
     assert out.read_bytes().startswith(b"\xef\xbb\xbf")
 
 

@@ -35,7 +35,7 @@ def table(tmp_path):
         CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", "\r"),
         *(CLEAN.encode(name) for name in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")),
-        *(CLEAN.encode(name) for name in ("utf-32", "cp1252")),
+        CLEAN.encode("utf-32"),
         SEMICOLONS,
         SEMICOLONS.replace(";", "\t"),
         SEMICOLONS.replace(";", "|"),
@@ -89,6 +89,7 @@ def test_a_row_that_holds_the_column_s_name_is_no_header(table, rows, require):
         ("こんにちは", "shift_jis"),
         ("Müller aus Köln", "cp1252"),
         ("Don’t – it’s “fine”", "cp1252"),
+        ("Crème brûlée à 6 €", "cp1252"),
     ],
 )
 def test_an_old_encoding_is_recognised_however_late_it_shows(table, text, encoding):
@@ -112,21 +113,30 @@ def test_a_name_may_hold_another_delimiter(table, text, columns):
     assert table(text, require=()).columns == columns
 
 
-@pytest.mark.parametrize("rows", [1, 10, 100])
-@pytest.mark.parametrize("item", ["tea", "Desk lamp", "B22", "Café"])
-def test_a_british_price_list_is_read(table, item, rows):
-    text = "prompt,Price\r\n" + "".join(f"{item},£{n}.50\r\n" for n in range(rows))
-    assert next(iter(table(text.encode("cp1252")))).cells == {"prompt": item, "Price": "£0.50"}
-
-
 def test_a_json_array_is_not_taken_for_a_header(table):
     with pytest.raises(TableError, match="Save it as JSON Lines"):
         table('[{"a": 1}, {"b": 2}]', "t.json", require=())
 
 
-def test_a_tie_between_encodings_is_refused_and_not_guessed(table):
-    with pytest.raises(TableError, match="may be cp1252 or cp1250"):
-        table("prompt,city\nJan,Gdańsk\nAnna,Poznań\n".encode("cp1250"))
+@pytest.mark.parametrize(
+    ("rows", "encoding", "shown"),
+    [
+        (["Gdańsk", "Poznań"], "cp1250", ["Gdańsk", "Gdañsk"]),
+        (["£0.50"], "cp1252", ["£0.50", "Ł0.50"]),
+        (["Please send the parcel to 鈴木 充 before Monday"], "cp932", []),
+        (["Größe und Maße für Müller"], "mac-roman", []),
+        (["Größe und Maße für Müller"], "cp850", []),
+        (["Zażółć gęślą jaźń, proszę śledzić"], "iso8859-2", []),
+        # Many encodings agree on the first rows, which are more than a sample holds.
+        (["Herbata €5"] * 9000 + ["Łódź €3"], "cp1250", []),
+    ],
+)
+def test_a_doubtful_encoding_is_refused_until_it_is_named(table, rows, encoding, shown):
+    content = "\n".join(["prompt", *rows]).encode(encoding)
+    with pytest.raises(TableError, match=r"is not UTF-8.*--encoding") as caught:
+        table(content)
+    assert all(reading in str(caught.value) for reading in shown)
+    assert [row.get("prompt") for row in table(content, encoding=encoding)] == rows
 
 
 def test_sound_rows_come_first_and_then_every_fault(table):

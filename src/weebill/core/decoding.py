@@ -6,17 +6,24 @@ import codecs
 import io
 import re
 from dataclasses import dataclass
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO
 
 from weebill.core.errors import UsageError
 
-_SAMPLE_BYTES = 50_000
-_LEAD = 1.5
-"""How much likelier than any other reading the best has to be."""
-_LEAST_CONFIDENCE = 0.005
-_WESTERN_PRIOR = 1.45
-"""For cp1252, which Excel writes in the West. It is below the lead, so that a tie is refused."""
-_POUNDS = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3\d")  # chardet takes £5 for Ł5
+if TYPE_CHECKING:
+    from chardet import DetectionDict
+
+_SAMPLE_BYTES = 12_000  # chardet scores the first 16 KB
+_ASCII = bytes(range(128))
+_UNICODE: tuple[str, ...] = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_UNICODE += ("utf-32", "utf-32-le", "utf-32-be")
+_WINDOWS = tuple(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259)))
+_USUAL = (*_WINDOWS, "gb18030", "big5hkscs", "euc_jis_2004", "koi8-r")
+_RARE = ("iso8859-2", "cp850", "mac-roman")
+"""They are offered so that their files are refused, and not read as Windows ones."""
+_LEAD, _MARGIN = 1.25, 0.01
+"""The best reading has to be this far ahead. chardet's "confidence" alone is only a similarity."""
+_CERTAIN = 0.5  # as from a byte order mark, or a page that declares its encoding
 
 
 class NotText(ValueError):
@@ -89,33 +96,55 @@ def encoding_of(file: BinaryIO, named: str | None = None) -> str:
 
     import chardet  # only now, since it takes a while
 
-    guesses = chardet.detect_all(
+    best, *others = chardet.detect_all(
         sample,
         ignore_threshold=True,
-        encoding_era=chardet.EncodingEra.MODERN_WEB,
-        prefer_superset=True,
+        include_encodings=(*_UNICODE, *_USUAL, *_RARE),
         compat_names=False,
     )
-    best = guesses[0]["encoding"]
-    if best in ("utf-16", "utf-32"):  # an edit has to keep the byte order
-        return f"{best}-le" if sample[0] == 0xFF else f"{best}-be"
-    if best and best.startswith("utf") and guesses[0]["confidence"] > 0.5:
-        return best.removesuffix("-sig")
-    if best is None and not (named or "").lower().startswith("utf"):
+    name = best["encoding"]
+    if name in ("utf-16", "utf-32"):  # an edit has to keep the byte order
+        return f"{name}-le" if sample[0] == 0xFF else f"{name}-be"
+    if name and name in _UNICODE and best["confidence"] > _CERTAIN:
+        return name.removesuffix("-sig")
+    if name is None and not (named or "").lower().startswith("utf"):
         raise NotText("is binary, not text")
-    return named or _clear_winner(sample, {g["encoding"] or "": g["confidence"] for g in guesses})
+    return named or _beyond_doubt(sample, best, others)
+
+
+def _beyond_doubt(sample: bytes, best: DetectionDict, others: list[DetectionDict]) -> str:
+    name, confidence = str(best["encoding"]), best["confidence"]
+    close = (each for each in others if each["confidence"] * _LEAD + _MARGIN > confidence)
+    for rival in (str(each["encoding"]) for each in close if each["encoding"] in _USUAL):
+        if two := _difference(sample, name, rival):
+            raise UnsureEncoding(f"is not UTF-8, and may be {two}")
+    if confidence < (_MARGIN if name in _USUAL else _CERTAIN):
+        raise UnsureEncoding("is not UTF-8, and its encoding is unclear")
+    # Many encodings agree on a few accents. An edit should add its own in the commonest.
+    return name if _difference(sample, name, "cp1252") else "cp1252"
+
+
+def _difference(sample: bytes, one: str, other: str) -> str:
+    """The first word that two encodings read differently, in both readings."""
+    for word in re.split(rb"[\s,;]", sample):
+        first, second = word.decode(one, "replace"), word.decode(other, "replace")
+        if first != second:
+            return f"{one} ({first[:30]!r}) or {other} ({second[:30]!r})"
+    return ""
 
 
 def _sample(file: BinaryIO) -> bytes:
-    """The first line and those that tell encodings apart. Plain ones would drown the evidence."""
+    """The first line, the first ones that are not ASCII, and each later one with a new byte."""
     start = file.read(4096)
     if b"\0" in start:  # its lines do not end at the byte of a line feed
         return start
     file.seek(0)
-    sample = bytearray()
-    while len(sample) < _SAMPLE_BYTES and (line := file.readline(16 << 20)):
-        if not (sample and line.isascii()) or b"charset=" in line:
+    sample, seen = bytearray(), _ASCII
+    while line := file.readline(16 << 20):
+        new = line.translate(None, seen if len(sample) > _SAMPLE_BYTES else _ASCII)
+        if new or not sample or (len(sample) < _SAMPLE_BYTES and b"charset=" in line):
             sample += line
+            seen = bytes({*seen, *new})
     return bytes(sample) + b"\n"  # or its last byte could pass for half of a character
 
 
@@ -125,15 +154,3 @@ def _is_utf8(sample: bytes, named: str | None) -> bool:
     invalid = text.count("\ufffd") - sample.count("\ufffd".encode())
     valid = len(text) - len(text.encode("ascii", "ignore")) - invalid
     return not invalid or sample.startswith(codecs.BOM_UTF8) or (valid >= invalid and not named)
-
-
-def _clear_winner(sample: bytes, confidences: dict[str, float]) -> str:
-    """Encodings that give the same text are one reading."""
-    priors = {"cp1252": _WESTERN_PRIOR * (10 if _POUNDS.search(sample) else 1)}
-    weights = {name: share * priors.get(name, 1) for name, share in confidences.items() if name}
-    best, *others = sorted(weights, key=weights.__getitem__, reverse=True)
-    text = sample.decode(best, "replace")
-    rival = next((name for name in others if sample.decode(name, "replace") != text), best)
-    if weights[best] < max(_LEAST_CONFIDENCE, _LEAD * weights[rival] * (rival != best)):
-        raise UnsureEncoding(f"is not UTF-8, and may be {best} or {rival}")
-    return best

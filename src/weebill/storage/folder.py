@@ -20,7 +20,7 @@ from weebill.storage.indexing import PASSAGES, FolderIndex, IndexReport
 from weebill.storage.search import Progress, Search
 from weebill.tools import Tool, ToolOutput
 
-_READING = 4
+_READING = 5
 """Raised when files are read or split in another way, so that indexes are built anew."""
 _FIRST_INDEX_SECONDS = 1800
 
