@@ -84,6 +84,26 @@ async def test_other_alphabets_are_guessed_declared_or_named(folder):
     assert await found(documents(folder, encoding="cp1250"), "łódź") == [("pl.txt", "Łódź leży")]
 
 
+@pytest.mark.parametrize(
+    ("declared", "saved", "text"),
+    [
+        ("iso-8859-1", "cp1252", "A parasol costs £5, or €6."),
+        ("iso-8859-15", "iso8859-15", "A parasol costs €6."),
+        ("shift_jis", "cp932", "parasol ① 五百円"),
+    ],
+)
+async def test_a_page_is_read_in_the_encoding_that_it_declares(folder, declared, saved, text):
+    page = f'<html><head>\n<meta charset="{declared}">\n</head><body><p>{text}</p></body></html>'
+    (folder / "shop.html").write_bytes(page.encode(saved))
+    assert await found(documents(folder), "parasol") == [("shop.html", text)]
+
+
+async def test_a_log_that_starts_with_a_zero_byte_is_still_utf8(folder):
+    (folder / "app.log").write_text("boot\0\n" + "all is well\n" * 500 + "\nCrème brûlée", "utf-8")
+    ((_, text),) = await found(documents(folder), "creme brulee")
+    assert text.endswith("Crème brûlée")
+
+
 async def test_the_index_follows_the_folder(folder):
     embedder = Topics()
     assert (await documents(folder, embedder=embedder).index()).files == 2

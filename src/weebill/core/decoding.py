@@ -6,24 +6,20 @@ import codecs
 import io
 import re
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, BinaryIO
+from typing import BinaryIO
 
 from weebill.core.errors import UsageError
 
-if TYPE_CHECKING:
-    from chardet import DetectionDict
-
 _SAMPLE_BYTES = 12_000  # chardet scores the first 16 KB
 _ASCII = bytes(range(128))
-_UNICODE: tuple[str, ...] = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
-_UNICODE += ("utf-32", "utf-32-le", "utf-32-be")
+_CERTAIN = 0.75  # as from a byte order mark, or a page that declares its encoding
 _WINDOWS = tuple(f"cp{page}" for page in (874, 932, 949, *range(1250, 1259)))
 _USUAL = (*_WINDOWS, "gb18030", "big5hkscs", "euc_jis_2004", "koi8-r")
-_RARE = ("iso8859-2", "cp850", "mac-roman")
-"""They are offered so that their files are refused, and not read as Windows ones."""
+"""Any other encoding is used only if it is certain."""
+_LOOKALIKES = ("mac-latin2", "cp437", "utf-7", "hz")  # ordinary files are taken for these
+_MEANT = {"ascii": "utf-8", "iso8859-1": "cp1252", "shift_jis_2004": "cp932"}
 _LEAD, _MARGIN = 1.25, 0.01
 """The best reading has to be this far ahead. chardet's "confidence" alone is only a similarity."""
-_CERTAIN = 0.5  # as from a byte order mark, or a page that declares its encoding
 
 
 class NotText(ValueError):
@@ -96,32 +92,31 @@ def encoding_of(file: BinaryIO, named: str | None = None) -> str:
 
     import chardet  # only now, since it takes a while
 
-    best, *others = chardet.detect_all(
-        sample,
-        ignore_threshold=True,
-        include_encodings=(*_UNICODE, *_USUAL, *_RARE),
-        compat_names=False,
+    guesses = chardet.detect_all(
+        sample, ignore_threshold=True, exclude_encodings=_LOOKALIKES, compat_names=False
     )
-    name = best["encoding"]
-    if name in ("utf-16", "utf-32"):  # an edit has to keep the byte order
-        return f"{name}-le" if sample[0] == 0xFF else f"{name}-be"
-    if name and name in _UNICODE and best["confidence"] > _CERTAIN:
-        return name.removesuffix("-sig")
-    if name is None and not (named or "").lower().startswith("utf"):
+    best, is_certain = guesses[0]["encoding"], guesses[0]["confidence"] > _CERTAIN
+    if best in ("utf-16", "utf-32"):  # an edit has to keep the byte order
+        return f"{best}-le" if sample[0] == 0xFF else f"{best}-be"
+    if best and best.startswith("utf") and is_certain:
+        return best.removesuffix("-sig")
+    if best is None and not (named or "").lower().startswith("utf"):
         raise NotText("is binary, not text")
-    return named or _beyond_doubt(sample, best, others)
+    if best and is_certain:
+        return named or _MEANT.get(best, best)
+    return named or _beyond_doubt(sample, {g["encoding"] or "": g["confidence"] for g in guesses})
 
 
-def _beyond_doubt(sample: bytes, best: DetectionDict, others: list[DetectionDict]) -> str:
-    name, confidence = str(best["encoding"]), best["confidence"]
-    close = (each for each in others if each["confidence"] * _LEAD + _MARGIN > confidence)
-    for rival in (str(each["encoding"]) for each in close if each["encoding"] in _USUAL):
-        if two := _difference(sample, name, rival):
-            raise UnsureEncoding(f"is not UTF-8, and may be {two}")
-    if confidence < (_MARGIN if name in _USUAL else _CERTAIN):
+def _beyond_doubt(sample: bytes, scores: dict[str, float]) -> str:
+    best = next((name for name in scores if name in _USUAL), "")
+    if scores.get(best, 0) < _MARGIN:
         raise UnsureEncoding("is not UTF-8, and its encoding is unclear")
+    for rival, score in scores.items():
+        bar = score * _LEAD + _MARGIN if rival in _USUAL else score
+        if bar > scores[best] and (both := _difference(sample, best, rival)):
+            raise UnsureEncoding(f"is not UTF-8, and may be {both}")
     # Many encodings agree on a few accents. An edit should add its own in the commonest.
-    return name if _difference(sample, name, "cp1252") else "cp1252"
+    return best if _difference(sample, best, "cp1252") else "cp1252"
 
 
 def _difference(sample: bytes, one: str, other: str) -> str:
