@@ -192,11 +192,14 @@ async def test_every_sheet_is_read_with_its_units_and_comments(folder):
     for row in (["what", "fee"], ["Visa", 80], ["Total", "=B2"], [], ["who", "room"], ["Ann", 4]):
         sheet.append(row)
     sheet["B2"].number_format, sheet["B2"].comment = "#,##0 [$€-407]", Comment("Cash only", "")
+    book.create_sheet("Old").append(["Waived"])
+    book["Old"].sheet_state = "hidden"
     book.save(folder / "fees.xlsx")
     text = await whole(folder / "fees.xlsx")
     assert "Fees\nwhat | fee\nVisa | 80 €" in text and "Fees\nwho | room\nAnn | 4" in text
-    assert "Comment on B2: Cash only" in text
-    assert "sheet Fees, row 3" in (await documents(folder).index()).partial["fees.xlsx"]
+    assert "Comment on B2: Cash only" in text and "Waived" not in text
+    unread = (await documents(folder).index()).partial["fees.xlsx"]
+    assert "sheet Fees, row 3" in unread and "the hidden sheet Old" in unread
 
 
 async def test_text_of_any_name_is_read_and_all_else_is_reported(folder):

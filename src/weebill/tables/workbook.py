@@ -36,10 +36,10 @@ class Uncomputed(str):
     """Stands for a formula that no spreadsheet has worked out. It is empty."""
 
 
-def sheet_names(path: Path) -> list[str]:
-    """The visible sheets, in their order."""
+def sheet_names(path: Path, *, visible: bool = True) -> list[str]:
+    """The visible sheets in their order, or else the hidden ones."""
     with _opened(path) as book:
-        return [sheet.title for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        return [s.title for s in book.worksheets if (s.sheet_state == "visible") == visible]
 
 
 def grid(path: Path, sheet: str, *, units: bool = False) -> Generator[list[Any]]:

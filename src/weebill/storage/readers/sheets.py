@@ -32,6 +32,8 @@ def excel(path: Path, _encoding: str | None) -> Iterator[Block]:
         ]:
             where = f"sheet {name}, {numbered('row', lacking)}"
             yield Unread(f"formulas without results in {where} (open the file, and save it)")
+    for name in workbook.sheet_names(path, visible=False):
+        yield Unread(f"the hidden sheet {name}")
     yield Heading(0, "")
     yield from _outside_cells(path)
 
