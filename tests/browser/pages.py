@@ -95,6 +95,7 @@ def chromium(program="chromium", *flags):
 def visit(context, url, init=None):
     """A page whose uncaught errors gather in `.errors`."""
     page = context.new_page()
+    page.set_default_timeout(PATIENCE_MS)
     page.errors = []
     page.on("pageerror", lambda error: page.errors.append(str(error)))
     if init:

@@ -27,6 +27,16 @@ It was **5 pounds**, *today*, by `card_one` to snake_case_name: <img src=x> [rec
 ```python
 print("**not bold**")
 ```"""
+# Keeps all that the server sends from now on, streams included.
+EAVESDROP = """() => {
+  const send = fetch;
+  window.received = [];
+  window.fetch = async (...request) => {
+    const response = await send(...request);
+    received.push(response.clone().text());
+    return response;
+  };
+}"""
 
 
 # For this module only: Playwright's loop would stand in the way of async tests.
@@ -56,12 +66,13 @@ def test_an_approval_outlasts_a_reload_and_is_the_visitors_alone(serve, visitor)
     url = serve(
         cashier(paid, [call("pay", amount=5), MARKDOWN, call("pay", amount=9)], name="till")
     )
-    page, received = visitor(url), []
-    page.on("requestfinished", lambda request: received.append(request.response().text()))
+    page = visitor(url)
+    page.evaluate(EAVESDROP)
     expect(page.get_by_text("till · on the server")).to_be_visible()
     say(page, "Pay 5.")
     expect(page.get_by_text("Allow pay?")).to_be_visible()
-    assert "Pay 5." in str(received) and "secret instruction" not in str(received)
+    received = str(page.evaluate("Promise.all(received)"))
+    assert "Pay 5." in received and "secret instruction" not in received
 
     stranger = visitor(url)
     expect(stranger.get_by_text("till · on the server")).to_be_visible()
@@ -86,7 +97,8 @@ def test_an_approval_outlasts_a_reload_and_is_the_visitors_alone(serve, visitor)
 
     say(page, "Pay 9.")
     press(page, "Deny")
-    expect(page.get_by_text("not approved")).to_be_visible()
+    settled(page)
+    expect(page.locator(".markdown").last).to_contain_text("not approved")
     assert paid == [5]
     press(page, "New chat")
     expect(tab.locator("article")).to_have_count(0)
