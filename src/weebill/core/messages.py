@@ -10,7 +10,7 @@ from typing import Any, Literal, get_args
 
 from weebill.core import media as formats
 from weebill.core.errors import UsageError
-from weebill.core.jsonable import Json, Plain, as_text
+from weebill.core.jsonable import Json, Plain, as_json, as_text
 
 Role = Literal["system", "user", "assistant", "tool"]
 
@@ -18,6 +18,11 @@ Role = Literal["system", "user", "assistant", "tool"]
 def new_id() -> str:
     # Nine letters and digits: the only form of call id that Mistral's templates accept.
     return os.urandom(5).hex()[:9]
+
+
+def call_text(name: str, arguments: Mapping[str, Any]) -> str:
+    """A call written out: Python's syntax around JSON values."""
+    return f"{name}({', '.join(f'{key}={as_json(value)}' for key, value in arguments.items())})"
 
 
 @dataclass(frozen=True)

@@ -76,7 +76,7 @@ async def pull_weights(
     if to is not None:
         path = await install.copy(name, path, folder)
     if source not in EMBEDDERS.values():
-        embedder = await _embedder_parcel(folder)
+        embedder = await _embedder_files(folder)
         reporter = install.Reporter(notify, embedder.download_bytes if embedder else 0)
         await _add_embedder(embedder, folder, reporter, notify)
     return Installed(name, path, path.stat().st_size)
@@ -184,7 +184,7 @@ async def _download(
         wanted = await repository_files.look_up(entry)
         if folder == library.own_folder():  # Any other is bound for another machine.
             budget.check_could_load(entry.name, wanted.disk_bytes)
-        embedder = None if entry.name in EMBEDDERS else await _embedder_parcel(folder)
+        embedder = None if entry.name in EMBEDDERS else await _embedder_files(folder)
         total = wanted.download_bytes + (embedder.download_bytes if embedder else 0)
         reporter = install.Reporter(notify, total)
         reporter.send(entry.name, "download", 0, total)
@@ -211,7 +211,7 @@ async def _add_release(release: Release, folder: Path, notify: Notify) -> None:
             _log.warning("%s was not fetched: %s `weebill pull` tries again.", releases.NAME, error)
 
 
-async def _embedder_parcel(folder: Path) -> RepositoryFiles | None:
+async def _embedder_files(folder: Path) -> RepositoryFiles | None:
     """None if it is not needed or not to be had."""
     if library.locate(EMBEDDER.name, folder) or consent.offline_because():
         return None

@@ -52,7 +52,7 @@ class Cluster:
             raise UsageError('A cluster needs its extra: pip install "weebill[ray]"') from None
         self._ray: Any = ray
         self._address = address
-        self._parcel = pack(app, model)
+        self._bundle = pack(app, model)
         self._concurrency = concurrency
         self._nodes: list[_Node] = []
         self._actors: list[Any] = []
@@ -152,7 +152,7 @@ class Cluster:
             actor = self._ray.remote(num_cpus=0, scheduling_strategy=here)(Worker).remote()
             self._actors.append(actor)
             async with asyncio.timeout(_START_SECONDS):
-                await actor.load.remote(self._parcel)
+                await actor.load.remote(self._bundle)
             node.actor = actor
         except (self._ray.exceptions.RayError, TimeoutError) as error:
             cause = str(getattr(error, "cause", error)).strip() or "its worker did not start"

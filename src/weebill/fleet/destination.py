@@ -33,7 +33,7 @@ _UNFINISHED = "unfinished"
 log = logging.getLogger("weebill")
 
 Append = Callable[[bytes], object]
-Write = Callable[[Json, Json], None]
+RowWriter = Callable[[Json, Json], None]
 """Takes a row of the input, and the cells to add to it."""
 
 
@@ -81,7 +81,7 @@ def _written(ledger: ProgressFile) -> list[str]:
 @contextlib.contextmanager
 def writing(
     output: Path, ledger: ProgressFile, columns: Columns, *, delimiter: str, bom: bool
-) -> Iterator[Write]:
+) -> Iterator[RowWriter]:
     """A first run writes text as it goes. A whole output stays until its successor is whole too."""
     output = output.resolve()
     if output.suffix.lower() == _WORKBOOK:
@@ -169,7 +169,7 @@ def _check_unchanged(output: Path, expected: str) -> None:
         )
 
 
-def _csv_writer(file: _Text, columns: Columns, delimiter: str) -> Write:
+def _csv_writer(file: _Text, columns: Columns, delimiter: str) -> RowWriter:
     # All is quoted, since a spreadsheet that expects another delimiter would split inside a cell.
     writer = csv.writer(file, delimiter=delimiter, quoting=csv.QUOTE_ALL)
     writer.writerow(map(inert, columns.names))
@@ -180,12 +180,12 @@ def _csv_writer(file: _Text, columns: Columns, delimiter: str) -> Write:
     return write
 
 
-def _json_writer(file: _Text, columns: Columns) -> Write:
+def _json_writer(file: _Text, columns: Columns) -> RowWriter:
     return lambda row, added: file.write(printable_json(row | columns.added(added)) + "\n")
 
 
 @contextlib.contextmanager
-def _workbook_writer(file: BinaryIO, columns: Columns) -> Iterator[Write]:
+def _workbook_writer(file: BinaryIO, columns: Columns) -> Iterator[RowWriter]:
     book = WorkbookWriter(columns.names)
     try:
         yield lambda row, added: book.append(columns.cells(row, added))

@@ -24,7 +24,7 @@ from weebill.fleet.columns import Columns
 from weebill.fleet.identity import fingerprints, possible_writes
 from weebill.fleet.pipeline import Ask, Pipeline
 from weebill.fleet.progress_file import ProgressFile
-from weebill.fleet.prompts import Template
+from weebill.fleet.prompts import PromptTemplate
 from weebill.fleet.report import BatchReport
 from weebill.fleet.resuming import Author, answering_as
 from weebill.fleet.source import Source
@@ -38,7 +38,7 @@ async def run_batch(
     input: FilePath,
     out: FilePath,
     *,
-    template: Template = None,
+    template: PromptTemplate = None,
     concurrency: int = 4,
     output: Any = None,
     deps: Any = None,

@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from weebill.core.errors import ModelUnavailable
 from weebill.core.jsonable import Json
 from weebill.fleet.attempt import Answer, BeforeWrite
-from weebill.fleet.destination import Write
+from weebill.fleet.destination import RowWriter
 from weebill.fleet.progress_file import ProgressFile
 from weebill.fleet.report import KEPT_FAILURES, BatchReport, Failure
 
@@ -33,7 +33,7 @@ class _Row:
 @dataclass
 class Pipeline:
     ledger: ProgressFile
-    write: Write
+    write: RowWriter
     prompt_of: Callable[[Json], str]
     ask: Ask
     concurrency: int

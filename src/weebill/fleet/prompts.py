@@ -14,16 +14,18 @@ DEFAULT_COLUMN = "prompt"
 # Not str.format, which would let a column's name hold no "." or ":", and reach into objects.
 _SLOT = re.compile(r"\{\{|\}\}|\{([^{}]+)\}")
 
-Template = str | Callable[[Json], str] | None
+PromptTemplate = str | Callable[[Json], str] | None
 
 
-def columns_named(template: Template) -> list[str]:
+def columns_named(template: PromptTemplate) -> list[str]:
     if template is None:
         return [DEFAULT_COLUMN]
     return [] if callable(template) else [name for name in _SLOT.findall(template) if name]
 
 
-def prompter(template: Template, columns: Sequence[str], source: str) -> Callable[[Json], str]:
+def prompter(
+    template: PromptTemplate, columns: Sequence[str], source: str
+) -> Callable[[Json], str]:
     """What it returns gives "" for a row that has nothing in any of the template's columns."""
     if callable(template):
         return lambda row: as_text(template(dict(row)) or "")
@@ -51,7 +53,9 @@ def cell_text(value: object) -> str:
     return "" if value is None else str(value) if isinstance(value, str) else as_text(value)
 
 
-def _missing(name: str, columns: Sequence[str], source: str, template: Template) -> UsageError:
+def _missing(
+    name: str, columns: Sequence[str], source: str, template: PromptTemplate
+) -> UsageError:
     advice = "Write {{ and }} for plain braces."
     if template is None:
         advice = f'Give a template, such as "Summarise: {{{"".join(columns[-1:])}}}".'

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Json
-from weebill.fleet.prompts import Template, columns_named, prompter
+from weebill.fleet.prompts import PromptTemplate, columns_named, prompter
 from weebill.tables import Table, as_written
 from weebill.tables.rows import NoHeader
 
@@ -18,7 +18,7 @@ class Source:
     def __init__(
         self,
         path: str | os.PathLike[str],
-        template: Template,
+        template: PromptTemplate,
         encoding: str | None,
         sheet: str | None,
     ) -> None:

@@ -46,14 +46,14 @@ def pack(app: Any, model: str | None) -> AppBundle:
 
 
 class Worker:
-    async def load(self, parcel: AppBundle) -> None:
-        if parcel.model:
-            os.environ["WEEBILL_MODEL"] = parcel.model
-        if isinstance(parcel.app, bytes):
-            app = pickle.loads(parcel.app)
+    async def load(self, bundle: AppBundle) -> None:
+        if bundle.model:
+            os.environ["WEEBILL_MODEL"] = bundle.model
+        if isinstance(bundle.app, bytes):
+            app = pickle.loads(bundle.app)
         else:
-            app = load_app(self._folder_of(parcel.app) / parcel.app.target)
-        self._app = with_model(app, parcel.model)
+            app = load_app(self._folder_of(bundle.app) / bundle.app.target)
+        self._app = with_model(app, bundle.model)
 
     async def call(self, function: Callable[..., Awaitable[Any]], *args: Any) -> Any:
         return await function(self._app, *args)

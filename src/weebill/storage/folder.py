@@ -17,7 +17,7 @@ from weebill.models.contract import Embedder
 from weebill.storage.database import FORMAT, Database
 from weebill.storage.finding import Finder
 from weebill.storage.indexing import PASSAGES, FolderIndex, IndexReport
-from weebill.storage.search import Progress, Search
+from weebill.storage.search import OnProgress, Search
 from weebill.tools import Tool, ToolOutput
 
 _READING = 5
@@ -42,7 +42,7 @@ class Documents(Tool):
         """
         return await self._finder.find(query, self._limit if limit is None else limit)
 
-    async def index(self, progress: Progress | None = None) -> IndexReport:
+    async def index(self, progress: OnProgress | None = None) -> IndexReport:
         """Do all the indexing now, so that no question waits for it.
 
         `progress(done, total)` counts the files that are read, and then the passages.

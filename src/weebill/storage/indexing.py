@@ -23,7 +23,7 @@ from weebill.storage import entries, readers
 from weebill.storage.database import Database
 from weebill.storage.excerpts import Excerpt, excerpts_of, storable
 from weebill.storage.readers.blocks import MissingReader, UnreadableFile
-from weebill.storage.search import Progress
+from weebill.storage.search import OnProgress
 
 log = logging.getLogger("weebill")
 
@@ -68,7 +68,7 @@ class FolderIndex:
         self._encoding = encoding
         self._reported: set[str] = set()
 
-    async def refresh(self, progress: Progress | None = None) -> IndexReport:
+    async def refresh(self, progress: OnProgress | None = None) -> IndexReport:
         present, media = await bridge.call_blocking(self._survey, own_thread=True)
         try:
             known = await self._database.read(_records)

@@ -18,7 +18,7 @@ from weebill.storage.database import Database
 
 log = logging.getLogger("weebill")
 
-Progress = Callable[[int, int], object]
+OnProgress = Callable[[int, int], object]
 
 _CANDIDATES = 24
 _ALL_COMPARED = 2000
@@ -100,7 +100,7 @@ class Search:
         *,
         newest: int | None = None,
         seconds: float = float("inf"),
-        progress: Progress | None = None,
+        progress: OnProgress | None = None,
     ) -> None:
         """Give entries their vectors, the newest first."""
         embedder = await self.embedder()

@@ -26,7 +26,7 @@ from weebill.storage import entries
 from weebill.storage.database import Database
 from weebill.storage.erasing import note_deletion
 from weebill.storage.lease import FileLease
-from weebill.storage.search import Floor, Progress, Search
+from weebill.storage.search import Floor, OnProgress, Search
 
 RESERVED = "weebill:"
 """Keys that start so are the library's own, such as saved sessions. They are not memories."""
@@ -130,7 +130,7 @@ class MemoryStore:
         hits = await self._search.find(self._namespace, query, limit, _FLOOR, newest=_NEWEST)
         return [Passage(hit.value, hit.key, score=hit.score) for hit in hits]
 
-    async def index(self, progress: Progress | None = None) -> None:
+    async def index(self, progress: OnProgress | None = None) -> None:
         """Make every entry findable by meaning. A search does so only for the newest."""
         await self._search.embed(self._namespace, progress=progress)
 

@@ -30,8 +30,8 @@ _TASK = (
 async def ask_for_steps(turn: Turn) -> list[Json]:
     """Raises `OutputError`."""
     tools = await turn.shortlist(turn.view())
-    cards = "\n".join(card(tool) for tool in sorted(tools, key=lambda tool: tool.name))
-    instruction = f"{turn.view().instruction}\n\n{_TASK}{cards}".strip()
+    described = "\n".join(card(tool) for tool in sorted(tools, key=lambda tool: tool.name))
+    instruction = f"{turn.view().instruction}\n\n{_TASK}{described}".strip()
     steps: list[Json] = await turn.ask(turn.request, instruction=instruction, output=_schema(tools))
     return steps
 

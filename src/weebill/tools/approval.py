@@ -7,7 +7,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
-from weebill.core.jsonable import Json, Plain, as_json
+from weebill.core.jsonable import Json, Plain
 from weebill.core.messages import Approval
 from weebill.tools.referents import Referent
 
@@ -92,9 +92,3 @@ class Paused(Exception):
     def __init__(self, request: ApprovalRequest) -> None:
         super().__init__(f"{request.problem} {request.name} is waiting for approval.".lstrip())
         self.request = request
-
-
-def call_text(name: str, arguments: Json) -> str:
-    """The preview of a tool that has none of its own."""
-    listed = ", ".join(f"{key}={as_json(value)}" for key, value in arguments.items())
-    return f"{name}({listed})"

@@ -16,7 +16,7 @@ from weebill.core.arguments import several
 from weebill.core.deadlines import Deadline
 from weebill.core.jsonable import as_text, jsonable
 from weebill.core.local_only import LOCAL_ONLY
-from weebill.core.messages import Approval, Call
+from weebill.core.messages import Approval, Call, call_text
 from weebill.core.shape import Invalid
 from weebill.tools.approval import (
     Allowance,
@@ -24,7 +24,6 @@ from weebill.tools.approval import (
     Approver,
     Paused,
     PauseOrAsk,
-    call_text,
 )
 from weebill.tools.context import ToolContext
 from weebill.tools.definition import Tool

@@ -195,14 +195,14 @@ class Dispatcher:
             job.spent = next(filter(None, earlier), None)
         if job.spent:
             return
-        gate, refusal = Authorization(tool, job.context, self.ledger), None
+        authorization, refusal = Authorization(tool, job.context, self.ledger), None
         try:
-            refusal = await gate.refusal(self.capabilities())
+            refusal = await authorization.refusal(self.capabilities())
         except Paused as pause:
             job.halt = pause
         except Exception as error:
             job.fault = error
-        job.context = gate.context
+        job.context = authorization.context
         if refusal:
             self._refuse(job, refusal)
 

@@ -11,6 +11,7 @@ from typing import Any
 
 from weebill.core.jsonable import Json, Plain, as_text
 from weebill.core.messages import Call, Message, exchanges
+from weebill.core.trimming import clip
 
 _LONGEST_ID = 200
 _LONGEST_SEARCHED = 2_000_000  # the results are read again for each approval
@@ -117,8 +118,8 @@ def _abridged(record: Any) -> Any:
     if len(as_text(record)) <= _RECORD_CHARS:
         return record
     if not isinstance(record, dict):
-        return f"{as_text(record)[:_RECORD_CHARS]}…"
+        return clip(as_text(record), _RECORD_CHARS)
     return {
-        key: value if len(text := as_text(value)) <= _FIELD_CHARS else f"{text[:_FIELD_CHARS]}…"
+        key: value if len(text := as_text(value)) <= _FIELD_CHARS else clip(text, _FIELD_CHARS)
         for key, value in list(record.items())[:_MOST]
     }

@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from weebill.core.jsonable import Json, as_json, as_text
-from weebill.core.messages import Approval
+from weebill.core.messages import Approval, call_text
 from weebill.core.terminal import one_line, printable
-from weebill.tools.approval import ApprovalRequest, call_text
+from weebill.tools.approval import ApprovalRequest
 
 log = logging.getLogger("weebill")
 

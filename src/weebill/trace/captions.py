@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from weebill.core.jsonable import Json, as_json, as_text
+from weebill.core.jsonable import Json, as_text
+from weebill.core.messages import call_text
 from weebill.trace.metrics import Totals
 from weebill.trace.plain_events import listed, mapping, number
 from weebill.trace.spans import Span
@@ -33,28 +34,26 @@ def label(span: Span) -> Label:
             return Label(f"step {data.get('step')}", problem=unfinished)
         case "model":
             title = f"{data.get('model')}: {data.get('purpose')}"
-            calls = (call_text(mapping(call)) for call in listed(data.get("calls")))
+            calls = (call_caption(mapping(call)) for call in listed(data.get("calls")))
             reply = " ".join([str(data.get("reply", "")), *calls]).strip()
             return Label(title, tokens_text(mapping(data.get("usage"))), reply)
         case "tool":
             returned = as_text(data.get("result")) if span.finished else ""
             if span.finished and not data.get("ok"):
-                return Label(call_text(data), problem=returned or "failed")
-            return Label(call_text(data), outcome=returned, problem=unfinished)
+                return Label(call_caption(data), problem=returned or "failed")
+            return Label(call_caption(data), outcome=returned, problem=unfinished)
         case "thinking":
             return Label("thinking", outcome=data["text"])
     return Label(notice_text(data["kind"], data["data"]))
 
 
-def call_text(call: Json) -> str:
-    arguments = call.get("arguments", {})
-    if isinstance(arguments, dict):
-        arguments = ", ".join(f"{name}={as_json(value)}" for name, value in arguments.items())
-    return f"{call.get('name')}({arguments})"
+def call_caption(call: Json) -> str:
+    name, arguments = str(call.get("name")), call.get("arguments", {})
+    return call_text(name, arguments) if isinstance(arguments, dict) else f"{name}({arguments})"
 
 
 def message_text(message: Json) -> str:
-    calls = (call_text(mapping(call)) for call in listed(message.get("calls")))
+    calls = (call_caption(mapping(call)) for call in listed(message.get("calls")))
     media = (f"<{mapping(item).get('mime_type')}>" for item in listed(message.get("media")))
     return "\n".join(filter(None, [str(message.get("content", "")), *calls, *media]))
 
@@ -63,7 +62,7 @@ def notice_text(kind: str, data: Json) -> str:
     rest = {name: value for name, value in data.items() if value not in (None, "", [], {})}
     parts = []
     if "name" in rest and isinstance(data.get("arguments"), dict):
-        parts.append(call_text(data))
+        parts.append(call_caption(data))
         rest = {key: value for key, value in rest.items() if key not in ("name", "arguments", "id")}
     elif "name" in rest:
         parts.append(as_text(rest.pop("name")))

@@ -78,11 +78,11 @@ class Classifier:
 
 class _Question:
     def __init__(self, agent: Agent, routes: Mapping[str, str]) -> None:
-        menu = "".join(f"\n- {_line(name, about)}" for name, about in routes.items())
+        listed = "".join(f"\n- {_line(name, about)}" for name, about in routes.items())
 
         def instruction(state: dict[str, Any]) -> str:
             own = agent.instruction(state) if callable(agent.instruction) else agent.instruction
-            return f"{own or ''}\nClassify each message into one category.{menu}".lstrip()
+            return f"{own or ''}\nClassify each message into one category.{listed}".lstrip()
 
         self.agent = agent.replace(instruction=instruction)
         self.answers = _one_of(list(routes))

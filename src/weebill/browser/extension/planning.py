@@ -50,8 +50,8 @@ async def make_plan(
         else routes.MessageFacts(message)
     )
     with turn.step():
-        odds = await routes.weigh_message(turn.model, message, await _examples(turn, own))
-        route = routes.choose(odds, facts)
+        probabilities = await routes.weigh_message(turn.model, message, await _examples(turn, own))
+        route = routes.choose(probabilities, facts)
         if route == "more":
             assert last
             query = f"{message} {last.subject}"[:_QUERY_CHARS] if last.subject else ""

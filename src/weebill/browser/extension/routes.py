@@ -77,24 +77,26 @@ async def weigh_message(
     return await model.classify("route", messages, (*_LABELS, "function") if own else _LABELS)
 
 
-def choose(odds: Mapping[str, float], facts: MessageFacts) -> Route | Literal["more"]:
+def choose(probabilities: Mapping[str, float], facts: MessageFacts) -> Route | Literal["more"]:
     """`more` keeps to the last plan. A search or the tool loop takes a model that is sure."""
     addresses = addresses_in(facts.message)
     length = len(facts.message) - sum(map(len, addresses))
-    reading = sum(odds[label] for label in _READING)
+    reading = sum(probabilities[label] for label in _READING)
     if length > _SHOWN_CHARS:  # it brings its own text, and an order in that is not the user's
-        return _READING[max(_READING, key=odds.__getitem__)] if reading >= _SURE else "chat"
-    acting = odds["open"] + odds["close"] + odds.get("function", 0)
+        return (
+            _READING[max(_READING, key=probabilities.__getitem__)] if reading >= _SURE else "chat"
+        )
+    acting = probabilities["open"] + probabilities["close"] + probabilities.get("function", 0)
     # To be read, an address has to be opened. It needs its scheme: "Node.js" has the form too.
     if any("://" in each for each in addresses):
-        acting += odds["question"] + odds["summary"]
+        acting += probabilities["question"] + probabilities["summary"]
     if acting >= _SURE:
         return "tools"
-    if odds["google"] + odds["related"] >= _SURE:
-        return "related" if odds["related"] >= _SURE else "research"
+    if probabilities["google"] + probabilities["related"] >= _SURE:
+        return "related" if probabilities["related"] >= _SURE else "research"
     if facts.awaited and length <= _REPLY_CHARS and reading < _SURE:
         return "tools"
-    best = max((*_READING, "write", "more"), key=odds.__getitem__)
+    best = max((*_READING, "write", "more"), key=probabilities.__getitem__)
     if best == "more":
         return "page" if facts.last in (None, "tools") else "more"
     return _READING.get(best, "chat")

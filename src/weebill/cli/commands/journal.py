@@ -224,7 +224,7 @@ def _event_line(event: JournalEvent) -> str:
 
 
 def _call_text(record: Json) -> str:
-    from weebill.trace.captions import call_text
+    from weebill.trace.captions import call_caption
 
     call = {"name": record["tool"], "arguments": record.get("arguments") or {}}
-    return one_line(call_text(call), 100)
+    return one_line(call_caption(call), 100)

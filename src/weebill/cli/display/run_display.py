@@ -18,7 +18,7 @@ from weebill.core.jsonable import as_text
 from weebill.core.result import Event
 from weebill.core.terminal import one_line, printable
 from weebill.trace import Totals
-from weebill.trace.captions import call_text, notice_text, totals_parts
+from weebill.trace.captions import call_caption, notice_text, totals_parts
 
 _EXCERPT = 240
 _DOWNLOAD_NOTICES = ("download", "no_embedder")
@@ -64,7 +64,7 @@ class RunDisplay:
             case events.Thinking():
                 self._spin(event, "thinking")
             case events.ToolCall():
-                self._aside("⚙", call_text(event.to_dict()), "cyan")
+                self._aside("⚙", call_caption(event.to_dict()), "cyan")
             case events.ToolResult():
                 mark, style = ("↳", "dim") if event.ok else ("✗", "red")
                 self._aside(mark, as_text(event.result), style)

@@ -8,9 +8,8 @@ from weebill.cli.display.answers import MarkdownAnswer
 from weebill.cli.display.indenting import Hanging
 from weebill.cli.display.output import Output
 from weebill.cli.inputs.attachments import as_typed
-from weebill.core.messages import Message, exchanges
+from weebill.core.messages import Message, call_text, exchanges
 from weebill.core.terminal import one_line, printable
-from weebill.tools.approval import call_text
 
 _TURNS = 3
 _EXCERPT = 240

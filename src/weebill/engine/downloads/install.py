@@ -1,4 +1,4 @@
-"""Turns a parcel into a GGUF file in a folder of models: whole, or not there at all."""
+"""Turns a repository's files into a GGUF file in a folder of models: whole, or not at all."""
 
 import asyncio
 import contextlib
@@ -25,7 +25,7 @@ _DISK_MARGIN = 50_000_000
 
 
 class Reporter:
-    """Sends `download` notices. The parcels of one pull count towards one total."""
+    """Sends `download` notices. The models of one pull count towards one total."""
 
     def __init__(self, notify: Notify, total: int) -> None:
         self._notify = notify
@@ -61,24 +61,24 @@ class Reporter:
         self._fetched += file.size
 
 
-async def install(parcel: RepositoryFiles, folder: Path, reporter: Reporter) -> Path:
-    name = parcel.entry.name
+async def install(files: RepositoryFiles, folder: Path, reporter: Reporter) -> Path:
+    name = files.entry.name
     target, workshop = folder / library.file_name(name), library.workshop(folder, name)
     async with _sole_writer(name, folder, reporter):
         if target.is_file():  # Another process has just done it.
             return target
         workshop.mkdir(exist_ok=True)
-        converted = parcel.disk_bytes if parcel.descriptions else 0
+        converted = files.disk_bytes if files.descriptions else 0
         arrived = sum(hub.size_of(file) for file in workshop.iterdir())
-        _check_disk(name, folder, parcel.download_bytes - arrived + converted)
+        _check_disk(name, folder, files.download_bytes - arrived + converted)
 
         model = workshop / "model.gguf"
-        if parcel.descriptions:
-            await _fetch_and_convert(parcel, model, reporter)
+        if files.descriptions:
+            await _fetch_and_convert(files, model, reporter)
         else:
-            await reporter.fetch(name, parcel.weights[0], model)
-        if parcel.projector:
-            await reporter.fetch(name, parcel.projector, library.projector_path(model))
+            await reporter.fetch(name, files.weights[0], model)
+        if files.projector:
+            await reporter.fetch(name, files.projector, library.projector_path(model))
         await call_blocking(lambda: _put_in_place(model, target), own_thread=True)
     return target
 
@@ -164,15 +164,15 @@ def _put_in_place(model: Path, target: Path) -> None:
     shutil.rmtree(model.parent, ignore_errors=True)
 
 
-async def _fetch_and_convert(parcel: RepositoryFiles, model: Path, reporter: Reporter) -> None:
+async def _fetch_and_convert(files: RepositoryFiles, model: Path, reporter: Reporter) -> None:
     from weebill.engine import convert
 
-    entry, workshop = parcel.entry, model.parent
-    for file in parcel.descriptions:
+    entry, workshop = files.entry, model.parent
+    for file in files.descriptions:
         await reporter.fetch(entry.name, file, workshop / file.name)
     with _refusing_what_cannot_be_converted(entry.repo, workshop):
         await call_blocking(lambda: convert.check(workshop), own_thread=True)
-    for file in parcel.weights:
+    for file in files.weights:
         await reporter.fetch(entry.name, file, workshop / file.name)
 
     latest: list[int] = []

@@ -86,7 +86,7 @@ class Recording:
     def mismatch(self, kind: str, asked: Json) -> RecordingMismatch:
         now = list(_lines(asked))
         recorded = (list(_lines(each)) for each in self._asked[kind])
-        nearest = max(recorded, key=lambda lines: _likeness(lines, now), default=[])
+        nearest = max(recorded, key=lambda lines: _similarity(lines, now), default=[])
         diff = list(difflib.unified_diff(nearest, now, "recorded", "now", n=2, lineterm=""))
         shown = "\n".join(diff[:_DIFF_LINES] + ["…"] * (len(diff) > _DIFF_LINES))
         return RecordingMismatch(
@@ -95,7 +95,7 @@ class Recording:
         )
 
 
-def _likeness(old: list[str], new: list[str]) -> float:
+def _similarity(old: list[str], new: list[str]) -> float:
     return difflib.SequenceMatcher(None, " ".join(old).split(), " ".join(new).split()).quick_ratio()
 
 

@@ -59,7 +59,7 @@ class Brief:
         return reply, False
 
 
-def sentences(*parts: str | None) -> str:
+def joined(*parts: str | None) -> str:
     return " ".join(filter(None, parts))
 
 

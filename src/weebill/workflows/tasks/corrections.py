@@ -14,7 +14,7 @@ _UNSPACED = "\u0e00-\u0eff\u3040-\u30ff\u3400-\u9fff"
 _TOKEN = re.compile(rf"(?:[^\W{_UNSPACED}]|[\u0300-\u036f]|(?<=\w)['’](?=\w))+|\s+|.", re.DOTALL)
 _LOOK_AHEAD = 300
 _ANCHOR = 8
-_LEAST_LIKENESS = 0.6
+_LEAST_SIMILARITY = 0.6
 _MOST_WORDS_GAINED = 3
 
 
@@ -71,7 +71,7 @@ def is_correction(text: str, corrected: str) -> bool:
     matcher = difflib.SequenceMatcher(None, text.lower(), corrected.lower(), autojunk=False)
     gained = len(corrected.split()) - len(text.split())
     return (
-        matcher.ratio() >= _LEAST_LIKENESS
+        matcher.ratio() >= _LEAST_SIMILARITY
         and abs(gained) <= _MOST_WORDS_GAINED
         and re.findall(r"\d", text) == re.findall(r"\d", corrected)
     )

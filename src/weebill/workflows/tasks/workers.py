@@ -96,7 +96,7 @@ class ModelWorker(TaskWorker):
     async def pieces(self, brief: Brief, text: str) -> list[str]:
         window = self.link.capabilities.window or _ASSUMED_WINDOW
         framing = self._request(brief, self._view(brief, ""), None).messages
-        used = sum(len(m.content.encode()) // BYTES_PER_TOKEN + 4 for m in framing)
+        used = sum(byte_size(m.content) // BYTES_PER_TOKEN + 4 for m in framing)
         reply = max(
             min(brief.reply_tokens, window // 2), min(window // 4, 512) * (not brief.growth)
         )
