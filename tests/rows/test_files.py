@@ -50,6 +50,26 @@ async def test_each_table_and_view_is_a_declared_read(shop):
     assert shop.read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("last", "count", "total"),
+    [
+        ("SELECT NULL, sum(n) FROM t", 4, 32.25),
+        ("SELECT 'Alle', sum(n) FROM t", 4, 32.25),
+        ("SELECT 'Total', 8", 5, 40.25),
+    ],
+)
+async def test_only_arithmetic_makes_a_row_of_a_database_a_total(tmp_path, last, count, total):
+    file = database(
+        tmp_path / "a.db",
+        "CREATE TABLE t (shop, n); INSERT INTO t VALUES ('a', 12.5), ('b', 7.25), ('c', 1),"
+        f"('d', 11.5); CREATE VIEW v AS SELECT * FROM t UNION ALL {last};",
+    )
+    box = table_tools(file)
+    found = await ask(box, "query_v", get="sum(n)")
+    assert (found["sum(n)"], "note" in found) == (total, count == 4)
+    assert (await ask(box, "query_v", get="count"))["count"] == count
+
+
 def test_only_the_named_tables_are_offered(shop):
     assert [tool.name for tool in table_tools(shop, tables="cheap")] == ["query_cheap"]
     with pytest.raises(UsageError, match=r"no table 'dear'\. It has: order"):

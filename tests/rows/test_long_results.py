@@ -57,23 +57,14 @@ def test_the_query_is_offered_without_changing_the_start_of_the_prompt(style):
     assert second.startswith(first)
     assert third.startswith(second)
     assert "query_rows" not in first
-    assert 'city="Lima"|"Pune"|"Oslo"' in second
-    if style == "transcript":
-        assert r'"\"Pune\""' in steps[1].grammar
+    assert ("query_rows()" if style == "transcript" else 'city="Lima"|"Pune"|"Oslo"') in second
 
 
 def test_a_filter_that_the_user_gave_in_other_words_is_kept():
     query = call("query_rows", get="count", city="Pune", fare=">199.5")
-    model = small_model([call("list_rides"), query, "Einige."], "transcript", stated="hmm")
+    model = small_model([call("list_rides"), query, "Einige."], "transcript", stated="no")
     result = Agent(tools=[giving(rides(500))], model=model).run_sync("Teure Fahrten in Indien?")
     assert made(result)[1] == ("query_rows", "count", "Pune", ">199.5")
-
-
-def test_a_filter_that_was_copied_from_the_sample_is_left_out():
-    query = call("query_rows", get="count", city="Lima", fare=">200")
-    model = small_model([call("list_rides"), query, "Some."], "transcript", order="no")
-    result = Agent(tools=[giving(rides(500))], model=model).run_sync("How many over 200?")
-    assert made(result)[1] == ("query_rows", "count", ">200")
 
 
 @pytest.mark.parametrize("style", STYLES)
@@ -126,6 +117,15 @@ def test_many_rows_that_fit_are_shown_whole_and_can_be_queried_too():
     assert run(rides(40), "Ok.")[0].text == "Ok."
 
 
+def test_a_row_that_adds_up_the_others_is_no_record():
+    rows = rides(500)
+    rows.append({"id": None, "city": "Kaikki", "fare": (fares := sum(r["fare"] for r in rows))})
+    result, shown = run(rows, call("query_rows", get="sum(fare)"), "Ok.")
+    found = result.calls[1].result
+    assert (json.loads(shown)["count"], found["sum(fare)"]) == (500, fares)
+    assert '"city": "Kaikki"' in found["note"]
+
+
 def test_a_few_long_records_are_shown_whole_as_far_as_they_fit():
     notes = [{"id": n, "text": "word " * 180} for n in range(10)]
     result, shown = run(notes, call("query_rows", get="rows", id=9), "Ok.")
@@ -164,7 +164,8 @@ def test_a_table_too_wide_for_the_window_is_still_answered(style):
     agent = Agent(tools=[giving(wide)], model=model, profile=profile)
     result = agent.run_sync("Which?")
     assert result.text == f"Ok.\n\n{PARTIAL}list rides."
-    assert ["query_rows"] in [each.get("tools_dropped") for each in notices(result, "window_cut")]
+    dropped = [each.get("tools_dropped") for each in notices(result, "window_cut")]
+    assert (["query_rows"] in dropped) == (style != "transcript")  # which does not list columns
 
 
 def test_a_small_window_cuts_between_records():

@@ -216,6 +216,7 @@ def test_parameters_are_ascii_and_offer_the_real_values():
         "grosse_m",
         "id",
         "group_by",
+        "smallest_first",
         "limit",
         "page",
     ]

@@ -14,6 +14,7 @@ from weebill.agent.conversation import Conversation
 from weebill.agent.settings import AgentSettings
 from weebill.agent.turn_model import TurnModel
 from weebill.calling.decide import Caller
+from weebill.calling.queries import QueryTool
 from weebill.calling.view import Decision, Declared, Say, View
 from weebill.core.errors import OutputError, UsageError
 from weebill.core.events import Draft, StepEnd, StepStart
@@ -22,7 +23,6 @@ from weebill.core.messages import Call, Message
 from weebill.core.result import CallRecord, StopReason
 from weebill.core.run import Run
 from weebill.core.shape import Invalid, shape_of
-from weebill.rows.tool import QueryTool
 from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool, tool
 from weebill.tools.result_messages import not_run

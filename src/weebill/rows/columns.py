@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal, TypeAlias
 
 from weebill.calling.parameters import names_a_key
@@ -18,12 +18,14 @@ Rows: TypeAlias = Callable[[Callable[[], bool]], Iterable[Row]]
 """Reads a file's table from its start. It is given a function that says when its time is up."""
 Kind: TypeAlias = Literal["number", "date", "text"]
 
-OWN_ARGUMENTS = ("get", "group_by", "limit", "page")
+OWN_ARGUMENTS = ("get", "group_by", "smallest_first", "columns", "limit", "page")
 MOST_COLUMNS = 200
 EMPTY = "(empty)"
 
 _ROWS_READ = 20_000  # past these, a column's values are not known to be all
 _VALUES_READ = 1000
+_VALUES_KEPT = 2000
+_LONGEST_KEPT = 80
 _MOSTLY = 0.6
 _MOST_CHOICES = 12
 _LONGEST_CHOICE = 40
@@ -54,12 +56,20 @@ class Column:
     read: cells.Reader = as_text
     choices: tuple[str, ...] = ()
     """All of its values, if they are few."""
+    values: tuple[str, ...] = field(default=(), compare=False, repr=False)
+    """Of text, its first different values. Of dates, the earliest and the latest."""
+    is_known: bool = False
+    """Its `values` come from all of its rows, and none is left out."""
     recurs: bool = True
     unit: str | None = None
     is_currency: bool = False
     """It names the currency of each row."""
     guess: str = ""
     """How its numbers were read, if nothing in the table settles that."""
+
+    @property
+    def is_renamed(self) -> bool:
+        return loosely(self.key) != loosely(self.name)
 
     @property
     def is_an_amount(self) -> bool:
@@ -73,6 +83,25 @@ class Column:
 
     def is_unreadable(self, row: Row) -> bool:
         return not cells.is_blank(row[self.at]) and self.value(row) is None
+
+
+@dataclass(frozen=True)
+class Product(Column):
+    """A column times another, as a quantity and a price."""
+
+    factors: tuple[Column, ...] = ()
+
+    @classmethod
+    def of(cls, one: Column, other: Column) -> Product:
+        key = f"{one.key}*{other.key}"
+        return cls(key, key, one.at, "number", factors=(one, other))
+
+    def value(self, row: Row) -> Any:
+        one, other = (each.value(row) for each in self.factors)
+        return None if one is None or other is None else one * other
+
+    def is_unreadable(self, row: Row) -> bool:
+        return any(each.is_unreadable(row) for each in self.factors)
 
 
 @dataclass(frozen=True)
@@ -94,7 +123,8 @@ class QueryTable:
         for at, name in enumerate(names):
             key = unused(identifier(name) or f"column_{at + 1}", taken)
             taken.add(key)
-            column = Column(name, key, at, recurs=len(values[at]) < len(sample))
+            recurs = len(values[at]) < len(sample)
+            column = Column(name, key, at, recurs=recurs, is_known=len(sample) <= _ROWS_READ)
             ways = [each for each in readings[at] if each in settled] or readings[at]
             typed = _typed(column, values[at], ways, commas)
             columns.append(typed or _with_choices(column, values[at], len(sample)))
@@ -108,6 +138,10 @@ def identifier(name: str) -> str:
     """The name in ASCII letters and digits, or empty if it is in another script."""
     plain = re.sub(r"\W+", "_", name if name.isascii() else fold(name)).strip("_")
     return plain[:_LONGEST_NAME] if plain.isascii() else ""
+
+
+def loosely(name: str) -> str:
+    return "".join(filter(str.isalnum, fold(name)))
 
 
 def unused(name: str, taken: Iterable[str]) -> str:
@@ -142,7 +176,9 @@ def _typed(
     twofold = (each for each in values if len({read(each), other(each)} - {None}) > 1)
     unclear = next(twofold, None) if ways[1:] else None
     if _READERS[read] == "date":  # 03/04/2026 may be in March or in April
-        return None if unclear else replace(column, kind="date", read=read)
+        days = [day for each in values if (day := read(each))]
+        span = min(days), max(days)
+        return None if unclear else replace(column, kind="date", read=read, values=span)
     units = {unit for each in values if (unit := cells.unit_of(each)) and read(each) is not None}
     if len(units) > 1:
         return None  # dollars and euros do not add up
@@ -163,4 +199,11 @@ def _with_choices(column: Column, values: Sequence[Any], rows: int) -> Column:
     few = len(values) <= min(_MOST_CHOICES, rows // 2) and rows <= _ROWS_READ
     listed = few and all(len(each) <= _LONGEST_CHOICE for each in texts)
     is_currency = len(texts) > 1 and sum(t.upper() in _CURRENCIES for t in texts) * 2 > len(texts)
-    return replace(column, choices=texts if listed else (), is_currency=is_currency)
+    kept = [t for each in values[:_VALUES_KEPT] if len(t := as_text(each).strip()) <= _LONGEST_KEPT]
+    return replace(
+        column,
+        choices=texts if listed else (),
+        values=tuple(dict.fromkeys(kept)),
+        is_known=column.is_known and len(kept) == len(values),
+        is_currency=is_currency,
+    )

@@ -19,6 +19,7 @@ from weebill.rows import sheets, sqlite
 from weebill.rows.columns import MOST_COLUMNS, QueryTable, Row, Rows, identifier, unused
 from weebill.rows.query import Query, answer, with_notes
 from weebill.rows.tool import query_tool
+from weebill.rows.totals import without_totals
 from weebill.tools.definition import Tool
 from weebill.tools.toolbox import Toolbox
 
@@ -114,18 +115,20 @@ class _TableTools(Toolbox):
         rows: Rows,
         *,
         commas: bool = False,
-        note: str = "",
+        note: str | None = None,
     ) -> Tool:
+        """`note` tells of the rows that are no records, if those are left out already."""
         if len(columns) > MOST_COLUMNS:
             raise UsageError(f"{self._path} has a table of over {MOST_COLUMNS} columns.")
         table = QueryTable.of(columns, _within(self._timeout, rows), commas=commas)
 
         def work_out(query: Query) -> Json:
-            found = answer(dataclasses.replace(table, rows=_within(self._timeout, rows)), query)
-            return with_notes(found, note)
+            timed = dataclasses.replace(table, rows=_within(self._timeout, rows))
+            records, left_out = without_totals(timed) if note is None else (timed, note)
+            return with_notes(answer(records, query), left_out)
 
         about = f"Query the table {' '.join(name.split())}."
-        return query_tool(called, about, table, work_out=work_out, timeout=self._timeout)
+        return query_tool(called, about, table, name, work_out=work_out, timeout=self._timeout)
 
 
 def _within(seconds: float, rows: Rows) -> Callable[[], Iterable[Row]]:

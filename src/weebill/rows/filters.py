@@ -27,17 +27,20 @@ _COMPARISONS = {
     "": operator.eq,
 }
 _SIGN = re.compile(r"(>=|<=|==|[<>=])?\s*(.*)", re.DOTALL)
-_NEXT_BOUND = re.compile(r"[\s,&]+(?=[<>])")
+_NEXT_BOUND = re.compile(r"[\s,&]+(?=[<>])|\s*&\s*")
+_MONTH = re.compile(r"--\d\d")  # of any year, as ISO 8601 writes it
 _PERIOD = re.compile(r"\d{4}(-\d\d(-\d\d(T\d\d:\d\d.*)?)?)?|\d\d:\d\d.*")
 _VALUES_LISTED = 8
 _VALUES_COMPARED = 5000
 
 
 def selecting(table: QueryTable, column: Column, wanted: Any) -> Test:
-    """A list selects what any of its values does, and `!=` before a value selects the others."""
+    """A list selects what any of its values does. `!=` before a value leaves out its rows."""
     if isinstance(wanted, list):
-        tests = [selecting(table, column, each) for each in wanted]
-        return lambda row: any(test(row) for test in tests)
+        tests = {text: selecting(table, column, text) for text in map(as_text, wanted)}
+        every = [tests.pop(text) for text in list(tests) if text.startswith("!=")]
+        some = tests.values() or every
+        return lambda row: any(test(row) for test in some) and all(test(row) for test in every)
     text = as_text(wanted).strip()
     if text.startswith("!="):
         excluded = selecting(table, column, text[2:])
@@ -47,12 +50,12 @@ def selecting(table: QueryTable, column: Column, wanted: Any) -> Test:
     if column.kind == "text":
         return _text_test(table, column, text)
     try:
-        bounds = [_bound(column, each) for each in _bounds(column, text)]
+        bounds = [_bound(table, column, each) for each in _bounds(column, text)]
     except ToolError:  # a few cells may hold text, as a room 12b does among numbers
         if any(_folded(row[column.at]) == _folded(text) for row in table.rows()):
             return _text_test(table, column, text)
         raise
-    return lambda row: (v := column.value(row)) is not None and all(holds(v) for holds in bounds)
+    return lambda row: (v := column.value(row)) is not None and all(b(v, row) for b in bounds)
 
 
 def is_by_value(column: Column, wanted: Any) -> bool:
@@ -62,26 +65,36 @@ def is_by_value(column: Column, wanted: Any) -> bool:
 
 
 def _bounds(column: Column, text: str) -> list[str]:
+    return [bound for part in _NEXT_BOUND.split(text) for bound in _ends(column, part)]
+
+
+def _ends(column: Column, text: str) -> list[str]:
     low, dots, high = map(str.strip, text.partition(".."))
     if not dots:
-        return _NEXT_BOUND.split(text)
+        return [text]
     if column.kind == "date" and re.fullmatch(r"\d\d(-\d\d)?", high):
         high = low[: -len(high)] + high  # as in ISO 8601, an end need not repeat its start
     return [sign + end for sign, end in ((">=", low), ("<=", high)) if end]
 
 
-def _bound(column: Column, text: str) -> Callable[[Any], bool]:
+def _bound(table: QueryTable, column: Column, text: str) -> Callable[[Any, Row], bool]:
     sign, written = _SIGN.findall(text)[0]
     compare, written = _COMPARISONS[sign], written.strip()
+    for other in table.columns:
+        if (other.key, other.kind) == (written, column.kind) and not written.isdecimal():
+            read = other.value
+            return lambda value, row: (v := read(row)) is not None and bool(compare(value, v))
     if column.kind == "number":
         # A model writes a point, also about a file that has commas.
         readings = (cells.with_a_point(written), cells.with_a_comma(written))
         if (number := next((each for each in readings if each is not None), None)) is not None:
-            return lambda value: bool(compare(value, number))
+            return lambda value, _: bool(compare(value, number))
         raise ToolError(f'{column.key} takes a number, such as 5, ">5", "<=5" or "5..10".')
+    if _MONTH.fullmatch(written):
+        return lambda value, _: bool(compare(f"--{value[5:7]}", written))
     period = column.read(written) or written.replace(" ", "T", 1)
     if _PERIOD.fullmatch(period):  # a month or a year stands for all of its days
-        return lambda value: bool(compare(value[: len(period)], period))
+        return lambda value, _: bool(compare(value[: len(period)], period))
     raise ToolError(
         f'{column.key} takes "YYYY-MM-DD" or "YYYY-MM", after > or <, or as "from..to".'
     )
@@ -96,9 +109,14 @@ def _text_test(table: QueryTable, column: Column, text: str) -> Test:
         raise ToolError(
             f"{column.key} is not all numbers or dates of one kind, so it has no order."
         )
+    if wanted.count("%") == 1 and (end := wanted.strip("%")) != wanted:  # as in SQL's LIKE
+        fits = str.endswith if wanted[0] == "%" else str.startswith
+        return lambda row: fits(_folded(row[column.at]), end)
     # "paid" is not in "unpaid", nor "A-1" in "A-12". A script without spaces has no such edges.
     patterns = [
-        re.compile(r"(?<![a-z0-9])" + re.escape(word) + r"(?!\d)" * word[-1].isdigit())
+        re.compile(
+            r"(?<![a-z0-9])" * word[0].isalnum() + re.escape(word) + r"(?!\d)" * word[-1].isdigit()
+        )
         for word in re.split(r"[\s*%]+", wanted)
         if word
     ]

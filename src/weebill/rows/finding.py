@@ -14,13 +14,13 @@ _DEEPEST = 4
 
 
 def with_tables_replaced(
-    data: Any, least: int, replacement: Callable[[QueryTable, int], Any], depth: int = 0
+    data: Any, least: int, replacement: Callable[[QueryTable], Any], depth: int = 0
 ) -> Any:
-    """`replacement` gets each table and its count of rows. A list needs `least` items to be one."""
+    """`replacement` gets each table. A list needs `least` items to be one."""
     found = _grid(data, least)
     if found and 0 < len(found[0]) <= MOST_COLUMNS:
         names, rows = found
-        return replacement(QueryTable.of(names, lambda: rows), len(rows))
+        return replacement(QueryTable.of(names, lambda: rows))
     if depth == _DEEPEST or not isinstance(data, dict | list):
         return data
     if isinstance(data, list):

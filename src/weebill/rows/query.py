@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from typing import Any
 
+from weebill.calling.parameters import names_a_key
 from weebill.calling.request.shortening import NOT_SHOWN, written
 from weebill.calling.words import fold
 from weebill.core.jsonable import Json, as_text
@@ -19,6 +20,8 @@ from weebill.rows.columns import EMPTY, Column, QueryTable, Row
 from weebill.rows.doubts import Doubts
 
 _PAGE_ROWS = 10
+_PAGE_NARROW_ROWS = 25
+_WHOLE_ROWS = 3
 _PAGE_GROUPS = 12
 _MOST_GROUPS = 60
 _TIES_SHOWN = 3
@@ -28,7 +31,7 @@ _PLACES = 2
 
 @dataclass(frozen=True)
 class Query:
-    """`operation` is rows or count, or else sum, avg, max or min of the column `of`."""
+    """`operation` is rows or count, or else sum, avg, max, min or distinct of the column `of`."""
 
     operation: str
     of: Column | None = None
@@ -36,6 +39,10 @@ class Query:
     where: Mapping[Column, Any] = field(default_factory=dict)
     limit: int | None = None
     page: int = 1
+    smallest_first: bool = False
+    """Of the groups."""
+    shown: tuple[Column, ...] = ()
+    """The columns that are wanted of a long list of rows. By default, all."""
 
     @property
     def label(self) -> str:
@@ -49,6 +56,7 @@ class _Totals:
     sum: Decimal = Decimal(0)
     best: Any = None
     ties: int = 0
+    seen: set[Any] = field(default_factory=set)
 
     def add(self, row: Row, query: Query) -> Any:
         """Gives the row's value."""
@@ -61,6 +69,8 @@ class _Totals:
         self.valued += 1
         if query.operation in ("sum", "avg"):
             self.sum += value
+        elif query.operation == "distinct":
+            self.seen.add(fold(value.strip()) if isinstance(value, str) else value)
         elif value == self.best:
             self.ties += 1
         elif self.best is None or (value > self.best) == (query.operation == "max"):
@@ -70,6 +80,8 @@ class _Totals:
     def figure(self, operation: str) -> Any:
         if operation in ("count", "rows"):
             return self.count
+        if operation == "distinct":
+            return len(self.seen)
         if operation != "avg" or not self.valued:
             return self.sum if operation == "sum" else self.best
         mean = self.sum / self.valued
@@ -102,7 +114,7 @@ def answer(table: QueryTable, query: Query) -> Json:
         found = _grouped(rows(), overall, mixed) | found
         found = with_notes(found, f"The rows differ in {mixed.key}, and nothing is converted.")
     found = with_notes(found, *doubts.notes())
-    return found | (_grouped(rows(), query, query.by) if query.by else {})
+    return (_grouped(rows(), query, query.by) if query.by else {}) | found
 
 
 def with_notes(found: Json, *notes: str) -> Json:
@@ -120,7 +132,7 @@ def _extremes(table: QueryTable, rows: Iterable[Row], query: Query, totals: _Tot
     found = {query.label: _plain(totals.best)}
     if paged:
         wanted = min(query.limit or 0, totals.valued)
-        found["rows"] = [table.record(row) for _, row in best]
+        found["rows"] = _records(table, [row for _, row in best], query)
         return found | _rest(wanted, size, query)
     if totals.ties > 1:
         found["rows with this value"] = totals.ties
@@ -131,9 +143,21 @@ def _listed(table: QueryTable, rows: Iterable[Row], query: Query, totals: _Total
     size, page = _page_size(table, query), []
     for row in rows:
         if totals.count // size == query.page - 1:
-            page.append(table.record(row))
+            page.append(row)
         totals.add(row, query)
-    return {"count": totals.count, "rows": page} | _rest(totals.count, size, query)
+    found = {"count": totals.count, "rows": _records(table, page, query)}
+    return found | _rest(totals.count, size, query)
+
+
+def _records(table: QueryTable, rows: list[Row], query: Query) -> list[Json]:
+    """A few rows stay whole, since the next message is often about another of their fields."""
+    return list(map((_narrowed(table, query) if rows[_WHOLE_ROWS:] else table).record, rows))
+
+
+def _narrowed(table: QueryTable, query: Query) -> QueryTable:
+    wanted = (*query.shown, query.of)
+    kept = tuple(each for each in table.columns if each in wanted or names_a_key(each.name))
+    return dataclasses.replace(table, columns=kept) if query.shown else table
 
 
 def _grouped(rows: Iterable[Row], query: Query, by: Column) -> Json:
@@ -148,7 +172,7 @@ def _grouped(rows: Iterable[Row], query: Query, by: Column) -> Json:
     ranked = sorted(
         (each for each in figures if each[1] is not None),
         key=lambda each: each[1],
-        reverse=query.operation != "min",
+        reverse=not (query.smallest_first or query.operation == "min"),
     )
     size = min(query.limit or _PAGE_GROUPS, _MOST_GROUPS)
     page = ranked[size * (query.page - 1) : size * query.page]
@@ -159,8 +183,10 @@ def _grouped(rows: Iterable[Row], query: Query, by: Column) -> Json:
 
 
 def _page_size(table: QueryTable, query: Query) -> int:
-    widths = (len(written(table.record(row))) for row in itertools.islice(table.rows(), 50))
-    return max(min(query.limit or _PAGE_ROWS, _PAGE_CHARS // max(widths, default=1)), 1)
+    record = _narrowed(table, query).record
+    widths = (len(written(record(row))) for row in itertools.islice(table.rows(), 50))
+    usual = _PAGE_NARROW_ROWS if query.shown else _PAGE_ROWS
+    return max(min(query.limit or usual, _PAGE_CHARS // max(widths, default=1)), 1)
 
 
 def _rest(count: int, size: int, query: Query) -> Json:

@@ -8,6 +8,7 @@ from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from weebill.calling.queries import QueryTool
 from weebill.calling.request.shortening import NOT_SHOWN, fitted, read_data, shortened, written
 from weebill.calling.request.window import with_results
 from weebill.calling.view import Abridgement, View
@@ -15,7 +16,9 @@ from weebill.core.jsonable import Json
 from weebill.core.messages import Message
 from weebill.rows.columns import QueryTable, unused
 from weebill.rows.finding import MANY_ROWS, with_tables_replaced
-from weebill.rows.tool import QueryTool, introduction, query_tool
+from weebill.rows.query import Query, answer, with_notes
+from weebill.rows.tool import introduction, query_tool
+from weebill.rows.totals import without_totals
 from weebill.tools.definition import Tool
 
 _NAME = "query_rows"
@@ -109,14 +112,19 @@ def _with_tools(result: Message, request: str, limit: int, taken: set[str]) -> _
     tools: list[Tool] = []
     how: dict[str, str] = {}
 
-    def sampled(table: QueryTable, count: int) -> Any:
-        rows = map(table.record, table.rows())
+    def sampled(whole: QueryTable) -> Any:
         if len(tools) == _MOST_TABLES:
-            return list(rows)
-        name = unused(_NAME, {*taken, *how})
-        tools.append(query_tool(name, f"Query all {count} rows of {result.name}.", table))
+            return list(map(whole.record, whole.rows()))
+        table, note = without_totals(whole)
+        name, count = unused(_NAME, {*taken, *how}), sum(1 for _ in table.rows())
+
+        def work_out(query: Query) -> Json:
+            return with_notes(answer(table, query), note)
+
+        about = f"Query all {count} rows of {result.name}."
+        tools.append(query_tool(name, about, table, result.name, work_out=work_out))
         how[name] = introduction(name, table)
-        first = list(itertools.islice(rows, _SAMPLE_ROWS))
+        first = list(map(table.record, itertools.islice(table.rows(), _SAMPLE_ROWS)))
         return {"count": count, "first": first, NOT_SHOWN: count - len(first)}
 
     short = with_tables_replaced(data, MANY_ROWS, sampled)

@@ -3,13 +3,16 @@
 from __future__ import annotations
 
 import difflib
+import functools
+import itertools
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
-from weebill.calling.words import fold
+from weebill.calling.queries import QueryTool
 from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.shape import Invalid, Shape
-from weebill.rows.columns import OWN_ARGUMENTS, Column, QueryTable
+from weebill.rows.asking import ask_for_arguments
+from weebill.rows.columns import OWN_ARGUMENTS, Column, Product, QueryTable, identifier, loosely
 from weebill.rows.query import Query, answer, groupings
 from weebill.tools.definition import Tool
 
@@ -20,18 +23,14 @@ _HOW = f"Filter only by the columns that the user names. {_RANGES}"
 _DATES = "YYYY-MM or YYYY-MM-DD"
 _OF_AMOUNTS = ("sum", "avg", "max", "min")
 _CHOICES_LISTED = 12
-
-
-class QueryTool(Tool):
-    """Its results are never made a table themselves."""
-
-    _beside_filters = OWN_ARGUMENTS
+_FLAGS = {"true": True, "false": False}
 
 
 def query_tool(
     name: str,
     about: str,
     table: QueryTable,
+    table_name: str | None = None,
     *,
     work_out: Callable[[Query], Json] | None = None,
     timeout: float | None = None,
@@ -46,7 +45,12 @@ def query_tool(
 
     # The grammar holds a small model to the schema. Other models may spell things their own way.
     shape: Any = Shape(_schema(table), check)
+    keys = ", ".join(each.name for each in table.columns)
     return QueryTool(
+        summary=f"{about} It finds, counts or adds up rows. Columns: {' '.join(keys.split())}.",
+        ask_for_arguments=functools.partial(
+            ask_for_arguments, identifier(table_name or "") or "data", table
+        ),
         function=query,
         name=name,
         description=f"{about} {_HOW} {_examples(name)}",
@@ -62,7 +66,7 @@ def introduction(name: str, table: QueryTable) -> str:
     if len(operations) > _CHOICES_LISTED:
         operations = ["rows", "count", *(f"{each}(column)" for each in _OF_AMOUNTS)]
     columns = (
-        each.key + f" ({each.name})" * _is_renamed(each) + _values_text(each)
+        each.key + f" ({each.name})" * each.is_renamed + _values_text(each)
         for each in table.columns
     )
     return (
@@ -86,10 +90,6 @@ def _values_text(column: Column) -> str:
     return f" ({_DATES})" if column.kind == "date" else ""
 
 
-def _is_renamed(column: Column) -> bool:
-    return _loosely(column.key) != _loosely(column.name)
-
-
 def _operations(table: QueryTable) -> dict[str, tuple[str, Column | None]]:
     found: dict[str, tuple[str, Column | None]] = {"rows": ("rows", None), "count": ("count", None)}
     for column in table.columns:
@@ -99,12 +99,26 @@ def _operations(table: QueryTable) -> dict[str, tuple[str, Column | None]]:
     return found
 
 
+def _unlisted_operations(table: QueryTable, get: Any) -> dict[str, tuple[str, Column | None]]:
+    """They are understood, but too rarely needed to be worth their tokens in the schema."""
+    found = [("distinct", each) for each in table.columns]
+    found += [(o, each) for each in table.columns if each.kind != "text" for o in ("max", "min")]
+    text = as_text(get)
+    factors = [
+        each for each in table.columns if each.is_an_amount and "*" in text and each.key in text
+    ]
+    for pair in itertools.permutations(factors, 2):
+        found += [(each, Product.of(*pair)) for each in _OF_AMOUNTS]
+    return {f"{operation}({column.key})": (operation, column) for operation, column in found}
+
+
 def _schema(table: QueryTable) -> Json:
     whole = {"type": "integer"}
     properties = {
         "get": _one_of(_operations(table)),
         **{column.key: _column_schema(column) for column in table.columns},
         "group_by": _optional(_one_of(each.key for each in groupings(table))),
+        "smallest_first": _optional({"type": "boolean"}),
         "limit": _optional(whole),
         "page": _optional(whole),
     }
@@ -123,7 +137,7 @@ def _optional(*options: Json) -> Json:
 
 def _column_schema(column: Column) -> Json:
     numbers = [{"type": "number"}] * (column.kind == "number")
-    notes = [column.name] * _is_renamed(column) + [_DATES] * (column.kind == "date")
+    notes = [column.name] * column.is_renamed + [_DATES] * (column.kind == "date")
     described = {"description": ", ".join(notes)} if notes else {}
     return _optional(*numbers, _one_of(column.choices)) | described
 
@@ -134,9 +148,9 @@ def _read(table: QueryTable, arguments: Json) -> Query:
         name: value for name, value in arguments.items() if value not in (None, "", "null", [])
     }
     columns = {each.name: each for each in table.columns} | {c.key: c for c in table.columns}
-    ordered = {f"{o}({c.key})": (o, c) for c in table.columns for o in ("max", "min")}
-    operations = {k: v for k, v in ordered.items() if v[1].kind != "text"} | _operations(table)
-    operation, of = _chosen("get", given.get("get", "rows"), operations)
+    get = given.get("get", "rows")
+    operation, of = _chosen("get", get, _unlisted_operations(table, get) | _operations(table))
+    shown = names if isinstance(names := given.get("columns", []), list) else [names]
     grouped = columns | {each.key: each for each in groupings(table)}
     return Query(
         operation,
@@ -149,20 +163,18 @@ def _read(table: QueryTable, arguments: Json) -> Query:
         },
         _count("limit", given["limit"]) if "limit" in given else None,
         _count("page", given.get("page", 1)),
+        _chosen("smallest_first", given.get("smallest_first", False), _FLAGS),
+        tuple(_chosen("a column", each, columns) for each in shown),
     )
 
 
 def _chosen(what: str, value: Any, choices: Mapping[str, T]) -> T:
     text = as_text(value)
     for name in sorted(choices, key=text.__ne__):
-        if _loosely(name) == _loosely(text):
+        if loosely(name) == loosely(text):
             return choices[name]
     near = difflib.get_close_matches(text[:80], choices, _CHOICES_LISTED, cutoff=0)
     raise Invalid(f"{what} is one of {', '.join(near)}, not {text!r:.80}")
-
-
-def _loosely(name: str) -> str:
-    return "".join(filter(str.isalnum, fold(name)))
 
 
 def _count(name: str, value: Any) -> int:

@@ -1,24 +1,47 @@
-"""Finds the rows of a spreadsheet that are no records: its totals, its units and its footnotes."""
+"""Finds the rows that are no records: totals, and a spreadsheet's units and footnotes."""
 
 from __future__ import annotations
 
+import dataclasses
+import itertools
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
 
 from weebill.calling.words import fold
+from weebill.core.jsonable import as_json
+from weebill.core.trimming import trim
 from weebill.rows import cells
-from weebill.rows.columns import Column, Row
+from weebill.rows.columns import Column, QueryTable, Row
 
 _TOTAL = re.compile(
     r"\b(sub)?tota+l(s|e|es|t)?\b|\bsum(a|ma)?\b|summe\b|gesamt|ergebnis|razem|celkem|toplam"
     r"|итог|всего|[合小总總][計计]|합계"
 )
 _NO_CHANCE_DIGITS = 3  # 10, 20 and 30 may be three records, but hardly 12.5, 7.25 and 19.75
+_ROWS_AT_AN_END = 200
+_QUOTED_CHARS = 200
+
+
+def without_totals(table: QueryTable) -> tuple[QueryTable, str]:
+    """For a program's rows, where only arithmetic shows a total. With a note of what is gone."""
+    places = _Totals(table.columns, table.rows, by_name=False).places()
+    if not places:
+        return table, ""
+
+    def records() -> Iterator[Row]:
+        return (row for at, row in enumerate(table.rows()) if at not in places)
+
+    last = table.record(next(itertools.islice(table.rows(), max(places), None)))
+    note = (
+        f"Rows that add up the others are left out, such as {trim(as_json(last), _QUOTED_CHARS)}."
+    )
+    return dataclasses.replace(table, rows=records), note
 
 
 def not_records(columns: Sequence[Column], rows: Sequence[Row]) -> set[int]:
-    """Their places among the rows."""
+    """Their places among the rows of a spreadsheet."""
     found: set[int] = set()
     places = range(len(rows))
     for from_an_end in (places, places[::-1]):
@@ -27,7 +50,8 @@ def not_records(columns: Sequence[Column], rows: Sequence[Row]) -> set[int]:
                 break
             found.add(at)
     rest = [at for at in places if at not in found]
-    return found | {rest[at] for at in _Totals(columns, [rows[at] for at in rest]).places()}
+    totals = _Totals(columns, lambda: (rows[at] for at in rest), by_name=True)
+    return found | {rest[at] for at in totals.places()}
 
 
 def _is_a_remark(columns: Sequence[Column], row: Row) -> bool:
@@ -41,28 +65,33 @@ def _is_a_remark(columns: Sequence[Column], row: Row) -> bool:
 class _Totals:
     """No one sign is enough: a record may equal a sum by chance, and Total sells fuel."""
 
-    def __init__(self, columns: Sequence[Column], rows: Sequence[Row]) -> None:
-        self._rows = rows
+    def __init__(
+        self, columns: Sequence[Column], rows: Callable[[], Iterable[Row]], *, by_name: bool
+    ) -> None:
+        self._rows, self._by_name = rows, by_name
         self._amounts = [each for each in columns if each.is_an_amount]
         self._labels = [each for each in columns if each.kind != "number"]
-        top = rows[:200]
+        self._top = top = list(itertools.islice(rows(), _ROWS_AT_AN_END))
         self._usual = [
             c for c in columns if sum(c.value(r) is not None for r in top) * 2 > len(top)
         ]
 
     def places(self) -> set[int]:
-        rows = self._rows
-        if len(rows) < 3 or not self._amounts or not any(map(self._has_one_label, rows)):
+        if len(self._top) < 3 or not self._amounts:
             return set()
-        end = len(rows)  # from here on, no row is a full record
-        while end and self._has_one_label(rows[end - 1]) and self._has_gaps(rows[end - 1]):
+        first, bottom = self._top[0], deque(enumerate(self._rows()), _ROWS_AT_AN_END)
+        candidates = self._rows() if self._by_name else (first, bottom[-1][1])
+        if not any(map(self._has_one_label, candidates)):
+            return set()
+        end = count = bottom[-1][0] + 1  # from `end` on, no row is a full record
+        while bottom and self._has_one_label(row := bottom.pop()[1]) and self._has_gaps(row):
             end -= 1
         group, whole = _Sums(self._amounts), _Sums(self._amounts)
         named, unnamed = set[int](), set[int]()
-        for at, row in enumerate(rows):
+        for at, row in enumerate(self._rows()):
             if self._has_one_label(row):
-                if at >= min(end, len(rows) - 1) and self._closes(row, group, whole):
-                    return named | unnamed | set(range(at, len(rows)))
+                if at >= min(end, count - 1) and self._closes(row, group, whole):
+                    return named | unnamed | set(range(at, count))
                 if group.count and (group.matched(row) or whole.matched(row)):
                     if self._is_named(row):
                         named.add(at)
@@ -73,10 +102,10 @@ class _Totals:
             else:
                 group.add(row)
                 whole.add(row)
-        if named or not self._has_one_label(rows[0]):
+        if named or not self._has_one_label(first):
             return named
-        below = _Sums(self._amounts, rows[1:])
-        return {0} if below.matched(rows[0]) and self._closes(rows[0], below) else set()
+        below = _Sums(self._amounts, itertools.islice(self._rows(), 1, None))
+        return {0} if below.matched(first) and self._closes(first, below) else set()
 
     def _closes(self, row: Row, *sums: _Sums) -> bool:
         matched = [figure for each in sums if each.count > 1 for figure in each.matched(row)]
@@ -93,11 +122,11 @@ class _Totals:
         return any(each.value(row) is None for each in self._usual)
 
     def _is_named(self, row: Row) -> bool:
-        return any(isinstance(cell, str) and _TOTAL.search(fold(cell)) for cell in row)
+        return self._by_name and any(isinstance(c, str) and _TOTAL.search(fold(c)) for c in row)
 
 
 class _Sums:
-    def __init__(self, amounts: Sequence[Column], rows: Sequence[Row] = ()) -> None:
+    def __init__(self, amounts: Sequence[Column], rows: Iterable[Row] = ()) -> None:
         self.count = 0
         self._sums = dict.fromkeys(amounts, Decimal(0))
         for row in rows:

@@ -6,7 +6,7 @@ import copy
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, TypedDict, Unpack, overload
+from typing import Any, TypedDict, Unpack, overload
 
 from weebill.core import schemas
 from weebill.core.arguments import several
@@ -85,8 +85,6 @@ class Tool:
     shape: Shape = field(init=False, repr=False)
     context_parameter: str | None = field(init=False, repr=False)
     _keywords: Callable[[Any], Json] = field(init=False, repr=False)
-    _beside_filters: ClassVar[tuple[str, ...]] = ()
-    """Of a query over a table, the arguments that are no filters."""
 
     def __post_init__(self) -> None:
         if not callable(self.function):

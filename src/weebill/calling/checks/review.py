@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from weebill.calling.checks import (
     completion,
-    filters,
     intent,
     provenance,
     relative,
@@ -16,6 +15,7 @@ from weebill.calling.checks import (
 )
 from weebill.calling.checks.case import Case, Objection
 from weebill.calling.checks.judge import action_text
+from weebill.calling.queries import QueryTool
 from weebill.core.messages import Call
 
 _SURE_OF_ITS_CALL = 0.7
@@ -46,9 +46,8 @@ async def _review(
     by_the_author = case.view.must_call or tool.proactive
     if profile.check_intent and not by_the_author and (no := await _plain_refusal(case, call)):
         return Reviewed(call, no)
-    if profile.ground_arguments and tool._beside_filters:
-        call = await filters.trace(case, call, tool._beside_filters)
-    elif profile.ground_arguments:
+    # A query that lost a filter for want of a source would give the total of other rows.
+    if profile.ground_arguments and not isinstance(tool, QueryTool):
         call, doubt = await provenance.trace(case, call)
     if profile.check_completion and not tool.repeatable:
         equal = await repeats.equal_before(case, call, beside)

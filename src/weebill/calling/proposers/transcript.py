@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import cast
 
+from weebill.calling import queries
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
 from weebill.calling.request import descriptions, prompts, window
@@ -118,16 +119,21 @@ class Transcript(Proposer):
         if reader.move == _CALL:
             try:
                 proposal.calls.extend(_read_calls(reader.call_lines()))
+                if not self.link.capabilities.taught:
+                    proposal.calls = await queries.filled_in(self.link, view, proposal.calls)
             except Unreadable as error:
                 proposal.problems.append(f"Your call could not be read: {error}.")
             self._plans |= {call.id: reader.plan for call in proposal.calls[:1]}
         return proposal
 
     def _render(self, view: View, moves: Moves) -> Request:
+        if not (taught := self.link.capabilities.taught):
+            view = queries.with_bare_queries(view)
+            moves = dataclasses.replace(moves, tools=queries.bare(moves.tools))
         view = window.introducing_tools(view)
         listed = "\n".join(map(descriptions.signature, in_stable_order(view.tools)))
         told = prompts.paragraphs(prompts.briefing(view), _calendar(view), f"Functions:\n{listed}")
-        if taught := self.link.capabilities.taught:
+        if taught:
             own = [Message("system", told)]
         else:
             own = [Message("system", _RULES), *_EXAMPLES, Message("user", f"{_ANEW}\n\n{told}")]
