@@ -3,7 +3,8 @@ import csv
 import datetime
 import json
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
+from decimal import Decimal
 from typing import Literal
 
 import openpyxl
@@ -45,6 +46,34 @@ async def test_a_workbook_s_cells_keep_their_types_and_formats(tmp_path):
     cells = openpyxl.load_workbook(out).active[2]
     assert [cell.value for cell in cells[:5]] == [day, 0.07, 4.5, "007", "2026-05-01 7% 4.5"]
     assert cells[1].number_format == "0%" and out.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("kind", "written", "cell", "number_format"),
+    [
+        (datetime.date, "2026-05-01", datetime.datetime(2026, 5, 1), "yyyy-mm-dd"),
+        (
+            datetime.datetime | None,
+            "2026-05-01T09:30:00",
+            datetime.datetime(2026, 5, 1, 9, 30),
+            "yyyy-mm-dd hh:mm:ss",
+        ),
+        (Decimal, "-1200.50", -1200.5, "0.00"),
+        (Decimal, "12", 12, "0"),
+        (Decimal, "1.234567890123456789", "1.234567890123456789", "General"),
+        (datetime.datetime, "2026-05-01T09:30:00+02:00", "2026-05-01T09:30:00+02:00", "General"),
+        (datetime.date, "1850-05-01", "1850-05-01", "General"),
+        (str, "2026-05-01", "2026-05-01", "General"),
+        (str, "12.50", "12.50", "General"),
+    ],
+)
+async def test_a_typed_field_is_a_typed_cell(source, kind, written, cell, number_format):
+    output = make_dataclass("Receipt", [("field", kind)])
+    agent = Agent(model=ScriptedModel([json.dumps({"field": written})]), output=output)
+    for _ in ("run", "kept"):
+        await run_batch(agent, source, out := source.with_name("out.xlsx"))
+        last = openpyxl.load_workbook(out).active[2][-1]
+        assert (last.value, last.number_format) == (cell, number_format)
 
 
 async def test_text_stays_text_in_a_workbook_and_none_is_lost(tmp_path):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -11,6 +12,7 @@ from weebill.core.jsonable import Json
 from weebill.core.shape import shape_of
 from weebill.fleet.attempt import COLUMNS
 from weebill.tables import column_key
+from weebill.tables.workbook_writer import as_cell
 
 _DEEPEST = 3
 
@@ -28,7 +30,10 @@ class Columns:
         self._fields: dict[str, Field] = {name + suffix: (name,) for name in COLUMNS}
         taken |= self._fields.keys()
         schema = {} if output is None else shape_of(output).schema
-        typed = [("output", *field) for field in _fields(schema, schema, _DEEPEST) if field]
+        self._kinds: dict[Field, set[str]] = defaultdict(set)
+        for field, kind in _fields(schema, schema, _DEEPEST):
+            self._kinds["output", *field].add(kind)
+        typed = [field for field in self._kinds if field[1:]]
         for field in (*typed, *((name,) for name in extras)):
             wanted = ".".join(field[1:] or field)
             name = next(wanted + s for s in _suffixes() if column_key(wanted + s) not in taken)
@@ -45,20 +50,26 @@ class Columns:
     def cells(self, row: Json, answer: Json) -> list[Any]:
         return [*map(row.get, self.given), *self.added(answer).values()]
 
+    def typed_cells(self, row: Json, answer: Json) -> list[Any]:
+        """With the dates and decimals, which JSON holds as text, as a workbook holds them."""
+        added = (as_cell(_at(answer, f), self._kinds.get(f, ())) for f in self._fields.values())
+        return [*map(row.get, self.given), *added]
+
 
 def _suffixes() -> Iterator[str]:
     return itertools.chain([""], (f"_{number}" for number in itertools.count(2)))
 
 
-def _fields(schema: Any, root: Json, depth: int) -> list[Field]:
-    options = schemas.alternatives(schema, root) if depth else []
+def _fields(schema: Any, root: Json, depth: int) -> list[tuple[Field, str]]:
+    """Each field, once for every format or type that it may have."""
+    options = schemas.alternatives(schema, root)
     inner = [
-        (name, *field)
-        for option in options
+        ((name, *field), kind)
+        for option in (options if depth else [])
         for name, member in option.get("properties", {}).items()
-        for field in _fields(member, root, depth - 1)
+        for field, kind in _fields(member, root, depth - 1)
     ]
-    return list(dict.fromkeys(inner)) or [()]
+    return inner or [((), each.get("format") or each.get("type", "")) for each in options or [{}]]
 
 
 def _at(value: Any, field: Field) -> Any:

@@ -188,7 +188,7 @@ def _json_writer(file: _Text, columns: Columns) -> RowWriter:
 def _workbook_writer(file: BinaryIO, columns: Columns) -> Iterator[RowWriter]:
     book = WorkbookWriter(columns.names)
     try:
-        yield lambda row, added: book.append(columns.cells(row, added))
+        yield lambda row, added: book.append(columns.typed_cells(row, added))
     except BaseException:
         book.save(io.BytesIO())  # so that no rows stay behind in a temporary file
         raise

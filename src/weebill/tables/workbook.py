@@ -31,6 +31,12 @@ class Formatted(str):
     value: Any
     number_format: str
 
+    @classmethod
+    def of(cls, text: str, value: Any, number_format: str) -> Formatted:
+        shown = cls(text)
+        shown.value, shown.number_format = value, number_format
+        return shown
+
 
 class Uncomputed(str):
     """Stands for a formula that no spreadsheet has worked out. It is empty."""
@@ -150,9 +156,7 @@ def _value(cell: Any, is_formula: bool, units: bool) -> Any:
         value = int(value) if value.is_integer() and abs(value) < 1e15 else value
     if (text := _shown(value, cell.number_format or "", units)) is None:
         return value
-    shown = Formatted(text)
-    shown.value, shown.number_format = value, cell.number_format
-    return shown
+    return Formatted.of(text, value, cell.number_format)
 
 
 def _shown(value: Any, number_format: str, units: bool) -> str | None:

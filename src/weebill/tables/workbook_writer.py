@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
+import datetime
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import IO, Any
 
 from weebill.core.jsonable import as_text
@@ -18,6 +20,27 @@ _CELL_UNITS = 32_767
 _EXACT_BELOW = 10**15
 # XML cannot hold these, so Excel spells them as _x001B_. Text that looks like that is escaped too.
 _UNWRITABLE = re.compile("[\0-\x08\x0b-\x1f\ufffe\uffff]|_(?=x00(?:[01][0-9A-Fa-f]|5F)_)")
+_DECIMAL = re.compile(r"-?(0|[1-9][0-9]*)(?:\.([0-9]+))?")
+_EXACT_DIGITS = 15
+_FIRST_YEAR = 1900
+_DATE_FORMATS = {"date": "yyyy-mm-dd", "date-time": "yyyy-mm-dd hh:mm:ss"}
+
+
+def as_cell(value: Any, kinds: Collection[str]) -> Any:
+    """Text becomes a number or a date if its schema's `kinds` allow one, and a cell can hold it."""
+    if not isinstance(value, str):
+        return value
+    if "number" in kinds and (number := _DECIMAL.fullmatch(value)):
+        whole, places = number.groups("")
+        if len(whole + places) <= _EXACT_DIGITS:
+            return Formatted.of(value, float(value), f"0.{'0' * len(places)}".rstrip("."))
+    for kind, number_format in _DATE_FORMATS.items():
+        if kind in kinds and (kind == "date") == ("T" not in value):
+            with contextlib.suppress(ValueError):
+                moment = datetime.datetime.fromisoformat(value)
+                if moment.year >= _FIRST_YEAR and not (moment.tzinfo or moment.microsecond):
+                    return Formatted.of(value, moment, number_format)
+    return value
 
 
 class WorkbookWriter:
