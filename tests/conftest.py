@@ -1,6 +1,7 @@
 """Each test process has a home, and so engines, of its own. Only the models are shared."""
 
 import asyncio
+import gc
 import os
 import shutil
 import sys
@@ -28,6 +29,11 @@ def pytest_configure(config):
     os.environ["RAY_ENABLE_AUTO_CONNECT"] = "0"
     # Bounds the life of an engine that a test starts in a home of its own.
     os.environ["WEEBILL_IDLE"] = "60"
+
+
+def pytest_collection_finish():
+    # A collection of all that is imported by now would outlast some tests' time limits.
+    gc.freeze()
 
 
 def pytest_unconfigure(config):

@@ -1,6 +1,7 @@
 import asyncio
 import json
 import time
+from datetime import date
 
 import pytest
 
@@ -109,10 +110,10 @@ async def test_an_exception_goes_back_as_text():
 def test_a_write_that_times_out_is_outcome_unknown_and_not_retried():
     started = []
 
-    @tool(timeout=0.05)
+    @tool(timeout=0.5)
     def pay() -> str:
         started.append(1)
-        time.sleep(1)
+        time.sleep(10)
         return "paid"
 
     model = ScriptedModel([call("pay"), call("pay"), "I cannot tell."])
@@ -153,7 +154,7 @@ async def test_the_step_limit_ends_with_an_answer(tide, ran):
 
 async def test_a_stall_ends_the_run_but_slow_progress_does_not(tide):
     stalled = ScriptedModel([call("tide", port="A"), Delayed(60)])
-    result = await Agent(tools=[tide], model=stalled, step_timeout=0.05).run("Tide?")
+    result = await Agent(tools=[tide], model=stalled, step_timeout=0.5).run("Tide?")
     assert result.stop_reason == "timeout"
     assert "A: 06:40" in result.text
 
@@ -195,10 +196,10 @@ async def test_leaving_a_stream_at_a_call_stops_it_from_running(tide, ran):
 
 
 async def test_options_reach_the_model():
-    model = ScriptedModel(["Hi."])
+    model, began = ScriptedModel(["Hi."]), date.today()
     await Agent("Be brief.", model=model, today=True, temperature=0.7, seed=3, stop="END").run("Hi")
     request = model.requests[0]
-    assert time.strftime("%Y-%m-%d") in request.messages[0].content
+    assert any(str(day) in request.messages[0].content for day in (began, date.today()))
     sampling = request.sampling
     assert (sampling.temperature, sampling.seed, sampling.stop) == (0.7, 3, ("END",))
 

@@ -42,9 +42,9 @@ async def test_a_sub_agent_that_cannot_finish_is_a_failed_call(task, told):
 
 
 async def test_a_sub_agent_has_its_own_time():
-    slow = Agent(name="slow", model=ScriptedModel([[Delayed(0.8), "There."]]))
+    slow = Agent(name="slow", model=ScriptedModel([[Delayed(1.2), "There."]]))
     model = ScriptedModel([call("slow", task="Go."), "Fine."])
-    assert (await Agent(tools=[slow], model=model, step_timeout=0.4).run("Go.")).calls[0].ok
+    assert (await Agent(tools=[slow], model=model, step_timeout=0.8).run("Go.")).calls[0].ok
 
 
 async def test_cancelling_reaches_a_sub_agent():

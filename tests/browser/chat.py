@@ -24,6 +24,10 @@ def settled(page):
     expect(button(page, "Send")).to_be_visible()
 
 
+def stopped(page):
+    expect(page.locator(".footer .note")).to_have_text("Stopped.")
+
+
 def converse(page, text, *replies):
     script(page, *replies)
     say(page, text)

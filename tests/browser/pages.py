@@ -65,7 +65,8 @@ def static_host(folder, headers=None):
                 super().handle()
 
         def log_request(self, *_):
-            server.requests.append(self.path)
+            if self.path != "/favicon.ico":  # the browser asks for it at a time of its own
+                server.requests.append(self.path)
 
         def log_message(self, *_):
             pass

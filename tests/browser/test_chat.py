@@ -1,7 +1,7 @@
 """<weebill-chat>, on a scripted model."""
 
 import pytest
-from browser.chat import TIDE, button, converse, pay, press, set_attributes, settled
+from browser.chat import TIDE, button, converse, pay, press, set_attributes, settled, stopped
 from browser.pages import python, say, script, seen, visit
 from playwright.sync_api import expect
 
@@ -71,7 +71,7 @@ def test_escape_stops_a_reply_and_trying_again_repeats_no_call(page):
     press(page, "Allow")
     expect(page.locator(".markdown")).to_contain_text("The dues")
     page.get_by_role("textbox").press("Escape")
-    expect(page.get_by_text("Stopped.")).to_be_visible()
+    stopped(page)
     press(page, "Try again")
     expect(page.locator(".markdown")).to_have_text("The dues are paid.")
 
@@ -92,9 +92,9 @@ def test_stop_withdraws_an_approval(page):
 def test_a_failure_is_shown_and_can_be_tried_again(page):
     script(page, {"fail": "The fuse has blown."}, "Back again.")
     say(page, "Hello")
-    expect(page.get_by_text("The assistant ran into a problem.")).to_be_visible()
-    page.get_by_text("Details").click()
-    expect(page.get_by_text("The fuse has blown.")).to_be_visible()
+    expect(page.locator(".reply .error")).to_have_text("The assistant ran into a problem.")
+    page.locator(".reply .problem summary").click()
+    expect(page.locator(".reply .problem").get_by_text("The fuse has blown.")).to_be_visible()
     press(page, "Try again")
     expect(page.locator(".markdown")).to_have_text("Back again.")
 

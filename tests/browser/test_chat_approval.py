@@ -1,7 +1,7 @@
 """Approval in the chat: what the card shows and takes, and which clicks count."""
 
 import pytest
-from browser.chat import FOR_EVER, button, converse, new_chat, pay, press, settled
+from browser.chat import FOR_EVER, button, converse, new_chat, pay, press, settled, stopped
 from browser.pages import say, script, seen, visit
 from playwright.sync_api import expect
 
@@ -78,7 +78,7 @@ def test_a_second_click_on_send_does_not_stop_the_reply(page):
     second_click(page, "Stop")
     assert page.evaluate("[clicked.size, document.querySelector('weebill-chat').busy]") == [1, True]
     press(page, "Stop")
-    expect(page.get_by_text("Stopped.")).to_be_visible()
+    stopped(page)
 
 
 def test_trying_again_after_a_no_asks_again(page):

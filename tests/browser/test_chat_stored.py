@@ -15,6 +15,7 @@ from browser.chat import (
     press,
     set_attributes,
     settled,
+    stopped,
 )
 from browser.pages import say, script, seen, visit
 from playwright.sync_api import expect
@@ -179,6 +180,7 @@ def test_a_tab_that_goes_away_in_the_middle_of_a_write_leaves_its_outcome_unknow
 def test_two_tabs_show_one_conversation_and_take_turns(a, b):
     script(a, ["One ", FOR_EVER])
     say(a, "First")
+    expect(a.locator(".markdown")).to_contain_text("One")
     expect(b.locator(".activity")).to_have_text("Answering in another tab…")
     script(b, "Two.")
     say(b, "Second")
@@ -232,7 +234,10 @@ def test_try_again_never_answers_another_tabs_message(a, b):
     say(a, "First")
     expect(a.locator(".markdown")).to_contain_text("Well")
     press(a, "Stop")
-    expect(b.get_by_text("Stopped.")).to_be_visible()
+    stopped(b)
+    for agent in ("plain", None):  # so that no reading of the store is still to come
+        set_attributes(a, agent=agent)
+    stopped(a)
     a.evaluate("window.deaf = true")
     converse(b, "Second", "Two.")
     script(a, "Overwritten.")

@@ -76,13 +76,16 @@ def test_a_message_waits_for_the_download_then_a_real_call_changes_the_page(page
       chat.setAttribute("agent", "painter");
       window.events = [];
       chat.addEventListener("weebill-event", (event) => events.push(event.detail));
+      window.activities = new Set();
+      const note = () => activities.add(chat.shadowRoot.querySelector(".activity")?.textContent);
+      new MutationObserver(note).observe(chat.shadowRoot, {subtree: true, childList: true});
     }""")
     say(page, 'Set the title of the page to "Lighthouse".')
     expect(page.get_by_role("button", name="Send")).to_be_visible()
     page.get_by_role("button", name="Download 145 MB").click()
 
-    expect(page.get_by_text("Loading the model from this device")).to_be_visible()
     expect(page.locator(".markdown").last).to_contain_text("Shall I do this: set title")
+    assert "Loading the model from this device…" in page.evaluate("[...activities]")
     expect(page.get_by_role("button", name="Try again")).to_be_visible()
     say(page, "Yes")
     expect(page.locator(".tool[data-state=done]")).to_contain_text("set_title")

@@ -87,13 +87,13 @@ def blocking_its_loop(hang):
         hang()
 
     model = ScriptedModel([call("pay"), "Unsure."])
-    return Agent(tools=[pay], model=model, step_timeout=0.1)
+    return Agent(tools=[pay], model=model, step_timeout=0.5)
 
 
 @pytest.mark.parametrize("hang", [sleeps, backtracks, retries])
 async def test_an_async_tool_that_blocks_the_main_threads_loop_is_ended(hang):
     (paid,) = (await blocking_its_loop(hang).run("Go")).calls
-    assert "timed out after 0.1 s; outcome unknown" in paid.text
+    assert "timed out after 0.5 s; outcome unknown" in paid.text
 
 
 def test_an_async_tool_that_blocks_the_background_loop_is_ended():
@@ -121,7 +121,7 @@ async def test_a_tool_on_its_own_thread_does_not_go_on_in_the_background():
         threads.append(threading.current_thread())
         retries()
 
-    assert "timed out" in (await call_tool(poll, timeout=0.1)).text
+    assert "timed out" in (await call_tool(poll, timeout=0.5)).text
     threads[0].join()
 
 
@@ -134,7 +134,7 @@ def test_a_tool_that_looks_at_its_context_returns_by_itself():
         tidied.append(True)
 
     model = ScriptedModel([call("poll"), "Unsure."])
-    Agent(tools=[poll], model=model, step_timeout=0.3).run_sync("Go")
+    Agent(tools=[poll], model=model, step_timeout=0.5).run_sync("Go")
     assert tidied
 
 
@@ -146,7 +146,7 @@ def test_waiting_for_the_callers_thread_does_not_count():
         return 7
 
     plan = Plan([Step("first", "hang"), Step("second", "answer")])
-    result = plan.bind([hang, answer], step_timeout=0.3).run_sync("Go")
+    result = plan.bind([hang, answer], step_timeout=0.5).run_sync("Go")
     assert [each.ok for each in result.calls] == [False, True]
 
 

@@ -21,6 +21,7 @@ from engine.helpers import (
     request,
     start_script,
     the_engine,
+    until,
     works,
 )
 
@@ -154,9 +155,8 @@ async def test_many_requests_leak_nothing(toy):
         await works(model)
         async with contextlib.aclosing(model.generate(request(max_tokens=500))) as events:
             await anext(events)
-    await asyncio.sleep(0.05)
-    assert psutil.Process().num_fds() <= descriptors
-    assert asyncio.all_tasks() <= tasks
+    await until(lambda: psutil.Process().num_fds() <= descriptors)
+    await until(lambda: asyncio.all_tasks() <= tasks)
 
 
 @pytest.mark.real_model
@@ -172,7 +172,7 @@ async def test_cancelling_stops_the_reading_of_the_prompt(smollm):
         await asyncio.sleep(0.05)
     async with contextlib.aclosing(model.generate(long)) as events:
         usage = await anext(e.usage async for e in events if isinstance(e, Progress) and e.usage)
-    assert usage.cached_tokens < 1000  # What it had read when it stopped.
+    assert usage.cached_tokens < 2000  # What it had read when it stopped: a few batches of 512.
     assert await works(model)
     assert the_engine().pid == running.pid
 

@@ -56,7 +56,8 @@ async def test_workflows_and_functions_of_a_model_can_be_evaluated():
 
 
 def test_a_crash_or_a_hang_fails_that_case_alone():
-    model = ScriptedModel([RuntimeError("boom"), Delayed(600), "say 2"])
+    turns = {"say 0": RuntimeError("boom"), "say 1": Delayed(600), "say 2": "say 2"}
+    model = ScriptedModel(lambda request: turns[request.messages[-1].content])
     cases = [CASES[0], CASES[1] | {"timeout": 0.05}, CASES[2]]
     errors = [record.error for record in evaluate(Agent(model=model), cases)]
     assert "boom" in errors[0] and errors[1:] == ["The time limit of 0.05 s ran out.", None]

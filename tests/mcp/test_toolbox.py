@@ -105,9 +105,9 @@ async def test_a_change_that_the_server_announces_is_seen():
         for _ in range(3):  # until the subscription has settled
             await asyncio.sleep(0.05)
             await tools.refresh()
-        assert (await call_tool(tools.get("peek"))).ok
         async with asyncio.timeout(60):
             while "later" not in tools:
+                assert (await call_tool(tools.get("peek"))).ok
                 await asyncio.sleep(0.02)
                 await tools.refresh()
 

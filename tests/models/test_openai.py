@@ -227,7 +227,7 @@ async def test_retry_after_is_waited_for_and_is_no_stall(wire, monkeypatch):
     assert max(waits) < 1
 
 
-@pytest.mark.parametrize("wait", ["3600", email.utils.formatdate(time.time() + 9999, usegmt=True)])
+@pytest.mark.parametrize("wait", ["3600", email.utils.formatdate(time.time() + 99999, usegmt=True)])
 async def test_a_long_wait_is_the_callers_choice(wire, wait):
     wire.replies = [refusal("slow down", 429, retry_after=wait)]
     with pytest.raises(ModelError, match="Try again in") as caught:
@@ -272,7 +272,7 @@ async def test_the_key_shows_nowhere(wire, caplog, answer):
 
 
 async def test_silence_and_absence(wire):
-    wire.replies = [lambda: time.sleep(1.5)]
+    wire.replies = [lambda: time.sleep(3)]
     with pytest.raises(ModelTimeout):
         await OpenAICompatible(wire.url, "m", timeout=0.3).chat("Hi")
     with deaf_address() as url:

@@ -194,7 +194,7 @@ async def test_progress_is_reported_and_puts_off_the_default_limit():
 async def test_a_blocking_tool_learns_that_nobody_waits():
     stopped = threading.Event()
 
-    @tool(timeout=0.05)
+    @tool(timeout=0.3)
     def spin(context: ToolContext) -> None:
         while not context.cancelled:
             stopped.wait(0.01)

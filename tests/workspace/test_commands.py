@@ -1,6 +1,7 @@
 import contextlib
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -36,7 +37,10 @@ def test_the_time_limit_ends_the_command_and_its_children(workspace, use):
     heading, child = use(slow).text.split("\n")
     assert heading == "Stopped after 1 s."
     with contextlib.suppress(psutil.NoSuchProcess):
-        assert psutil.Process(int(child)).status() == psutil.STATUS_ZOMBIE
+        deadline = time.monotonic() + 60  # a killed process takes a moment to end
+        while psutil.Process(int(child)).status() != psutil.STATUS_ZOMBIE:
+            assert time.monotonic() < deadline
+            time.sleep(0.01)
 
 
 def test_a_fixed_command_s_blank_stays_one_argument(workspace, use):
