@@ -13,6 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 DOWNLOADS = Path(__file__).parents[2] / ".cache" / "web"
 PATIENCE_MS = 240_000
+REAL_MODEL_MS = 900_000  # In a page, a model has one slow thread.
 # The policy that docs/browser.md gives. Every page is served under it.
 CSP = (
     "default-src 'self'; script-src 'self' 'wasm-unsafe-eval'; worker-src 'self' blob:; "

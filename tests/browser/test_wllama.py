@@ -3,10 +3,10 @@
 import json
 
 import pytest
-from browser.pages import failure, python, run, say, visit
+from browser.pages import REAL_MODEL_MS, failure, python, run, say, visit
 from playwright.sync_api import expect
 
-pytestmark = [pytest.mark.browser, pytest.mark.real_model]
+pytestmark = [pytest.mark.browser, pytest.mark.real_model, pytest.mark.timeout(1800)]
 
 CHOSEN = """localStorage.setItem("weebill:model", '{"id": "smollm2-135m"}');"""
 # Holds back the end of the model's file, so that a download can be seen under way.
@@ -84,10 +84,13 @@ def test_a_message_waits_for_the_download_then_a_real_call_changes_the_page(page
     expect(page.get_by_role("button", name="Send")).to_be_visible()
     page.get_by_role("button", name="Download 145 MB").click()
 
-    expect(page.locator(".markdown").last).to_contain_text("Shall I do this: set title")
+    again = page.get_by_role("button", name="Try again")
+    expect(page.locator(".markdown").last).to_be_visible(timeout=REAL_MODEL_MS)
+    expect(again).to_be_visible()
+    assert "Shall I do this: set title" in page.locator(".markdown").last.inner_text()
     assert "Loading the model from this device…" in page.evaluate("[...activities]")
-    expect(page.get_by_role("button", name="Try again")).to_be_visible()
     say(page, "Yes")
+    expect(again).to_be_visible(timeout=REAL_MODEL_MS)
     expect(page.locator(".tool[data-state=done]")).to_contain_text("set_title")
     expect(page.locator(".trace").nth(1)).to_contain_text("tokens")
     events = page.evaluate("events")

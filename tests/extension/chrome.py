@@ -128,9 +128,9 @@ class Panel:
         say(self.page, message)
         expect(self.questions).to_have_count(asked + 1)
 
-    def finish(self):
+    def finish(self, timeout=PATIENCE_MS):
         """The text of the reply, once it has ended."""
-        expect(self.reply.get_by_role("button", name="Try again")).to_be_visible()
+        expect(self.reply.get_by_role("button", name="Try again")).to_be_visible(timeout=timeout)
         assert self.reply.get_by_role("alert").all_inner_texts() == []
         return "\n".join(self.reply.locator(".markdown").all_inner_texts())
 

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from browser.pages import REAL_MODEL_MS
 from extension.chrome import chrome_with
 from playwright.sync_api import expect
 
@@ -214,6 +215,7 @@ def test_a_locked_language_is_asked_for_and_its_translator_downloads_on_a_click(
 
 
 @pytest.mark.real_model
+@pytest.mark.timeout(1800)
 def test_a_real_model_answers_from_the_page(side):
     def choose(model):
         side.page.locator("button.model").click()
@@ -226,7 +228,8 @@ def test_a_real_model_answers_from_the_page(side):
     choose("smollm2-135m")
     try:
         with side.answering_with("This page"):
-            assert "41" in side.ask("How tall is the tower?")
+            side.begin("How tall is the tower?")
+            assert "41" in side.finish(REAL_MODEL_MS)
         assert side.python("prompts") == []
     finally:
         choose("scripted")
