@@ -1,12 +1,12 @@
 """The prompt cache on disk: what it spares, and what it never holds."""
 
+import array
 import asyncio
 import contextlib
 import dataclasses
 import functools
 import json
 import stat
-import zipfile
 from pathlib import Path
 from typing import Literal
 
@@ -43,9 +43,22 @@ def states():
     return sorted(prompt_store.folder().glob("*.state"))
 
 
-async def kept_texts(model):
+@pytest.fixture
+def kept(monkeypatch):
+    """The tokens of each state that is kept, by its file, which does not tell them."""
+    real, seen = prompt_store.keep, {}
+
+    def keep(key, tokens, saved):
+        seen[prompt_store._state_file(key, tokens)] = tokens
+        real(key, tokens, saved)
+
+    monkeypatch.setattr(prompt_store, "keep", keep)
+    return seen
+
+
+async def kept_texts(model, kept):
     await model.prepare()
-    lists = map(prompt_store.tokens_in, states())
+    lists = (kept[state] for state in states())
     answers = [await ask_engine(the_engine(), "/detokenize", {"tokens": each}) for each in lists]
     return [answer["content"] for answer in answers]
 
@@ -67,11 +80,11 @@ async def test_a_new_engine_reads_only_the_message_and_says_the_same(toy, kind):
     assert ours == pytest.approx(theirs, rel=0.1)
 
 
-async def test_it_is_private_and_ends_before_a_message_that_is_merged_with_it(toy):
+async def test_it_is_private_and_ends_before_a_message_that_is_merged_with_it(toy, kept):
     model = EmbeddedModel(toy)
     merged = request(f"{RULES}\n\n{SECRET}")
     await model.complete(dataclasses.replace(merged, opening=(Message("user", RULES),)))
-    assert await kept_texts(model) == [f"<|open|>user\n{RULES}\n"]
+    assert await kept_texts(model, kept) == [f"<|open|>user\n{RULES}\n"]
     for path in (prompt_store.folder(), *prompt_store.folder().iterdir()):
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0
     assert all(each.stat().st_size == 0 for each in the_engine()._slot_folder.iterdir())
@@ -91,12 +104,33 @@ async def test_a_slot_that_another_request_took_first_is_not_kept(toy, monkeypat
     assert not states()
 
 
-async def test_an_instruction_whose_end_has_changed_is_read_from_there(toy):
-    model = EmbeddedModel(toy)
-    await model.complete(asking(system=f"{RULES} It is Monday."))
-    tuesday = asking(system=f"{RULES} It is Tuesday.")
-    changed, again = await anew(model, tuesday), await anew(model, tuesday)
+async def test_an_instruction_made_from_a_users_data_cannot_be_read_from_the_disk(
+    toy, kept, tmp_path
+):
+    await Agent(f"{RULES} {SECRET}", model=EmbeddedModel(toy), max_tokens=1).run("Hello")
+    ((state, tokens),), plain = kept.items(), tmp_path / "plain"
+    ending = array.array("i", tokens[-30:]).tobytes()
+    assert prompt_store.take(state, tokens, plain)
+    assert ending in plain.read_bytes()
+    assert ending not in state.read_bytes()
+    assert plain.read_bytes()[-64:] not in state.read_bytes()
+    assert not prompt_store.take(state, [*tokens[:-1], tokens[-1] + 1], plain)
+
+
+async def test_another_agent_reads_only_what_follows_the_examples(toy):
+    def with_examples(own):
+        examples = (Message("system", RULES), Message("user", "Hi"), Message("assistant", "Yes?"))
+        messages = (*examples, Message("user", f"{own}\n\n{SECRET}"))
+        return dataclasses.replace(
+            asking(), messages=messages, opening=(*examples, Message("user", own))
+        )
+
+    model, other = EmbeddedModel(toy), with_examples("You run a bakery.")
+    first = await model.complete(with_examples("You run a marina."))
+    changed, again = await anew(model, other), await anew(model, other)
+    assert first.usage.cached_tokens == 0
     assert len(RULES) < changed.usage.cached_tokens < again.usage.cached_tokens
+    assert len(states()) == 3
 
 
 async def test_other_weights_at_the_same_path_do_not_use_it(toy):
@@ -106,7 +140,9 @@ async def test_other_weights_at_the_same_path_do_not_use_it(toy):
 
 
 @pytest.mark.parametrize("server", [None, "llama-server"])
-async def test_flash_attention_is_off_on_a_cpu_and_has_states_of_its_own(toy, monkeypatch, server):
+async def test_flash_attention_is_off_on_a_cpu_and_has_states_of_its_own(
+    toy, kept, monkeypatch, server
+):
     await EmbeddedModel(toy, server=server, gpu_layers=0).complete(asking())
     options = Path(the_engine().scratch, "options.json")
     if server:
@@ -118,7 +154,9 @@ async def test_flash_attention_is_off_on_a_cpu_and_has_states_of_its_own(toy, mo
     reply = await anew(EmbeddedModel(toy, server=server, gpu_layers=0), asking())
     assert reply.usage.cached_tokens == 0
     # The same tokens, but the values are stored transposed without it.
-    one, other = (zipfile.ZipFile(each).getinfo("state").CRC for each in states())
+    plain = [toy.with_name(state.name) for state in states()]
+    assert all(map(prompt_store.take, states(), map(kept.get, states()), plain))
+    one, other = (each.read_bytes() for each in plain)
     assert one != other
 
 
@@ -148,16 +186,21 @@ async def test_a_damaged_file_is_made_again(toy, damage):
     assert damaged.usage.cached_tokens == 0 < mended.usage.cached_tokens
 
 
-def test_no_damage_to_a_files_directory_raises(home, tmp_path):
+@pytest.mark.parametrize("size", [0, 150, 192])
+def test_any_damage_to_a_file_is_noticed(home, tmp_path, monkeypatch, size):
+    monkeypatch.setattr(prompt_store, "_PIECE_BYTES", 64)
     tokens, copy = list(range(70)), tmp_path / "copy"
-    (saved := tmp_path / "saved").write_bytes(bytes(range(256)))
+    (saved := tmp_path / "saved").write_bytes(bytes(range(size)))
     prompt_store.keep("key", tokens, saved)
     (state,) = states()
+    assert prompt_store.longest_start("key", [*tokens, 70]) == (state, 70)
+    assert prompt_store.take(state, tokens, copy)
+    assert copy.read_bytes() == saved.read_bytes()
     data = state.read_bytes()
-    for at in range(data.index(b"PK\x01\x02"), len(data)):
-        state.write_bytes(data[:at] + bytes([data[at] ^ 8]) + data[at + 1 :])
-        assert prompt_store.nearest("key", [*tokens, 70]) in ((state, 70), (None, 0))
-        assert not prompt_store.take(state, copy) or copy.read_bytes() == saved.read_bytes()
+    for at in range(len(data)):
+        for damaged in (data[:at], data[:at] + bytes([data[at] ^ 8]) + data[at + 1 :]):
+            state.write_bytes(damaged)
+            assert not prompt_store.take(state, tokens, copy)
 
 
 @pytest.mark.parametrize("action", ["save", "restore"])
@@ -177,14 +220,14 @@ async def test_a_state_that_crashes_the_server_does_not_fail_the_request(toy, mo
     assert not states()
 
 
-async def test_the_least_recently_used_go_to_keep_it_within_its_limit(toy, monkeypatch):
+async def test_the_least_recently_used_go_to_keep_it_within_its_limit(toy, kept, monkeypatch):
     model, (a, b, c) = EmbeddedModel(toy), (asking(system=n * 300) for n in "123")
     await model.complete(a)
     monkeypatch.setenv("WEEBILL_PROMPT_CACHE", f"{prompt_store.size() * 2.5 / 1e6}MB")
     await model.complete(b)
     await anew(model, a)
     await model.complete(c)
-    assert sorted(text[20] for text in await kept_texts(model)) == ["1", "3"]
+    assert sorted(text[20] for text in await kept_texts(model, kept)) == ["1", "3"]
     await model.complete(asking(system="4" * 900))  # Too large by itself, so it displaces none.
     assert len(states()) == 2
 
@@ -223,12 +266,12 @@ async def test_restoring_loses_no_conversation_that_had_the_slot(toy):
         assert (await model.complete(talk)).usage.cached_tokens > 200
 
 
-async def test_an_agent_keeps_its_instruction_unless_that_is_made_for_each_user(toy):
+async def test_an_agent_keeps_its_instruction_unless_that_is_made_for_each_user(toy, kept):
     model = EmbeddedModel(toy)
     await Agent(lambda state: f"{RULES} {SECRET}", model=model, max_tokens=1).run("Hello")
     assert not states()
     await Agent(RULES, model=model, max_tokens=1).run(SECRET)
-    assert await kept_texts(model) == [f"<|open|>system\n{RULES}<|close|><|open|>user"]
+    assert await kept_texts(model, kept) == [f"<|open|>system\n{RULES}<|close|><|open|>user"]
 
 
 @tool(read_only=True)
@@ -239,7 +282,7 @@ def berth(number: int) -> str:
 
 @pytest.mark.real_model
 @pytest.mark.parametrize("calling", ["native", "guided"])
-async def test_a_known_agent_with_tools_reads_little_after_a_stop(granite, calling):
+async def test_a_known_agent_with_tools_reads_little_after_a_stop(granite, kept, calling):
     agent = Agent("You run a marina.", tools=[berth], model=granite, calling=calling, max_steps=1)
 
     async def first_step(text):
@@ -250,7 +293,7 @@ async def test_a_known_agent_with_tools_reads_little_after_a_stop(granite, calli
     await asyncio.to_thread(engine.stop)
     warm = await first_step("Who has berth 7?")
     assert cold.usage.cached_tokens < 20 > warm.usage.prompt_tokens - warm.usage.cached_tokens
-    texts = await kept_texts(EmbeddedModel(granite))
+    texts = await kept_texts(EmbeddedModel(granite), kept)
     assert any("Who has a berth" in text for text in texts)
     assert not any("4921" in text for text in texts)
 

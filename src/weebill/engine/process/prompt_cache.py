@@ -9,8 +9,9 @@ import dataclasses
 import logging
 import secrets
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from weebill.core.bridge import call_blocking
@@ -35,6 +36,8 @@ class Opening:
     """The first tokens of one request."""
 
     tokens: tuple[int, ...]
+    shared: int
+    """How many of them other agents open with too."""
     read: int = 0
     """How many of them had to be read for it."""
 
@@ -53,7 +56,7 @@ class Openings:
 
     def __init__(self, name: str, window: int) -> None:
         self._window = window
-        self._tokens: dict[str, tuple[int, ...]] = {}
+        self._known: dict[str, Opening] = {}
         self._in_use: Counter[str] = Counter()
         self._loading = FairQueue(name, 1)
 
@@ -61,14 +64,15 @@ class Openings:
         if request.opening is None:
             return None
         key = repr((request.opening, request.tools, request.sampling.thinking))
-        if (tokens := self._tokens.get(key)) is None:
-            if len(self._tokens) >= _REMEMBERED:
-                self._tokens.clear()
+        if (opening := self._known.get(key)) is None:
+            if len(self._known) >= _REMEMBERED:
+                self._known.clear()
             try:
-                tokens = self._tokens[key] = await _tokens_of_opening(request, adapter)
+                opening = self._known[key] = await _opening_of(request, adapter)
             except ModelError:  # The request itself will say what is wrong.
                 return None
-        return Opening(tokens) if prompt_store.LEAST_TOKENS <= len(tokens) < self._window else None
+        is_worth_keeping = prompt_store.LEAST_TOKENS <= len(opening.tokens) < self._window
+        return dataclasses.replace(opening) if is_worth_keeping else None
 
     @contextlib.asynccontextmanager
     async def loaded(
@@ -93,33 +97,49 @@ class Openings:
             self._in_use[name] -= 1
 
 
-async def _tokens_of_opening(request: Request, adapter: LlamaCpp) -> tuple[int, ...]:
-    """What the template makes of the opening whatever follows. It sees no message or schema."""
+async def _opening_of(request: Request, adapter: LlamaCpp) -> Opening:
+    """Worked examples may come first, and the agent's own part after them as a user's turn."""
     assert request.opening is not None
+    tokens, shared = await _tokens_of(request.opening, request, adapter), 0
+    if len(request.opening) > 1 and request.opening[-1].role == "user":
+        examples = await _tokens_of(request.opening[:-1], request, adapter)
+        shared = len(_common_start(examples, tokens))
+    return Opening(tokens, shared if shared >= prompt_store.LEAST_TOKENS else 0)
+
+
+async def _tokens_of(
+    opening: Sequence[Message], request: Request, adapter: LlamaCpp
+) -> tuple[int, ...]:
+    """What the template makes of the opening whatever follows. It sees no message or schema."""
     rendered = []
     for follows in ("a", "1"):
-        before = list(request.opening)
+        before = list(opening)
         begun = f"{before.pop().content}\n\n" if before and before[-1].role == "user" else ""
         messages = (*before, Message("user", begun + follows))
         bare = Request(messages, request.tools, sampling=request.sampling)
         rendered.append(await adapter.tokens(bare))
     # The last token could merge with the first of a user's message.
-    return tuple(prompt_store.common_start(*rendered)[:-1])
+    return tuple(_common_start(*rendered)[:-1])
+
+
+def _common_start(one: Sequence[int], other: Sequence[int]) -> Sequence[int]:
+    pairs = enumerate(zip(one, other, strict=False))
+    return one[: next((at for at, (a, b) in pairs if a != b), len(other))]
 
 
 async def _load(opening: Opening, engine: Engine, http: Transport) -> None:
-    file = engine._slot_folder / secrets.token_hex(8)
+    file, key = engine._slot_folder / secrets.token_hex(8), engine._key
     try:
         slot = await _vacant_slot(opening, http)
         state, known = await call_blocking(
-            lambda: prompt_store.nearest(engine._key, opening.tokens), own_thread=True
+            partial(prompt_store.longest_start, key, opening.tokens), own_thread=True
         )
-        if state and not await _restore(state, file, slot, http):
+        if state and not await _restore(state, opening.tokens[:known], file, slot, http):
             known = 0
-        if known < len(opening.tokens) and await _read_and_save(opening, file, slot, http):
-            await call_blocking(
-                lambda: prompt_store.keep(engine._key, opening.tokens, file), own_thread=True
-            )
+        for end in (opening.shared, len(opening.tokens)):
+            if known < end and await _read_and_save(opening, end, file, slot, http):
+                keep = partial(prompt_store.keep, key, opening.tokens[:end], file)
+                await call_blocking(keep, own_thread=True)
     except (OSError, ModelError, LookupError) as error:  # The request meets any real fault itself.
         _log.info("Going on without the prompt cache on disk: %s", error)
     finally:
@@ -133,8 +153,10 @@ async def _vacant_slot(opening: Opening, http: Transport) -> int:
     return int(answer["id_slot"])
 
 
-async def _restore(state: Path, file: Path, slot: int, http: Transport) -> bool:
-    if not await call_blocking(lambda: prompt_store.take(state, file), own_thread=True):
+async def _restore(
+    state: Path, tokens: Sequence[int], file: Path, slot: int, http: Transport
+) -> bool:
+    if not await call_blocking(lambda: prompt_store.take(state, tokens, file), own_thread=True):
         return False
     try:
         await http.request(f"/slots/{slot}?action=restore", {"filename": file.name})
@@ -146,19 +168,21 @@ async def _restore(state: Path, file: Path, slot: int, http: Transport) -> bool:
     return True
 
 
-async def _read_and_save(opening: Opening, file: Path, slot: int, http: Transport) -> bool:
-    """Whether `file` now holds the state of the opening, and of nothing else."""
-    body = {"prompt": opening.tokens, "id_slot": slot, **_ONLY_READ}
+async def _read_and_save(
+    opening: Opening, end: int, file: Path, slot: int, http: Transport
+) -> bool:
+    """Whether `file` now holds the state of the opening up to `end`, and of nothing else."""
+    body = {"prompt": opening.tokens[:end], "id_slot": slot, **_ONLY_READ}
     chunks = http.stream("/completion", body | {"stream": True, "return_progress": True})
     async with contextlib.aclosing(chunks):
         first = await anext(chunks, None)
         if not (first and (progress := first.get("prompt_progress"))):
             return False
-        opening.read = progress["total"] - progress["cache"]
+        opening.read += progress["total"] - progress["cache"]
         # Asked for while the slot is at work, the save comes before any request sent later.
         saved = await http.request(f"/slots/{slot}?action=save", {"filename": file.name})
     with file.open("rb") as state:
-        tokens = array.array("i", opening.tokens).tobytes()
+        tokens = array.array("i", opening.tokens[:end]).tobytes()
         is_ours = tokens in state.read(_HEADER_BYTES + len(tokens))
     is_whole = saved["n_written"] == file.stat().st_size
-    return bool(is_ours and is_whole and saved["n_saved"] == len(opening.tokens))
+    return bool(is_ours and is_whole and saved["n_saved"] == end)

@@ -1,18 +1,23 @@
 """The engine's saved states on disk, each for the tokens that some prompts open with.
 
-A file is a zip archive of the tokens and the state, for its checksum: a damaged state would crash
-the server.
+An instruction may have been made from a user's data. So a state is encrypted with a digest of its
+own tokens, and only a program that has that very prompt can read it. The cipher also shows any
+damage, which would crash the server.
 """
 
 import contextlib
 import hashlib
+import hmac
+import itertools
 import json
 import os
 import shutil
 import time
-import zipfile
 from collections.abc import Sequence
 from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from weebill.core.files import make_folder, replacing
 from weebill.core.paths import cache_dir
@@ -25,6 +30,7 @@ LEAST_TOKENS = 64
 _MOST_BYTES = 2_000_000_000
 _SHARE_OF_FREE_DISK = 0.1
 _ABANDONED_SECONDS = 3600
+_PIECE_BYTES, _SALT_BYTES, _TAG_BYTES = 1 << 20, 16, 16
 
 
 def folder() -> Path:
@@ -42,39 +48,29 @@ def size() -> int:
 
 
 def name_of(tokens: Sequence[int]) -> str:
-    return hashlib.sha256(json.dumps(tokens).encode()).hexdigest()[:32]
+    return hashlib.sha256(_secret(tokens)).hexdigest()[:32]
 
 
-def nearest(engine_key: str, tokens: Sequence[int]) -> tuple[Path | None, int]:
-    """The state that shares the longest start with the tokens, and the length of that start."""
-    if (exact := _state_file(engine_key, tokens)).exists():
-        return exact, len(tokens)
-    best, longest = None, 0
-    for state in folder().glob(f"{engine_key}-*.state"):
-        with contextlib.suppress(Exception):  # As in `take`.
-            shared = len(common_start(tokens_in(state), tokens))
-            if shared >= max(LEAST_TOKENS, longest + 1):
-                best, longest = state, shared
-    return best, longest
+def longest_start(engine_key: str, tokens: Sequence[int]) -> tuple[Path | None, int]:
+    """The state for as many of the first tokens as can be had, and how many that is."""
+    stated = (state.name.split("-")[1] for state in folder().glob(f"{engine_key}-*-*.state"))
+    for length in sorted({int(each) for each in stated if each.isdecimal()}, reverse=True):
+        if length <= len(tokens) and (state := _state_file(engine_key, tokens[:length])).exists():
+            return state, length
+    return None, 0
 
 
-def common_start(one: Sequence[int], other: Sequence[int]) -> Sequence[int]:
-    pairs = enumerate(zip(one, other, strict=False))
-    return one[: next((at for at, (a, b) in pairs if a != b), len(other))]
-
-
-def tokens_in(state: Path) -> list[int]:
-    with zipfile.ZipFile(state) as archive:
-        return list(json.loads(archive.read("tokens")))
-
-
-def take(state: Path, target: Path) -> bool:
+def take(state: Path, tokens: Sequence[int], target: Path) -> bool:
     """Whether `target` now holds the state, whole."""
     try:
         os.utime(state)  # The least recently used go first.
-        with zipfile.ZipFile(state) as archive, target.open("wb") as file:
-            shutil.copyfileobj(archive.open("state"), file, 1 << 20)
-    except Exception:  # Damage can name any compression, and each has errors of its own.
+        with state.open("rb") as kept, target.open("wb") as file:
+            cipher = _cipher(tokens, kept.read(_SALT_BYTES))
+            for place in itertools.count():
+                sealed = kept.read(_PIECE_BYTES + _TAG_BYTES)
+                if file.write(cipher.decrypt(_nonce(place), sealed, None)) < _PIECE_BYTES:
+                    break
+    except (OSError, InvalidTag):
         return False
     return True
 
@@ -82,16 +78,32 @@ def take(state: Path, target: Path) -> bool:
 def keep(engine_key: str, tokens: Sequence[int], saved: Path) -> None:
     make_folder(folder())
     room = min(limit(), (shutil.disk_usage(folder()).free + size()) * _SHARE_OF_FREE_DISK)
-    needed = saved.stat().st_size
+    plain = saved.stat().st_size
+    pieces = plain // _PIECE_BYTES + 1  # The last is short, or empty, and so marks the end.
+    needed = _SALT_BYTES + plain + pieces * _TAG_BYTES
     _cut_to(room - needed if needed <= room else room)
     if needed <= room:
-        with replacing(_state_file(engine_key, tokens)) as file, zipfile.ZipFile(file, "w") as kept:
-            kept.writestr("tokens", json.dumps(tokens))
-            kept.write(saved, "state")
+        with replacing(_state_file(engine_key, tokens)) as kept, saved.open("rb") as file:
+            kept.write(salt := os.urandom(_SALT_BYTES))
+            cipher = _cipher(tokens, salt)
+            for place in range(pieces):
+                kept.write(cipher.encrypt(_nonce(place), file.read(_PIECE_BYTES), None))
+
+
+def _secret(tokens: Sequence[int]) -> bytes:
+    return hashlib.sha256(json.dumps(tokens).encode()).digest()
+
+
+def _cipher(tokens: Sequence[int], salt: bytes) -> AESGCM:
+    return AESGCM(hmac.digest(_secret(tokens), salt, "sha256"))
+
+
+def _nonce(place: int) -> bytes:
+    return place.to_bytes(12)
 
 
 def _state_file(engine_key: str, tokens: Sequence[int]) -> Path:
-    return folder() / f"{engine_key}-{name_of(tokens)}.state"
+    return folder() / f"{engine_key}-{len(tokens)}-{name_of(tokens)}.state"
 
 
 def _cut_to(room: float) -> None:
