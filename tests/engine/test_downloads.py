@@ -95,7 +95,8 @@ async def test_safetensors_are_converted_once_with_determinate_progress(hub, hom
         assert [step["done"] for step in steps] == sorted(step["done"] for step in steps)
         assert {step["total"] for step in steps} == {steps[-1]["done"]}
     assert list(home.rglob("*.safetensors")) == []
-    assert reports[-1][0] == "no_embedder"  # This hub has none, and that fails nothing.
+    # This hub has no embedder, and that fails nothing.
+    assert [kind for kind, _ in reports[-2:]] == ["no_embedder", "model_loading"]
 
     hub.requests.clear()
     engine.stop()
@@ -151,7 +152,9 @@ async def test_a_damaged_download_is_never_installed(hub, name):
 async def test_a_run_without_consent_waits_for_a_download_that_has_it(hub, home):
     pulling = await held_download(hub)
     phases = []
-    run = asyncio.create_task(EmbeddedModel(GGUF).prepare(lambda _, d: phases.append(d["phase"])))
+    run = asyncio.create_task(
+        EmbeddedModel(GGUF).prepare(lambda _, d: phases.append(d.get("phase")))
+    )
     await until(lambda: "wait" in phases)
     hub.proceed.set()
     await asyncio.gather(pulling, run)

@@ -185,7 +185,7 @@ class EmbeddedModel(Model):
         source, path = await self._file(notify)
         header = await _header(path)
         name = self.name = names.name_of(source)
-        link = await self._started(name, self._settings(path, header))
+        link = await self._started(name, self._settings(path, header), notify)
         key = (link, name, self._queue)
         if key not in _loaded:
             transport = EngineTransport(link, self._queue)
@@ -201,10 +201,14 @@ class EmbeddedModel(Model):
         builds.check_installed(found[0])
         return found
 
-    async def _started(self, name: str, settings: EngineSettings) -> EngineConnection:
+    async def _started(
+        self, name: str, settings: EngineSettings, notify: Notify
+    ) -> EngineConnection:
         """A build that passed its trial may fail later, as after a change of drivers."""
-        for build in await build_trials.ranked(name, settings, await self._builds()):
+        for build in await build_trials.ranked(name, settings, await self._builds(), notify):
             link = link_to(name, dataclasses.replace(settings, server=build.server))
+            if not link.is_loaded():
+                notify("model_loading", {"model": name})
             try:
                 await link.engine()
                 return link

@@ -1,4 +1,4 @@
-"""Shows the notices of a download: a bar on a terminal, and a few lines in a log."""
+"""Shows a model's download and loading: a bar on a terminal, and a few lines in a log."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 
 from weebill.cli.display.output import Output
 from weebill.core.jsonable import Json
+from weebill.core.terminal import one_line
 from weebill.models.contract import Model, Notify, ignore
 
 if TYPE_CHECKING:
@@ -29,11 +30,23 @@ class Downloads:
         if kind == "no_embedder":
             self.close()
             self._out.note(data["reason"], "yellow")
+        elif kind == "model_loading":
+            self._loading(data)
         elif kind == "download" and not data.get("drawn"):
             self._tell(data)
             if self._out.status.is_terminal:
                 self._draw = self._draw or self._bar.enter_context(progress_bar(ignore))
                 self._draw(kind, data)
+
+    def _loading(self, data: Json) -> None:
+        from rich.text import Text
+
+        self.close()
+        if "reason" in data:
+            self._out.note(data["reason"])
+        if self._out.status.is_terminal:
+            doing = Text(f"loading {one_line(data['model'], 60)}", "dim")
+            self._bar.enter_context(self._out.status.status(doing, spinner_style="dim"))
 
     def _tell(self, data: Json) -> None:
         from weebill.engine.errors import size_text

@@ -21,7 +21,7 @@ from weebill.trace import Totals
 from weebill.trace.captions import call_caption, notice_text, totals_parts
 
 _EXCERPT = 240
-_DOWNLOAD_NOTICES = ("download", "no_embedder")
+_DOWNLOAD_NOTICES = ("download", "no_embedder", "model_loading")
 # The user must hear of these even when the workings are hidden: input was lost or left the device,
 # or the model is out of date.
 _ALWAYS_SHOWN = ("window_cut", "result_trimmed", "model_fallback", "escalated", "tools_changed")

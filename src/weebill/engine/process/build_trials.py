@@ -23,7 +23,7 @@ from weebill.engine.process.builds import Build
 from weebill.engine.process.connection import http_to
 from weebill.engine.settings import EngineSettings, bundled_version, identity
 from weebill.engine.weights import locks
-from weebill.models.contract import Request, Sampling
+from weebill.models.contract import Notify, Request, Sampling, ignore
 from weebill.models.llamacpp import LlamaCpp
 from weebill.models.transport import Transport
 
@@ -48,12 +48,17 @@ class BuildTrial:
         return math.inf if self.fault else _STEP_READS / self.reads + _STEP_WRITES / self.writes
 
 
-async def ranked(name: str, settings: EngineSettings, builds: Sequence[Build]) -> list[Build]:
+async def ranked(
+    name: str, settings: EngineSettings, builds: Sequence[Build], notify: Notify = ignore
+) -> list[Build]:
     """The build to use, and then those to fall back on."""
     if len(builds) == 1:
         return list(builds)
     trials = remembered(settings, builds)
     if trials is None:
+        listed = " and ".join(build.name for build in builds)
+        reason = f"Timing {name} on {listed}, to choose the fastest. This is done once."
+        notify("model_loading", {"model": name, "reason": reason})
         async with locks.holding(runtime_dir() / "trials.lock"):  # Two at once would be no measure.
             trials = remembered(settings, builds) or await _try_all(name, settings, builds)
     # The most trusted stays as the last resort: a slow disk or a busy moment can fail a trial.

@@ -52,6 +52,12 @@ class EngineConnection:
         engine = self._engine
         return engine is not None and self._pid == os.getpid() and records.mark_used(engine)
 
+    def is_loaded(self) -> bool:
+        """Whether any process has an engine ready for these settings."""
+        return self.is_up() or any(
+            engine.ready for engine in records.running_in(self._folder, self.settings.key())
+        )
+
     async def engine(self) -> Engine:
         if (engine := self._engine) and records.mark_used(engine):
             return engine
