@@ -20,7 +20,16 @@ from weebill.evals import Report
 
 pytestmark = pytest.mark.real_model
 
-CHECKOUT = ["src", "tests", ".ci", "Makefile", "pyproject.toml", "README.md", "LICENSE"]
+CHECKOUT = [
+    "src",
+    "tests",
+    ".ci",
+    "Makefile",
+    "pyproject.toml",
+    "hatch_build.py",
+    "README.md",
+    "LICENSE",
+]
 # A case that a model fails makes `weebill eval` exit with 1. The test reads its results instead.
 PREAMBLE = """
 set -eo pipefail

@@ -1,6 +1,8 @@
 """Which build of llama.cpp runs. The release is an archive in their layout, served on loopback."""
 
+import asyncio
 import dataclasses
+import email
 import hashlib
 import io
 import os
@@ -18,12 +20,14 @@ from pathlib import Path
 import psutil
 import pytest
 from engine.helpers import the_engine, works
+from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 
-from weebill import engine
+from weebill import cli, engine
 from weebill.core.errors import DownloadRequired, ModelUnavailable
 from weebill.engine import EmbeddedModel, embedder, pulling
 from weebill.engine.downloads import releases
+from weebill.engine.errors import DownloadFailed
 from weebill.engine.hardware import cores
 from weebill.engine.process import build_trials, builds
 from weebill.engine.settings import EngineSettings
@@ -148,6 +152,26 @@ async def test_a_release_with_another_checksum_is_neither_kept_nor_run(publish, 
     assert "is damaged" in caplog.text
 
 
+async def test_a_release_that_cannot_be_had_is_asked_for_once_and_then_by_name(
+    publish, hub, caplog
+):
+    archive = publish()
+    hidden = archive.rename(archive.with_name("hidden"))
+    await engine.pull(GGUF)
+    assert "`weebill pull llama.cpp` tries again" in caplog.text
+    caplog.clear()
+    hub.requests.clear()
+    await engine.pull(GGUF)
+    assert ("release", None) not in hub.requests
+    assert "llama.cpp" not in caplog.text
+    with pytest.raises(DownloadFailed, match="404"):
+        await engine.pull("llama.cpp")
+    hidden.rename(archive)
+    assert (await pulling.dry_run("llama.cpp")).bytes == archive.stat().st_size
+    assert await asyncio.to_thread(cli.main, ["pull", "llama.cpp"]) == 0
+    assert len(builds.at_hand()) == 2
+
+
 @pytest.mark.parametrize(
     ("member", "complaint"),
     [("../../outside", "cannot be unpacked"), ("build/bin/other", "holds no llama-server")],
@@ -215,6 +239,12 @@ async def test_a_gathered_folder_carries_it_to_a_machine_with_no_wheel(
 
 async def test_a_server_on_the_path_is_considered(toy, tried, monkeypatch):
     monkeypatch.setenv("PATH", os.path.dirname(REAL_SERVER))
+    notices = []
+    for _ in range(2):
+        await EmbeddedModel(toy).prepare(lambda *notice: notices.append(notice))
+    (_, timing), loading = notices
+    assert REAL_SERVER in timing["reason"]
+    assert loading == ("model_loading", {"model": "toy"})
     assert await works(EmbeddedModel(toy))
     assert tried == [None, REAL_SERVER]
     assert psutil.Process(the_engine().server_pid).cmdline()[0] == REAL_SERVER
@@ -305,6 +335,21 @@ def test_the_wheel_is_required_only_where_there_is_one(system, machine, has_whee
         assert (
             needs[name].evaluate({"sys_platform": system, "platform_machine": machine}) == has_wheel
         )
+
+
+@pytest.mark.parametrize("platform", ["musllinux_1_2_x86_64", "manylinux_2_28_x86_64"])
+def test_installed_on_alpine_it_requires_nothing_that_has_to_be_compiled(
+    tmp_path, monkeypatch, platform
+):
+    monkeypatch.setattr("packaging.tags.platform_tags", lambda: iter([platform]))
+    builder = WheelBuilder(str(Path(__file__).parents[2]))
+    (built,) = builder.build(directory=str(tmp_path), versions=["standard"])
+    with zipfile.ZipFile(built) as wheel:
+        (name,) = (each for each in wheel.namelist() if each.endswith(".dist-info/METADATA"))
+        needs = email.message_from_bytes(wheel.read(name)).get_all("Requires-Dist")
+    names = {Requirement(each).name for each in needs}
+    assert "numpy" in names
+    assert ("xllamacpp" in names) == ("ml-dtypes" in names) == platform.startswith("many")
 
 
 def test_only_performance_cores_count(tmp_path):

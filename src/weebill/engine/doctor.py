@@ -63,9 +63,9 @@ def _engine() -> str:
             faults.append(str(error))
     if not working:
         raise ModelUnavailable(faults[0])
-    release = None if consent.offline_because() else builds.release_to_fetch()
-    offer = f"`weebill pull` fetches {releases.NAME}, which may be faster here"
-    return "; ".join([*working, *faults, *[offer] * bool(release)])
+    release = None if consent.offline_because() else builds.promising_release()
+    offer = f"`weebill pull {releases.PROJECT}` fetches a build that may be faster here"
+    return "; ".join([*working, *faults, *[offer] * bool(release and not release.on_disk())])
 
 
 def _prompt_cache() -> str:

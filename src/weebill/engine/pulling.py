@@ -11,7 +11,7 @@ from filelock import Timeout
 
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import ModelError, ModelUnavailable, UsageError
-from weebill.engine import names
+from weebill.engine import names, release_pulling
 from weebill.engine.downloads import consent, install, releases, repository_files
 from weebill.engine.downloads.releases import Release
 from weebill.engine.downloads.repository_files import RepositoryFiles
@@ -36,20 +36,23 @@ async def pull(
 ) -> Installed:
     """Fetch a model, the embedder and any faster engine, unless they are here.
 
-    Calling this is the consent. None is `WEEBILL_MODEL`, else the default. With `to`, they are
-    gathered in that folder, which can be moved.
+    Calling this is the consent. None is `WEEBILL_MODEL`, else the default; "llama.cpp" is the
+    engine alone. With `to`, they are gathered in that folder, which can be moved.
     """
     model = named_default() if model is None else model
+    if model == releases.PROJECT:
+        return await release_pulling.pull_release(_folder(to), notify)
     if to is None and not names.on_disk(names.interpret(model)):
         await call_blocking(builds.check_one_will_run, own_thread=True)
     installed = await pull_weights(model, to, notify)
-    if release := await call_blocking(builds.promising_release, own_thread=True):
-        await _add_release(release, _folder(to), notify)
+    await release_pulling.add_promising_release(_folder(to), notify)
     return installed
 
 
 async def dry_run(model: str | None) -> Availability:
     """What `pull` would fetch. Even for a model that is here, that may be an engine."""
+    if model == releases.PROJECT:
+        return release_pulling.release_availability()
     state = await availability(model)
     if state.status != "available" or consent.offline_because():
         return state
@@ -104,7 +107,7 @@ async def obtain(
             notify = stack.enter_context(consent.progress_bar(notify))
         found = await _download(entry, is_default, folder, notify)
         if release:  # The one that was agreed to.
-            await _add_release(release, folder, notify)
+            await release_pulling.add_release(release, folder, notify)
         return found
 
 
@@ -199,16 +202,6 @@ async def _download(
     if entry.name not in EMBEDDERS:
         await _add_embedder(embedder, folder, reporter, notify)
     return entry, path
-
-
-async def _add_release(release: Release, folder: Path, notify: Notify) -> None:
-    if release.on_disk() and folder == library.own_folder():
-        return
-    if release.on_disk() or (releases.may_be_fetched() and not consent.offline_because()):
-        try:
-            await install.install_release(release, folder, install.Reporter(notify, release.size))
-        except ModelError as error:
-            _log.warning("%s was not fetched: %s `weebill pull` tries again.", releases.NAME, error)
 
 
 async def _embedder_files(folder: Path) -> RepositoryFiles | None:

@@ -90,11 +90,13 @@ def pull(out: Output, model: str | None, to: Path | None, dry_run: bool) -> None
     from weebill.cli.display.downloads import Downloads
     from weebill.core import bridge
     from weebill.engine import names, pulling
+    from weebill.engine.downloads import releases
     from weebill.engine.errors import size_text
     from weebill.models.registry import named_default
 
     model = model or named_default()
-    names.interpret(model)
+    if model != releases.PROJECT:
+        names.interpret(model)
     if dry_run:
         state = bridge.block(lambda: pulling.dry_run(model))
         facts = {"status": state.status, "bytes": state.bytes, "reason": state.reason}

@@ -165,9 +165,14 @@ def _put_in_place(model: Path, target: Path) -> None:
 
 
 async def _fetch_and_convert(files: RepositoryFiles, model: Path, reporter: Reporter) -> None:
-    from weebill.engine import convert
-
     entry, workshop = files.entry, model.parent
+    try:
+        from weebill.engine import convert
+    except ModuleNotFoundError as error:  # Alpine has no wheel of ml_dtypes.
+        raise ModelUnavailable(
+            f"{entry.repo} has no GGUF file, and converting it needs {error.name}. "
+            "Install that, or name a repository that has it as GGUF."
+        ) from None
     for file in files.descriptions:
         await reporter.fetch(entry.name, file, workshop / file.name)
     with _refusing_what_cannot_be_converted(entry.repo, workshop):

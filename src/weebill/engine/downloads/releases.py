@@ -22,7 +22,9 @@ from weebill.engine.downloads.hub import RemoteFile
 from weebill.engine.weights import library
 
 TAG = "b11146"
-NAME = f"llama.cpp {TAG}"
+PROJECT = "llama.cpp"
+"""What `weebill pull` calls it."""
+NAME = f"{PROJECT} {TAG}"
 _ADDRESS = "https://github.com/ggml-org/llama.cpp/releases/download"
 _ARCHITECTURES = {"x86_64": "x64", "amd64": "x64", "aarch64": "arm64", "arm64": "arm64"}
 _LEAST_GLIBC = {"x64": (2, 34), "arm64": (2, 38)}
@@ -48,7 +50,7 @@ class Release:
     def remote(self) -> RemoteFile:
         address = (os.environ.get("WEEBILL_RELEASES") or _ADDRESS).rstrip("/")
         url = f"{address}/{TAG}/{self.file_name}"
-        return RemoteFile("llama.cpp", self.file_name, self.size, self.sha256, url)
+        return RemoteFile(PROJECT, self.file_name, self.size, self.sha256, url)
 
     def on_disk(self) -> Path | None:
         paths = (folder / self.file_name for folder in library.folders())
@@ -83,9 +85,20 @@ def for_this_system() -> list[Release]:
     return [each for each in RELEASES if (each.system, each.architecture) == (system, architecture)]
 
 
+def best_for_this_machine() -> Release | None:
+    """The one for a GPU, if there is both such a release and a GPU."""
+    usable = [each for each in for_this_system() if has_vulkan_gpu() or not each.vulkan]
+    return max(usable, key=lambda each: each.vulkan, default=None)
+
+
 def may_be_fetched() -> bool:
     """Who names a mirror for models does not expect traffic to any other host."""
     return bool(os.environ.get("WEEBILL_RELEASES") or not os.environ.get("HF_ENDPOINT"))
+
+
+def failure_note(folder: Path) -> Path:
+    """It exists if the last download into that folder failed."""
+    return library.workshop(folder, NAME) / "failed"
 
 
 @functools.cache

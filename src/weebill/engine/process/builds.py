@@ -8,11 +8,13 @@ import shutil
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 from weebill.core.errors import ModelUnavailable
 from weebill.engine.downloads import releases
 from weebill.engine.downloads.releases import Release
 from weebill.engine.settings import bundled_version
+from weebill.engine.weights import library
 
 NamedServer = str | os.PathLike[str] | None
 """As a user names one."""
@@ -73,17 +75,19 @@ def at_hand(server: NamedServer = None) -> list[Build]:
 
 def promising_release(server: NamedServer = None) -> Release | None:
     """The release that may be faster here than the wheel, or may run where that does not."""
-    suitable = [] if named(server) else releases.for_this_system()
-    if releases.has_vulkan_gpu() and (for_gpu := [each for each in suitable if each.vulkan]):
-        return for_gpu[0]
-    if suitable and not (releases.wheel_suits_processor() and _fault(Build()) is None):
-        return suitable[0]
-    return None
+    release = None if named(server) else releases.best_for_this_machine()
+    if release is None or release.vulkan:
+        return release
+    return None if releases.wheel_suits_processor() and _fault(Build()) is None else release
 
 
-def release_to_fetch(server: NamedServer = None) -> Release | None:
+def release_to_fetch(server: NamedServer = None, folder: Path | None = None) -> Release | None:
+    """With a model. Where that has failed, it is tried again only if the wheel does not run."""
     release = promising_release(server) if releases.may_be_fetched() else None
-    return None if release is None or release.on_disk() else release
+    if release is None or release.on_disk():
+        return None
+    has_failed = releases.failure_note(folder or library.own_folder()).exists()
+    return None if has_failed and _fault(Build()) is None else release
 
 
 def check_one_will_run(server: NamedServer = None) -> None:
@@ -99,9 +103,7 @@ def check_one_will_run(server: NamedServer = None) -> None:
 
 def check_installed(build: Build) -> None:
     if not (build.server or bundled_version()):
-        fetch = (
-            "Run `weebill pull` to fetch llama.cpp's own. " if releases.for_this_system() else ""
-        )
+        fetch = "Run `weebill pull llama.cpp` to fetch one. " if releases.for_this_system() else ""
         raise ModelUnavailable(
             f"No engine is installed: xllamacpp is missing. {fetch}{_OWN_SERVER}"
         )
