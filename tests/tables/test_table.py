@@ -88,6 +88,7 @@ def test_a_row_that_holds_the_column_s_name_is_no_header(table, rows, require):
         ("Привет", "cp1251"),
         ("こんにちは", "shift_jis"),
         ("Müller aus Köln", "cp1252"),
+        ("Łukasz z Łodzi", "cp1250"),
         ("Don’t – it’s “fine”", "cp1252"),
         ("Crème brûlée à 6 €", "cp1252"),
     ],
@@ -113,6 +114,24 @@ def test_a_name_may_hold_another_delimiter(table, text, columns):
     assert table(text, require=()).columns == columns
 
 
+@pytest.mark.parametrize("rows", [1, 100])
+@pytest.mark.parametrize("item", ["tea", "Café", "Baker’s dozen"])
+@pytest.mark.parametrize(
+    ("column", "price"), [("Price", "£0.50"), ("Price", "-£ 3"), ("Price (£)", "1"), ("£m", "2")]
+)
+def test_a_british_price_list_is_read(table, item, rows, column, price):
+    text = f"prompt,{column}\r\n" + f"{item},{price}\r\n" * rows
+    assert next(iter(table(text.encode("cp1252")))).cells == {"prompt": item, column: price}
+
+
+@pytest.mark.parametrize(
+    ("names", "encoding"), [(["José", "Zoë"], "cp1252"), (["Ł. Nowak"], "cp1250")]
+)
+def test_a_few_names_are_read(table, names, encoding):
+    content = "\n".join(["name", *names]).encode(encoding)
+    assert [row.get("name") for row in table(content, require=())] == names
+
+
 def test_a_json_array_is_not_taken_for_a_header(table):
     with pytest.raises(TableError, match="Save it as JSON Lines"):
         table('[{"a": 1}, {"b": 2}]', "t.json", require=())
@@ -122,7 +141,7 @@ def test_a_json_array_is_not_taken_for_a_header(table):
     ("rows", "encoding", "shown"),
     [
         (["Gdańsk", "Poznań"], "cp1250", ["Gdańsk", "Gdañsk"]),
-        (["£0.50"], "cp1252", ["£0.50", "Ł0.50"]),
+        (["Please send it to Paweł before Monday"], "cp1250", ["Paweł", "Pawe³"]),
         (["Please send the parcel to 鈴木 充 before Monday"], "cp932", []),
         (["Größe und Maße für Müller"], "mac-roman", []),
         (["Größe und Maße für Müller"], "cp850", []),

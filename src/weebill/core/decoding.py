@@ -20,6 +20,9 @@ _LOOKALIKES = ("mac-latin2", "cp437", "utf-7", "hz")  # ordinary files are taken
 _MEANT = {"ascii": "utf-8", "iso8859-1": "cp1252", "shift_jis_2004": "cp932"}
 _LEAD, _MARGIN = 1.25, 0.01
 """The best reading has to be this far ahead. chardet's "confidence" alone is only a similarity."""
+_WESTERN_MARGIN = 0.003  # the prior for cp1252, by far the commonest
+_POUND = re.compile(rb"(?<![A-Za-z\x80-\xff])\xa3(?=(?:k|m|bn)?(?![A-Za-z.\x80-\xff]))")
+"""chardet knows only letters, and takes £5 for Ł5. So it is not shown a £ outside a word."""
 
 
 class NotText(ValueError):
@@ -84,16 +87,21 @@ def decode_loosely(data: bytes, named: str | None = None) -> str:
 def encoding_of(file: BinaryIO, named: str | None = None) -> str:
     """Raises `NotText`. Under this encoding, a byte order mark is read as U+FEFF."""
     sample = _sample(file)
-    if b"\0" not in sample:
+    if is_narrow := b"\0" not in sample:
         if named and sample.isascii() and "a".encode(named) == b"a":
             return named
         if _is_utf8(sample, named):
             return "utf-8"
+        sample = _POUND.sub(b"", sample)
 
     import chardet  # only now, since it takes a while
 
     guesses = chardet.detect_all(
-        sample, ignore_threshold=True, exclude_encodings=_LOOKALIKES, compat_names=False
+        sample,
+        ignore_threshold=True,
+        exclude_encodings=_LOOKALIKES,
+        prefer_superset=is_narrow,  # so what is left as ASCII is cp1252
+        compat_names=False,
     )
     best, is_certain = guesses[0]["encoding"], guesses[0]["confidence"] > _CERTAIN
     if best in ("utf-16", "utf-32"):  # an edit has to keep the byte order
@@ -109,14 +117,16 @@ def encoding_of(file: BinaryIO, named: str | None = None) -> str:
 
 def _beyond_doubt(sample: bytes, scores: dict[str, float]) -> str:
     best = next((name for name in scores if name in _USUAL), "")
-    if scores.get(best, 0) < _MARGIN:
+    # Many encodings agree on a few accents. An edit should add its own in the commonest.
+    is_western = best and not _difference(sample, best, "cp1252")
+    margin = _WESTERN_MARGIN if is_western else _MARGIN
+    if scores.get(best, 0) < margin:
         raise UnsureEncoding("is not UTF-8, and its encoding is unclear")
     for rival, score in scores.items():
-        bar = score * _LEAD + _MARGIN if rival in _USUAL else score
+        bar = score * _LEAD + margin if rival in _USUAL else score
         if bar > scores[best] and (both := _difference(sample, best, rival)):
             raise UnsureEncoding(f"is not UTF-8, and may be {both}")
-    # Many encodings agree on a few accents. An edit should add its own in the commonest.
-    return best if _difference(sample, best, "cp1252") else "cp1252"
+    return "cp1252" if is_western else best
 
 
 def _difference(sample: bytes, one: str, other: str) -> str:
