@@ -9,6 +9,7 @@ from weebill.tools import call_tool
 HEAD = "date,shop,amount\n"
 MARCH = "2026-03-04,Uber,10\n2026-03-25,Lyft,20\n"
 APRIL = "2026-04-01,Uber,5\n2026-04-02,Total,35\n"
+NAMES = "shop,kind,amount\nUber,ride,10\nLyft,ride,20\nAldi,food,5\nShell,fuel,35\n"
 
 
 @pytest.fixture
@@ -39,19 +40,36 @@ def book(*rows, formats=()):
     [
         (f"{HEAD}{MARCH}{APRIL}Total,,70\n", "6"),
         (f"{HEAD}{MARCH}{APRIL},,70\n", "6"),
-        (f"{HEAD}{MARCH}{APRIL}\nYhteensä,,70\n,Mean,17.5\nSource: the bank\n", "7, 8, 9"),
+        (f"{HEAD}{MARCH}{APRIL}\nYhteensä,,70\n,Mean,17.5\n", "7, 8"),
+        (f"{HEAD}{MARCH}{APRIL}Total,4 rides,70\n", "6"),
+        (f"{NAMES}Total,All,70\n", "6"),
         (f"{HEAD}{MARCH}{APRIL}Total,,45\n", "6"),  # of the rows that a filter showed
         (f"{HEAD}All,,70\n{MARCH}{APRIL}", "2"),
         (f"{HEAD}{MARCH},March,30\n{APRIL},April,40\n,Year,70\n", "4, 7, 8"),
         (f"{HEAD}{MARCH},Subtotal,30\n{APRIL}", "4"),
-        (f"{HEAD},,$\n{MARCH}{APRIL}", "2"),
         ("shop,amount\na,10\nb,20\nc,5\nd,35\n合計,70\n", "6"),
     ],
 )
-async def test_totals_and_remarks_are_not_counted_as_records(ask, text, lines):
-    note = f"The file's own totals and remarks are left out (row {lines})."
+async def test_totals_are_not_counted_as_records(ask, text, lines):
+    note = f"The file's own totals are left out (row {lines})."
     assert await ask(text, get="sum(amount)") == {"sum(amount)": 70, "note": note}
     assert (await ask(text, get="count"))["count"] == 4
+
+
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [
+        (f"{HEAD},,$\n{MARCH}{APRIL}", 2),
+        (f"{HEAD}{MARCH}{APRIL}Source: the bank\n", 6),
+        (f"{NAMES}Source: the bank,,\n", 6),
+        (f"{NAMES}\nEnd\n", 7),
+        (f"```csv\n{NAMES}```\n", None),
+        (NAMES.replace("amount\n", "amount\n----,----,----\n"), None),
+    ],
+)
+async def test_units_footnotes_and_rules_are_not_counted_as_records(ask, text, line):
+    note = {"note": f"Units and footnotes are left out (row {line})."} if line else {}
+    assert await ask(text, get="count") == {"count": 4, **note}
 
 
 async def test_a_sum_too_exact_for_chance_is_a_total_under_any_name(ask):
@@ -67,6 +85,9 @@ async def test_a_sum_too_exact_for_chance_is_a_total_under_any_name(ask):
         "shop,amount\na,10\nb,20\nc,1\nTotal,3\n",
         "shop,amount,note\na,10,x\nb,10,y\nc,20,\nd,7,z\n",
         "shop,amount\na,10\nb,10\nc,3\nd,\n",
+        "guest,reply,meal\nAda Obi,yes,fish\nBo Li,no,none\nCarla Ruiz,,\nDev,,\n",
+        "guest,reply\n\nAda,yes\n\nBo,no\n\nCy,no\n\nDev,\n",
+        "shop,kind,amount\na,x,10\nb,x,20\nc,y,1\nTotal,fuel,3\n",
         '{"amount": 1, "a": "x"}\n' * 3 + '{"amount": 3}\n',
     ],
 )

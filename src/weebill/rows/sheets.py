@@ -9,7 +9,8 @@ from typing import Any
 
 from weebill.rows import cells
 from weebill.rows.columns import MOST_COLUMNS, QueryTable, Row
-from weebill.rows.totals import not_records
+from weebill.rows.remarks import is_a_rule, remark_places
+from weebill.rows.totals import total_places
 from weebill.tables import Table
 from weebill.tables.workbook import Formatted
 
@@ -47,9 +48,16 @@ def read(path: Path, encoding: str | None, sheet: str | None) -> Sheet:
         rows = list(zip(*map(_without_one_unit, zip(*rows, strict=True)), strict=True))
     if file.delimiter is None or len(names) > MOST_COLUMNS:
         return Sheet(names, rows, commas, "")
-    left_out = not_records(QueryTable.of(names, lambda: rows, commas=commas).columns, rows)
-    records = [row for at, row in enumerate(rows) if at not in left_out]
-    return Sheet(names, records, commas, _note([lines[at] for at in sorted(left_out)]))
+    columns = QueryTable.of(names, lambda: rows, commas=commas).columns
+    remarks = remark_places(columns, rows, lines)
+    rest = [at for at in range(len(rows)) if at not in remarks]
+    totals = {rest[at] for at in total_places(columns, [rows[at] for at in rest])}
+    notes = [
+        _note("The file's own totals", [lines[at] for at in totals]),
+        _note("Units and footnotes", [lines[at] for at in remarks if not is_a_rule(rows[at])]),
+    ]
+    records = [rows[at] for at in rest if at not in totals]
+    return Sheet(names, records, commas, " ".join(filter(None, notes)))
 
 
 def _without_one_unit(column: Sequence[Any]) -> Sequence[Any]:
@@ -63,6 +71,7 @@ def _has_a_unit(cell: Any) -> bool:
     return isinstance(cell, Formatted) and cell.startswith(f"{cell.value} ")
 
 
-def _note(lines: Sequence[int]) -> str:
-    listed = ", ".join(map(str, lines[:_LINES_NAMED])) + " and others" * bool(lines[_LINES_NAMED:])
-    return f"The file's own totals and remarks are left out (row {listed})." if lines else ""
+def _note(what: str, lines: Sequence[int]) -> str:
+    listed = ", ".join(map(str, sorted(lines)[:_LINES_NAMED]))
+    others = " and others" * (len(lines) > _LINES_NAMED)
+    return f"{what} are left out (row {listed}{others})." if lines else ""

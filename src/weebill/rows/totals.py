@@ -1,8 +1,9 @@
-"""Finds the rows that are no records: totals, and a spreadsheet's units and footnotes."""
+"""Finds the rows that add up the others."""
 
 from __future__ import annotations
 
 import dataclasses
+import functools
 import itertools
 import re
 from collections import deque
@@ -40,26 +41,9 @@ def without_totals(table: QueryTable) -> tuple[QueryTable, str]:
     return dataclasses.replace(table, rows=records), note
 
 
-def not_records(columns: Sequence[Column], rows: Sequence[Row]) -> set[int]:
-    """Their places among the rows of a spreadsheet."""
-    found: set[int] = set()
-    places = range(len(rows))
-    for from_an_end in (places, places[::-1]):
-        for at in from_an_end:
-            if not _is_a_remark(columns, rows[at]):
-                break
-            found.add(at)
-    rest = [at for at in places if at not in found]
-    totals = _Totals(columns, lambda: (rows[at] for at in rest), by_name=True)
-    return found | {rest[at] for at in totals.places()}
-
-
-def _is_a_remark(columns: Sequence[Column], row: Row) -> bool:
-    """It has text only where numbers or dates belong."""
-    return len(columns) > 1 and all(
-        cells.is_blank(row[each.at]) or (each.kind != "text" and each.value(row) is None)
-        for each in columns
-    )
+def total_places(columns: Sequence[Column], rows: Sequence[Row]) -> set[int]:
+    """Among the rows of a spreadsheet, where a label is a sign too."""
+    return _Totals(columns, lambda: rows, by_name=True).places()
 
 
 class _Totals:
@@ -71,6 +55,7 @@ class _Totals:
         self._rows, self._by_name = rows, by_name
         self._amounts = [each for each in columns if each.is_an_amount]
         self._labels = [each for each in columns if each.kind != "number"]
+        self._dates = [each for each in columns if each.kind == "date"]
         self._top = top = list(itertools.islice(rows(), _ROWS_AT_AN_END))
         self._usual = [
             c for c in columns if sum(c.value(r) is not None for r in top) * 2 > len(top)
@@ -81,7 +66,7 @@ class _Totals:
             return set()
         first, bottom = self._top[0], deque(enumerate(self._rows()), _ROWS_AT_AN_END)
         candidates = self._rows() if self._by_name else (first, bottom[-1][1])
-        if not any(map(self._has_one_label, candidates)):
+        if not any(self._has_one_label(row) or self._is_named(row) for row in candidates):
             return set()
         end = count = bottom[-1][0] + 1  # from `end` on, no row is a full record
         while bottom and self._has_one_label(row := bottom.pop()[1]) and self._has_gaps(row):
@@ -97,15 +82,26 @@ class _Totals:
                         named.add(at)
                     elif group.count > 1 and self._has_gaps(row):
                         unnamed.add(at)  # believed only if the table also ends in a total
+            elif self._is_a_described_total(row, group, whole):
+                named.add(at)
             if at in named or at in unnamed:
                 group = _Sums(self._amounts)
             else:
                 group.add(row)
                 whole.add(row)
-        if named or not self._has_one_label(first):
-            return named
+        return named or ({0} if self._opens_with_a_total() else set())
+
+    def _opens_with_a_total(self) -> bool:
+        if not self._has_one_label(first := self._top[0]):
+            return False
         below = _Sums(self._amounts, itertools.islice(self._rows(), 1, None))
-        return {0} if below.matched(first) and self._closes(first, below) else set()
+        return bool(below.matched(first)) and self._closes(first, below)
+
+    def _is_a_described_total(self, row: Row, *sums: _Sums) -> bool:
+        """It has further labels, as "Total, 4 items" does. With a date, it is a record."""
+        if not self._is_named(row) or any(each.value(row) for each in self._dates):
+            return False
+        return any(each.count > 1 and each.matched(row) for each in sums)
 
     def _closes(self, row: Row, *sums: _Sums) -> bool:
         matched = [figure for each in sums if each.count > 1 for figure in each.matched(row)]
@@ -122,7 +118,12 @@ class _Totals:
         return any(each.value(row) is None for each in self._usual)
 
     def _is_named(self, row: Row) -> bool:
-        return self._by_name and any(isinstance(c, str) and _TOTAL.search(fold(c)) for c in row)
+        return self._by_name and any(isinstance(c, str) and _names_a_total(c) for c in row)
+
+
+@functools.lru_cache(1024)
+def _names_a_total(cell: str) -> bool:
+    return bool(_TOTAL.search(fold(cell)))
 
 
 class _Sums:
