@@ -16,6 +16,7 @@ from pydantic import Field
 from weebill import Agent, tool
 from weebill.calling import Profile
 from weebill.testing import ScriptedModel, call
+from weebill.tools import call_tool
 
 Ride = collections.namedtuple("Ride", "city fare")
 FRAME = pd.DataFrame({"city": ["Oslo", "Lima"], "fare": [5, 7]})
@@ -67,6 +68,11 @@ def shown(function):
 )
 def test_a_result_keeps_its_labels(value, expected):
     assert shown(lambda: value) == expected
+
+
+async def test_a_call_s_text_has_the_labels_too():
+    record = await call_tool(tool(lambda: [Ride("Oslo", 5)], name="look"))
+    assert json.loads(record.text) == RIDES[:1]
 
 
 def test_database_rows_and_cursors_keep_every_column():

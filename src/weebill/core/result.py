@@ -61,7 +61,7 @@ class CallRecord(Plain):
     @property
     def text(self) -> str:
         """The result as a model reads it."""
-        return as_text(self.result) if self.summary is None else self.summary
+        return as_text(jsonable(self.result, named=True)) if self.summary is None else self.summary
 
 
 @dataclass(frozen=True)
