@@ -79,12 +79,16 @@ async def test_the_largest_comes_with_its_rows_and_its_ties():
 async def test_groups_come_greatest_first():
     by_status = await ask(get="sum(amount)", group_by="status")
     assert list(by_status["per status"].items()) == [("paid", 175.1), ("unpaid", 0.2)]
-    assert await ask(get="count", group_by="merchant", limit=1) == {
-        "count": 6,
-        "per merchant": {"Uber": 2},
-    }
     by_month = await ask(get="count", group_by="month(date)", date="2026")
     assert by_month == {"count": 4, "per month(date)": {"2026-03": 2, "2026-02": 1, "2026-04": 1}}
+
+
+async def test_a_ranking_has_no_overall_figure_and_tells_of_a_tie():
+    rows = [("a", 5), ("b", 3), ("b", 2), ("c", 1)]
+    found = await ask(["shop", "n"], rows, get="sum(n)", group_by="shop", limit=1)
+    assert found == {"per shop": {"a": 5}, "tied with a": ["b"]}
+    found = await ask(["shop", "n"], rows, get="count", group_by="shop", limit=1)
+    assert found == {"per shop": {"b": 2}}
 
 
 async def test_needless_groups_and_limits_leave_the_answer_as_it_is():
@@ -199,10 +203,7 @@ async def test_cells_that_are_no_numbers_are_reported():
     found = await ask(["n"], rows, get="sum(n)")
     assert found == {"sum(n)": 3, "note": "2 rows are left out: their n is unreadable."}
     assert await ask(["n"], rows, get="count", n="N/A") == {"count": 2}
-    assert await ask(["n"], rows, get="count", group_by="n", limit=1) == {
-        "count": 4,
-        "per n": {"n/a": 2},
-    }
+    assert await ask(["n"], rows, get="count", group_by="n", limit=1) == {"per n": {"n/a": 2}}
 
 
 def test_parameters_are_ascii_and_offer_the_real_values():

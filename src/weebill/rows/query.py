@@ -89,7 +89,7 @@ class _Totals:
 
 
 def answer(table: QueryTable, query: Query) -> Json:
-    """Groups only add to the answer, since a small model asks for them when it needs none."""
+    """Groups add to the overall figure, since a model may ask for them when it needs none."""
     tests = {each: filters.selecting(table, each, value) for each, value in query.where.items()}
 
     def rows() -> Iterator[Row]:
@@ -111,10 +111,15 @@ def answer(table: QueryTable, query: Query) -> Json:
         return with_notes({"count": 0}, *notes, *doubts.notes())
     if mixed := doubts.mixed_currencies():
         # The overall figure stays, since the column may hold quantities or converted amounts.
-        found = _grouped(rows(), overall, mixed) | found
+        found = _grouped(rows(), overall, mixed)[0] | found
         found = with_notes(found, f"The rows differ in {mixed.key}, and nothing is converted.")
     found = with_notes(found, *doubts.notes())
-    return (_grouped(rows(), query, query.by) if query.by else {}) | found
+    if not query.by:
+        return found
+    groups, is_a_ranking = _grouped(rows(), query, query.by)
+    if is_a_ranking and query.operation not in ("max", "min", "rows"):
+        del found[query.label]  # beside the one winner, it would be taken for the winner's
+    return groups | found
 
 
 def with_notes(found: Json, *notes: str) -> Json:
@@ -160,8 +165,8 @@ def _narrowed(table: QueryTable, query: Query) -> QueryTable:
     return dataclasses.replace(table, columns=kept) if query.shown else table
 
 
-def _grouped(rows: Iterable[Row], query: Query, by: Column) -> Json:
-    """The greatest group first, or for `min` the least."""
+def _grouped(rows: Iterable[Row], query: Query, by: Column) -> tuple[Json, bool]:
+    """The greatest group first, or for `min` the least. And whether the limit leaves any out."""
     groups: dict[str, _Totals] = defaultdict(_Totals)
     spellings: dict[str, str] = {}
     for row in rows:
@@ -177,9 +182,12 @@ def _grouped(rows: Iterable[Row], query: Query, by: Column) -> Json:
     size = min(query.limit or _PAGE_GROUPS, _MOST_GROUPS)
     page = ranked[size * (query.page - 1) : size * query.page]
     found: Json = {f"per {by.key}": {name: _plain(each) for name, each in page}}
-    if not (rest := _rest(min(query.limit or len(ranked), len(ranked)), size, query)):
-        return found
-    return found | {"groups": len(ranked), "last": {ranked[-1][0]: _plain(ranked[-1][1])}} | rest
+    wanted = min(query.limit or len(ranked), len(ranked))
+    if rest := _rest(wanted, size, query):
+        found |= {"groups": len(ranked), "last": {ranked[-1][0]: _plain(ranked[-1][1])}} | rest
+    elif tied := [name for name, each in ranked[size * query.page :] if each == page[-1][1]]:
+        found[f"tied with {page[-1][0]}"] = tied if len(tied) <= _TIES_SHOWN else len(tied)
+    return found, wanted < len(ranked)
 
 
 def _page_size(table: QueryTable, query: Query) -> int:

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from weebill.calling.checks import numbers
+from weebill.calling.checks import coverage, numbers
 from weebill.calling.checks.case import Case
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
@@ -221,7 +221,7 @@ async def what_ran(case: Case) -> list[str]:
         elif result.ok and (call, result) in written:
             found = _result_text(case, result)
             lines.append(case.phrases("ran", action=action(case, call), result=found))
-        elif result.ok and not written:
+        elif result.ok and not written and not coverage.was_queried(case, result):
             found = _result_text(case, result)
             lines.append(case.phrases("found", action=action(case, call), result=found))
     return [*lines, *(failure_line(case, *each) for each in failures_inside(case))]

@@ -21,6 +21,13 @@ async def query_owed(case: Case) -> str | None:
     return f"You have seen only a sample. Call {' or '.join(names)}." if names else None
 
 
+def was_queried(case: Case, result: Message) -> bool:
+    """Whether a query has taken the place of the result, whose first rows then tell nothing."""
+    told = case.view.abridged.get(result.call_id)
+    names = {*told.queries, *told.offers} if told else ()
+    return any(call.name in names and found.ok for call, found in case.made)
+
+
 def partial_lines(case: Case, reply: str) -> list[str]:
     """A line for each result behind the reply that the model has seen only part of."""
     if not case.profile.check_claims:
