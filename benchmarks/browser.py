@@ -1,4 +1,4 @@
-"""The example shop in Chromium: `python -m benchmarks.browser start|answer|generate|screenshot`."""
+"""The example shop in Chromium: `python -m benchmarks.browser start|answer|generate`."""
 
 import contextlib
 import functools
@@ -20,7 +20,10 @@ from weebill.browser.build.server import HEADERS
 from weebill.cli import main as weebill
 
 _ROOT = Path(__file__).parents[1]
-_FLAGS = ["--disable-component-update", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+CHROMIUM_FLAGS = [
+    "--disable-component-update",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
 _MESSAGES = ("Can you find me some shoes?", "Can you add the Ridge Runner to my cart?")
 # The chat is usable once Python has said which model there is.
 _CLOCK = """
@@ -88,7 +91,7 @@ def _new_profile() -> Iterator[BrowserContext]:
         context = playwright.chromium.launch_persistent_context(
             profile,
             executable_path=shutil.which("chromium"),
-            args=_FLAGS,
+            args=CHROMIUM_FLAGS,
             viewport={"width": 1240, "height": 700},
         )
         context.set_default_timeout(0)
@@ -180,24 +183,6 @@ def generate(model: str) -> None:
             gap, ended = page.evaluate("[marks.gap, performance.now()]")
             click.echo(f"{name}: {(ended - began) / 1e3:.1f} s, longest pause {gap:.0f} ms")
         click.echo(f"with the engine, without the model: {host.sent / 1e6:.2f} MB")
-
-
-@main.command()
-@_MODEL
-@click.option("--out", default="docs/images/shop.png", show_default=True)
-def screenshot(model: str, out: str) -> None:
-    """The README's picture, from a real conversation."""
-    with _shop(model) as host, _new_profile() as context:
-        page = _visit(context, host)
-        _download(page)
-        for text in _MESSAGES:
-            _send(page, text)
-        if page.is_visible("#show-all"):
-            page.click("#show-all")
-        page.mouse.move(0, 0)
-        page.screenshot(path=out)
-        for event in page.evaluate("events.filter((event) => event.type === 'run_end')"):
-            click.echo(event["result"])
 
 
 if __name__ == "__main__":
