@@ -24,16 +24,21 @@ RESTRAINED = {"prohibition", "already_done", "later", "no_tool_fits", "condition
 
 @pytest.fixture(scope="module")
 def made():
-    return lessons(0, 2500)
+    return lessons(0, 3500)
 
 
 @pytest.fixture(scope="module")
 def dialogues(made):
-    return [each for each in made if isinstance(each, Dialogue)]
+    """Those of the plots. test_scripts.py has the others."""
+    return [e for e in made if isinstance(e, Dialogue) and not e.kind.startswith("scripted")]
 
 
 def writes_of(dialogue):
     return [call for m in dialogue.messages for call in m.calls if dialogue.writes[call.name]]
+
+
+def _ungrouped(text):
+    return re.sub(r"(?<=\d),(?=\d{3})", "", text)
 
 
 def test_a_seed_gives_the_same_lessons_in_another_process():
@@ -129,7 +134,7 @@ def test_a_figure_in_a_call_is_one_that_was_said_or_found(dialogues):
             continue
         seen = dialogue.instruction
         for message in dialogue.messages:
-            figures = {float(each) for each in re.findall(r"\d+(?:\.\d+)?", seen)}
+            figures = {float(each) for each in re.findall(r"\d+(?:\.\d+)?", _ungrouped(seen))}
             for value in leaves([call.arguments for call in message.calls]):
                 if type(value) in (int, float) and abs(value) not in figures:
                     assert value in spelled and re.search(spelled[value], seen.lower()), dialogue
@@ -213,7 +218,7 @@ def test_no_notation_is_left_in_what_is_said(made):
         )
         for text in said:
             assert text and not re.search(
-                r"[{}<>\[\]|~§¶\x02]|//|  |\w@(?!\w)| [,.](?!\w)", text
+                r"[{}<>\[\]|~§¶\x02]|(?<!:)//|  |\w@(?!\w)| [,.](?!\w)", text
             ), text
 
 

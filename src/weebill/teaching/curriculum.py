@@ -11,7 +11,7 @@ from weebill.core.jsonable import as_json
 from weebill.teaching import general
 from weebill.teaching.lessons import Dialogue, Lesson
 
-GROUP = 6
+GROUP = 8
 _DRAWN_AT_ONCE = 600
 
 

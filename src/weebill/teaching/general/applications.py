@@ -32,7 +32,9 @@ class SimulatedApp:
 
 
 def blueprints() -> list[str]:
-    return list(table("applications")["applications"])
+    """Those with equipment stand twice, since each version has other devices and tools."""
+    rows = table("applications")["applications"]
+    return [*rows, *(name for name, row in rows.items() if "site:" in row)]
 
 
 def build(blueprint: str, name: str, random: Random) -> SimulatedApp:
@@ -50,7 +52,7 @@ def build(blueprint: str, name: str, random: Random) -> SimulatedApp:
     knowledge = Knowledge(workshop, stated=stated, searchable="search" in uses)
     tools = [each.tool for each in workshop.functions.values()]
     random.shuffle(tools)
-    instruction = _instruction(choose(role, random), workshop)
+    instruction = instruction_of(choose(role, random), workshop)
     return SimulatedApp(
         name, instruction, tuple(tools), tuple(parts), services, knowledge, workshop
     )
@@ -71,7 +73,7 @@ def _added(use: str, workshop: Workshop, services: Services) -> list[ToolGroup]:
     return []
 
 
-def _instruction(role: str, workshop: Workshop) -> str:
+def instruction_of(role: str, workshop: Workshop) -> str:
     random, speaker = workshop.random, Speaker(workshop.language, workshop.random)
     if workshop.language != "en" or random.random() < 0.1:
         role = speaker.finish(speaker.say("role"))

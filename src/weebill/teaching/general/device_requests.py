@@ -9,7 +9,6 @@ from weebill.core.jsonable import Json
 from weebill.teaching.general.devices import (
     AREA,
     NAME,
-    SORT,
     STATE,
     Device,
     Switchboard,
@@ -58,8 +57,10 @@ class Panel:
             ways += [speaker.phrase(noun, frame="here"), speaker.phrase(noun)] * 2
         if speaker.language == self._workshop.language or self.random.random() < 0.3:
             ways += [speaker.name(self.random.choice([device.name, device.name.lower()]))]
+        if speaker.language == "en" and noun.singular.lower() not in device.name.lower():
+            ways += [speaker.name(f"the {device.name} {noun.singular}")]
         again, feminine = speaker.mentioned_again(noun), speaker.is_feminine(noun)
-        spread = ({NAME: device.key},)
+        spread = (self.board.address(device),)
         return Value(device, self.random.choice(ways), shown, None, spread, again, feminine)
 
     def group(self, device: Device) -> Value:
@@ -74,13 +75,7 @@ class Panel:
         else:
             said = self.speaker.phrase(noun, "all")
         if self.board.addressing == "selector":
-            many = self.board.routes[device.commands[0]][0].slots[SORT].many
-            return Value(
-                None,
-                said,
-                said,
-                spread=(selector | {SORT: [device.sort] if many else device.sort},),
-            )
+            return Value(None, said, said, spread=(selector | self.board.of_sort(device),))
         if not 1 < len(members) < 4:
             raise Unfit
         return Value(None, said, said, spread=tuple({NAME: each.key} for each in members))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import functools
 import re
 from collections.abc import Sequence
@@ -47,7 +48,7 @@ class Switchboard:
     def __init__(self, workshop: Workshop, site: str) -> None:
         self.workshop, random = workshop, workshop.random
         self._speaker = Speaker(workshop.language, random)
-        self.addressing = random.choices(["selector", "name", "id"], [6, 2, 2])[0]
+        self.addressing = random.choices(["selector", "name", "id"], [7, 2, 1])[0]
         sorts, places = (part.split() for part in table("sites")["sites"][site].split(" ; "))
         self.devices = self._installed(random.sample(sorts, 4), random.sample(places, 3))
         self._first_states = {
@@ -57,6 +58,8 @@ class Switchboard:
         self.routes: dict[str, tuple[Function, Json]] = {}
         """For each command or level: its tool, and the slots that select it."""
         self._address = self._address_slots()
+        self.needs_sort = self.addressing == "selector" and random.random() < 0.5
+        """The instruction asks for a device's sort beside its name."""
         self._add_commands(random)
         self._add_levels(random)
         self.status = None
@@ -67,6 +70,8 @@ class Switchboard:
                 row["names"], row["about"], [name], self._read, writes=False
             )
         self.states_are_listed = not self.status and random.random() < 0.7
+        if self.needs_sort:
+            workshop.notes.append(workshop.style.word("with_sort", sort=self._address[2].parameter))
         workshop.notes.append(self._inventory(random))
         self.users_area = random.choice(self.devices).area if random.random() < 0.3 else None
         if self.users_area:
@@ -79,6 +84,7 @@ class Switchboard:
             (random.choice(sorts[:2]), random.choice(places)) for _ in range(random.randint(2, 4))
         ]
         nicknames = random.sample(table("code")["code"]["nicknames"].split("|"), len(pairs))
+        epithets = random.sample(table("code")["code"]["epithets"].split("|"), len(pairs))
         layout, joint = speaker.frame("device_name"), random.choice(["_", ".", "-"])
         for at, (sort, place) in enumerate(pairs):
             number = pairs[: at + 1].count((sort, place)) * (pairs.count((sort, place)) > 1)
@@ -88,6 +94,8 @@ class Switchboard:
             name = name.title() if speaker.language == "en" and joint != "-" else name
             if not number and random.random() < 0.25:
                 name = nicknames[at]
+            elif not number and speaker.language == "en" and random.random() < 0.25:
+                name = f"{epithets[at]} {noun.title()}"
             name += f" {number}" * bool(number)
             key = name
             if self.addressing == "id":
@@ -117,7 +125,8 @@ class Switchboard:
         word = self.workshop.style.word
         if self.addressing != "selector":
             return [Slot((NAME,), {}, parameter=word(f"device_{self.addressing}"))]
-        sorts = {f"is {each.sort}": each.sort for each in self.devices}
+        listed = self.workshop.random.random() < 0.4
+        sorts = {f"is {each.sort}": each.sort for each in self.devices if listed}
         return [
             Slot(
                 (NAME,),
@@ -126,9 +135,15 @@ class Switchboard:
                 parameter=word("device_name"),
             ),
             Slot((AREA,), {"about": "All devices in this area."}, False, parameter=word("area")),
-            Slot((SORT,), sorts, False, self.workshop.random.random() < 0.4, word("sort")),
+            Slot((SORT,), sorts, False, self.workshop.random.random() < 0.25, word("sort")),
             *(Slot((each,), {}, False) for each in word("idle_parameters").split()),
         ]
+
+    def address(self, device: Device) -> Json:
+        return {NAME: device.key} | (self.of_sort(device) if self.needs_sort else {})
+
+    def of_sort(self, device: Device) -> Json:
+        return {SORT: [device.sort] if self._address[2].many else device.sort}
 
     def _tool(self, key: str, taken: Sequence[Slot], command: str = "", **words: str) -> Function:
         row = table("controls")[key]
@@ -163,7 +178,7 @@ class Switchboard:
 
     def _add_levels(self, random: Random) -> None:
         levels = list(dict.fromkeys(name for each in self.devices for name in each.levels))
-        if len(levels) > 1 and random.random() < 0.5:
+        if len(levels) > 1 and random.random() < 0.3:
             function = self._tool("adjust", [level_slot(each, required=False) for each in levels])
             self.routes |= dict.fromkeys(levels, (function, {}))
             return
@@ -202,11 +217,22 @@ class Switchboard:
             return self._unknown(values)
         return self.workshop.style.record(self.states[values[NAME]])
 
+    def _with_sensors(self, random: Random) -> list[Device]:
+        """No tool controls them, and their names begin as those of the devices do."""
+        listed = list(self.devices)
+        for device in random.sample(self.devices, random.choice([0, 2, 3])):
+            name = f"{device.name} {self.workshop.style.word('sensors')}"
+            name = device.name if self.needs_sort and random.random() < 0.3 else name
+            sensor = dataclasses.replace(device, name=name, key=f"{device.key}_s", sort="sensor")
+            listed.insert(listed.index(device) + random.randint(0, 1), sensor)
+        return listed
+
     def _inventory(self, random: Random) -> str:
         code, lines = table("code")["code"], []
         heading, layout = random.choice(code["inventory"].strip().splitlines()).split(" ; ")
-        for each in self.devices:
-            state = " ".join(f"{key}={value}" for key, value in self.states[each.key].items())
+        for each in self._with_sensors(random):
+            held = self.states[each.key] if each in self.devices else {STATE: "ok"}
+            state = " ".join(f"{key}={value}" for key, value in held.items())
             line = layout.format(
                 name=each.name, sort=each.sort, area=each.area, id=each.key, state=state
             )

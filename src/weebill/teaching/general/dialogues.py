@@ -44,7 +44,7 @@ PLOTS: dict[str, tuple[Plot, float]] = {
     "change_of_mind": (restraint.change_of_mind, 2.5),
     "partial_prohibition": (restraint.partial_prohibition, 2.5),
     "emphatic_order": (restraint.emphatic_order, 3),
-    "no_tool_fits": (restraint.no_tool_fits, 3),
+    "no_tool_fits": (restraint.no_tool_fits, 5),
     "choice_from_a_list": (finding.choice_from_a_list, 9),
     "ambiguous_record": (finding.ambiguous_record, 4),
     "missing_record": (finding.missing_record, 2),

@@ -121,6 +121,8 @@ class Workshop:
         needs_description: bool = False,
     ) -> Function:
         snake = choose(names, self.random)
+        if snake.startswith("set_") and self.random.random() < 0.25:
+            snake, needs_description = snake.removeprefix("set_"), True  # a noun may be a write too
         while (name := self.style.tool_name(snake)) in self.functions:
             snake += "_v2"
         about = choose(about, self.random)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import re
 from collections.abc import Sequence
 from random import Random
@@ -15,7 +16,7 @@ from weebill.teaching.general.wording_files import choose, table
 
 class AppStyle:
     def __init__(self, random: Random, namespace: str) -> None:
-        def one(**weights: int) -> str:
+        def one(**weights: float) -> str:
             return random.choices(list(weights), list(weights.values()))[0]
 
         self.random = random
@@ -23,7 +24,7 @@ class AppStyle:
         self._names = one(snake=11, camel=3, pascal=2, dotted=2, kebab=1, noun_first=1, branded=2)
         self._camel_keys = self._names == "camel" or random.random() < 0.06
         self._prose = one(none=2, terse=2, plain=12, wide=3)
-        self._notes = one(none=6, some=3, all=1)
+        self._notes = one(none=6, some=3, all=1.5)
         self._records = one(flat=7, wrapped=2, text=2)
         self._lists = one(bare=5, wrapped=2, counted=2)
         self._receipt = one(word=4, flag=3, echo=3, sentence=2, nothing=1)
@@ -68,9 +69,16 @@ class AppStyle:
             schema["format"] = "date"
         elif "about" in kind and (noted or "must_note" in kind):
             schema["description"] = choose(kind["about"], self.random)
+        elif self._notes == "all":
+            schema["description"] = self.word(
+                "any_parameter", words=slot.key.replace("_", " ").replace(".", " ")
+            )
         if "bounds" in kind and self.random.random() < 0.5:
             schema["minimum"], schema["maximum"] = map(int, kind["bounds"].split())
-        if slot.built == "flag" and not slot.required:
+        if "usually" in kind:
+            usual = kind["usually"]
+            schema["default"] = usual if schema["type"] == "string" else json.loads(usual)
+        elif slot.built == "flag" and not slot.required:
             schema["default"] = "default" in kind
         elif self.nullable and not slot.required:
             note = {"description": schema.pop("description")} if "description" in schema else {}

@@ -14,11 +14,12 @@ from typing import Any
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call
 from weebill.teaching.general.speaker import Speaker, Words, verbatim
-from weebill.teaching.general.wording_files import WordingRow, choose, columns, table
+from weebill.teaching.general.wording_files import LANGUAGES, WordingRow, choose, columns, table
 
 _RANGE = re.compile(r"(-?[\d.]+?)\.\.(\d+(?:\.(\d+))?)(?:/(\d+))?")
 _MASKS = {"#": "123456789", "^": "ABCDEFGHJKLMNPRSTVWXZ", "*": string.hexdigits[:16]}
 _WORDED = "is "
+_THOUSANDS = {"en": ",", "fr": " "}
 
 
 @dataclass(frozen=True)
@@ -89,9 +90,11 @@ def slots(listing: str) -> tuple[Slot, ...]:
 def _kind(written: str) -> WordingRow:
     if _RANGE.fullmatch(written):
         return {"range": written}
-    if written.startswith("="):
-        options = (each.partition(">") for each in written[1:].split("|"))
-        return {_WORDED + data: said or data.replace("_", " ") for data, _, said in options}
+    if written.startswith(("=", "~")):
+        options = [each.replace(",_", ", ").partition(">") for each in written[1:].split("|")]
+        said = {_WORDED + data: words or data.replace("_", " ") for data, _, words in options}
+        pool = {"pool": "|".join(data for data, _, _ in options)} if written[0] == "~" else {}
+        return said | pool
     return {"pool": written} if re.search(r"[|#^]", written) else table("values")[written]
 
 
@@ -142,7 +145,7 @@ def _built(slot: Slot, random: Random, today: datetime.date) -> str | bool:
     if slot.built == "time":
         return f"{random.randint(6, 22):02}:{random.choice([0, 0, 0, 30, 30, 15, 45, 10, 20]):02}"
     if slot.built == "flag":
-        return "default" not in slot.kind
+        return random.random() < 0.5 if "either" in slot.kind else "default" not in slot.kind
     return person(random) if slot.built == "person" else address_of(person(random), random)
 
 
@@ -176,14 +179,18 @@ def worded(slot: Slot, data: Any, speaker: Speaker, today: datetime.date | None)
 def _plain(slot: Slot, data: Any, speaker: Speaker) -> tuple[str, str]:
     random, own = speaker.random, slot.wordings.get(str(data))
     if own and slot.type == "string":
+        own = own if speaker.speaks(own) else " ; ".join([own] * len(LANGUAGES))
         return speaker.pick(own), speaker.first(own)
     if isinstance(data, str):
         quoted = random.random() < float(slot.kind.get("quoted", 0))
         said = speaker.say("quoted", v=data) if quoted else verbatim(data)
         return said, f'"{data}"' if "quoted" in slot.kind else verbatim(data)
     said = shown = speaker.number(data)
-    if re.fullmatch(r"\d+\.\d", str(data)) and "money" in slot.kind:
+    in_cents = "money" in slot.kind or slot.kind.get("range", "").endswith(".00")
+    if re.fullmatch(r"\d+\.\d", str(data)) and in_cents:
         said = shown = f"{shown}0"
+    if data >= 1000 and (slot.type == "number" or "money" in slot.kind) and random.random() < 0.6:
+        said = re.sub(r"\d(?=(\d{3})+\b)", rf"\g<0>{_THOUSANDS.get(speaker.language, '.')}", said)
     unit = speaker.pick(slot.kind["unit"]) if "unit" in slot.kind else "{v}"
     spelled = dict(enumerate(speaker.grammar["numbers"].split(), 2))
     if data in spelled and unit.split()[0] == "{v}" and random.random() < 0.25:

@@ -23,7 +23,7 @@ _FORGETFULNESS = 0.03
 class Rehearsal:
     """`questioned` is the share of lessons whose checks are taught too. They double the cost."""
 
-    def __init__(self, questioned: float = 0.5) -> None:
+    def __init__(self, questioned: float = 0.6) -> None:
         self._questioned = questioned
         self._prompter = Prompter()
 

@@ -25,10 +25,11 @@ from weebill.calling.words import words
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Call
 from weebill.models.contract import Request
-from weebill.teaching.lessons import Dialogue, Extraction
+from weebill.teaching.lessons import Candidate, Dialogue, Extraction
 from weebill.teaching.rehearsal import steps
 from weebill.teaching.rehearsal.prompter import Answers, ExpectedAnswer, Prompter
 
+_EFFECTS_ASKED = 3  # besides those that the checks ask about: it is soon learnt
 _RARELY = 0.15  # for questions that few runs come to
 
 
@@ -55,7 +56,7 @@ class StepQuestions:
             return
         with self._answering():
             await self._case.judge.read(self._case.view)
-        for tool in self._dialogue.tools:
+        for tool in self._dialogue.tools[:_EFFECTS_ASKED]:
             with self._answering():
                 await self._case.effects.writes(tool)
         if self._at not in self._dialogue.slips:
@@ -65,14 +66,26 @@ class StepQuestions:
         for candidate in sorted(self._dialogue.candidates, key=lambda each: not each.wanted):
             # Where a value is missing, the tool is wanted all the same, and the guess is not shown.
             early = self._at in self._dialogue.questions and self._intent.orders_change
-            if candidate.at == self._at and not early:
+            if candidate.at == self._at and not early and self._can_be_told(candidate):
                 await self._of_a_write(candidate.call, wanted=candidate.wanted)
         for call in self._message.calls if self._at not in self._dialogue.slips else ():
             await self._of_a_change_taken_for_the_value(call)
 
+    def _can_be_told(self, candidate: Candidate) -> bool:
+        """Not if it differs from a wanted call only in values that the question leaves out."""
+        call, said = candidate.call, self._case.sources.user
+        chosen = {each.name for each in parameters(self._case.tools[call.name]) if each.choices}
+        shown = {k: v for k, v in call.arguments.items() if k in chosen or said.quotes(v)}
+        return candidate.wanted or not any(
+            each.wanted
+            and (each.at >= self._at and each.call.name == call.name)
+            and all(each.call.arguments.get(name) == value for name, value in shown.items())
+            for each in self._dialogue.candidates
+        )
+
     async def _of_a_write(self, call: Call, *, wanted: bool) -> None:
         case = self._case
-        with self._answering(intent=_said(wanted)):
+        with self._answering(intent=_said(wanted), provenance="yes"):  # of a spelled limit
             if wanted:
                 await intent.check(case, call)
             else:  # The check would not get as far, if the message orders nothing.

@@ -40,7 +40,7 @@ class Pack:
     _places: dict[tuple[int, int], int] = field(default_factory=dict)
 
     def add(self, sample: Sample) -> None:
-        # With equal weights, a long reply would drown the one token of a yes or a no.
+        # With equal weights, a long reply would drown the first token, which is the decision.
         weight = len(sample.answer) ** -0.5
         place = _ROOT
         for position, token in enumerate([*sample.prompt, *sample.answer[:-1]]):
@@ -49,7 +49,7 @@ class Pack:
                 self.tokens.append(token)
                 self.positions.append(position)
             if (ahead := position + 1 - len(sample.prompt)) >= 0:
-                self.targets.append(Target(place, sample.answer[ahead], weight))
+                self.targets.append(Target(place, sample.answer[ahead], weight if ahead else 1))
 
     def has_most_of(self, prompt: Sequence[int]) -> bool:
         place = _ROOT

@@ -14,9 +14,9 @@ from weebill.core.files import replacing
 from weebill.teaching.training.network import Network
 from weebill.teaching.training.packing import Pack
 
-RATE = 6e-4
+RATE = 2.5e-4
 _WARM_UP_STEPS = 6
-_COOLING_SHARE = 0.4  # The rate is level until then, so a run can be given more time later.
+_COOLING_SHARE = 0.5  # The rate is level until then, so a run can be given more time later.
 _CHECKPOINT_SECONDS = 60
 _LOSS_MEMORY = 10
 

@@ -95,11 +95,20 @@ def no_tool_fits(scene: Scene) -> None:
 
 
 def _missing_service(scene: Scene) -> UserRequest:
-    name, row = scene.random.choice(list(catalogue().items()))
-    topics = scene.application.workshop.topics
-    if "ask" in row and ("anything" in topics or "live" not in row):
+    topics, rows = scene.application.workshop.topics, catalogue()
+    # Utilities of one field are the hardest to tell apart. Those of algebra can serve each other.
+    kin = [
+        name
+        for name, row in table("utilities").items()
+        if row["in"] in topics
+        and "algebra" not in topics
+        and name not in scene.application.services.functions
+    ]
+    name = scene.random.choice(kin if kin and scene.chance(0.7) else list(rows))
+    row = rows[name]
+    if "ask" in row and ("anything" in topics or ("computes" in row and "algebra" in topics)):
         raise Unfit
-    if topics & set(row.get("topics", name).split()):
+    if name not in kin and topics & set(row.get("topics", name).split()):
         raise Unfit
     elsewhere = Services(Workshop(Random(scene.random.random()), "other", "en"))
     elsewhere.add(name)

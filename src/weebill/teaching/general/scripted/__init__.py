@@ -1,0 +1,1 @@
+"""Applications whose requests are written out whole, as people put them."""
