@@ -8,11 +8,22 @@ from unittest import mock
 
 import click
 
-from benchmarks.speed.figures import MEASURES, Setting
-from benchmarks.speed.timing import HEADING, raw_speed
+from benchmarks.speed.agent_figures import batch, call, first_token, task
+from benchmarks.speed.engine_figures import (
+    batch_size,
+    flash_attention,
+    huge_pages,
+    quantisation,
+    reading,
+)
+from benchmarks.speed.timing import HEADING, Setting, raw_speed
 from weebill import engine
 from weebill.engine import EmbeddedModel
 from weebill.engine.weights import library
+
+_TARGETS = (reading, first_token, call, task, batch)
+_SETTINGS = (batch_size, flash_attention, huge_pages, quantisation)
+MEASURES = {each.__name__: each for each in (*_TARGETS, *_SETTINGS)}
 
 
 @click.command(context_settings={"show_default": True})

@@ -5,6 +5,7 @@ import statistics
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from pathlib import Path
 from unittest import mock
 
 from weebill import engine
@@ -12,7 +13,7 @@ from weebill.core.jsonable import Json
 from weebill.engine import EmbeddedModel
 from weebill.engine.process import command
 
-READ, _WRITTEN = 128, 16
+READ, _WRITTEN = 256, 16
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,30 @@ class Speed:
         return read / self.reads + written / self.writes
 
 
+@dataclass(frozen=True)
+class Setting:
+    model: str
+    raw: Speed
+    servers: tuple[str, ...]
+    """Other builds to hold the chosen one against."""
+    to_quantise: str
+    results: Path
+    scratch: Path
+
+
 async def ask_engine(model: EmbeddedModel, path: str, body: Json) -> Json:
     return await (await model._load()).link.request(path, body)
 
 
+async def _writing_on(model: EmbeddedModel) -> Json:
+    """Makes it write one letter over and over: half a character could end in an error."""
+    letter = (await ask_engine(model, "/tokenize", {"content": "a"}))["tokens"][-1]
+    return {"ignore_eos": True, "temperature": 0, "logit_bias": [[letter, 100]]}
+
+
 async def raw_speed(model: EmbeddedModel) -> Speed:
     """By the server's own clock, with no template or grammar."""
-    body = {"ignore_eos": True, "cache_prompt": False, "logit_bias": [[100, 100]]}
+    body = await _writing_on(model) | {"cache_prompt": False}
     for read, written in ((8, 1), (READ, _WRITTEN)):  # The first pages the weights in.
         asked = body | {"prompt": [100 + n % 100 for n in range(read)], "n_predict": written}
         timings = (await ask_engine(model, "/completion", asked))["timings"]
@@ -68,7 +86,7 @@ async def speed_behind(
 ) -> tuple[float, Speed]:
     """How fast a prompt is read, and the median of some steps that read and write behind it."""
     start = [100 + n % 100 for n in range(cached)]
-    body = {"ignore_eos": True, "logit_bias": [[100, 100]], "id_slot": 0}
+    body = await _writing_on(model) | {"id_slot": 0}
     first = await ask_engine(model, "/completion", body | {"prompt": start, "n_predict": 1})
     steps = (
         body | {"prompt": start + [101 + step] * read, "n_predict": _WRITTEN}
