@@ -37,6 +37,9 @@ addEventListener("weebill-event", ({ detail }) => {
 customElements.whenDefined("weebill-chat").then(() =>
   requestAnimationFrame(() => (marks.box = performance.now())));
 """
+_UNTIL_IT_BEGINS = """text => {
+  document.querySelector("weebill-chat").send(text).finally(() => (marks.ended = true));
+}"""
 _MODEL = click.option("--model", default="smollm2-360m", show_default=True)
 
 
@@ -155,8 +158,12 @@ def answer(model: str) -> None:
         for name in ("first visit", "next visit"):
             page.close()
             page = _visit(context, host)
-            _send(page, _MESSAGES[0])
+            page.evaluate(_UNTIL_IT_BEGINS, _MESSAGES[0])
+            page.wait_for_function("marks.answer || marks.ended", polling=200)
+            if not page.evaluate("marks.answer"):
+                raise click.ClickException(f"No answer began: {page.evaluate('events.at(-1)')}")
             click.echo(f"{name}: {page.evaluate('marks.answer') / 1e3:.1f} s")
+            page.evaluate("document.querySelector('weebill-chat').newChat()")
 
 
 @main.command()

@@ -85,6 +85,8 @@ class FileModel(PageModel):
             return Availability("unavailable", str(error))
         files = self._files(device)
         self._source = {"name": self.name, "files": files, "window": self._window}
+        if per_token := self._entry.get("cache_bytes_per_token"):
+            self._source["cacheBytes"] = per_token * self._window
         self.bytes = sum(file["bytes"] for file in files)
         if reason := self._obstacle(device):
             return Availability("unavailable", reason)

@@ -34,6 +34,7 @@ class SiteModel:
     files: Mapping[str, Path | Remote]
     brief: str = ""
     markers: Sequence[str] = field(default=(), repr=False)
+    cache_bytes_per_token: int | None = None
 
     def write(self, runtime: Path) -> Json:
         """Copy the local files into the site, and return the manifest's entry."""
@@ -43,6 +44,7 @@ class SiteModel:
             "format": "onnx" if onnx else "gguf",
             "brief": self.brief,
             "markers": list(self.markers),
+            "cache_bytes_per_token": self.cache_bytes_per_token,
             "files": [self._place(path, runtime) for path in self.files],
         }
 

@@ -63,7 +63,8 @@ def _gguf(name: str, path: Path) -> SiteModel:
     header = read_whole_header(path)
     count = header.parameters
     size = f"{count / 1e9:.1f} billion" if count >= 1e9 else f"{count / 1e6:.0f} million"
-    return SiteModel(name, {path.name: path}, f"{size} parameters, on llama.cpp.", header.markers)
+    brief = f"{size} parameters, on llama.cpp."
+    return SiteModel(name, {path.name: path}, brief, header.markers, header.cache_bytes_per_token)
 
 
 def _onnx_folder(folder: Path) -> SiteModel:

@@ -5,7 +5,7 @@ import { locate, notify } from "../site.js";
 
 /**
  * @typedef {{path: string, url: string, bytes: number, version?: string, dtype?: string}} File
- * @typedef {{name: string, files: File[], window: number}} Source
+ * @typedef {{name: string, files: File[], window: number, cacheBytes?: number}} Source
  */
 
 const CACHE = "weebill-models";

@@ -10,6 +10,7 @@ import { evict, withEngine } from "./resident.js";
 
 // A cancel is noticed, and progress is reported, only between batches.
 const BATCH = { gpu: 512, cpu: 16 };
+const LARGEST_WIDE_CACHE = 400e6;
 
 /** @param {Source} source */
 export const load = (source) =>
@@ -57,6 +58,16 @@ async function start(source) {
 }
 
 /**
+ * WebAssembly has no 16-bit floats, so attention is faster on a cache of twice the size.
+ * Flash attention takes a slow path for batches as short as ours.
+ * @param {Source} source
+ */
+function onCpu({ cacheBytes = Number.POSITIVE_INFINITY }) {
+  const type = 2 * cacheBytes <= LARGEST_WIDE_CACHE ? "f32" : "f16";
+  return { n_gpu_layers: 0, flash_attn: false, cache_type_k: type, cache_type_v: type };
+}
+
+/**
  * @param {Source} source
  * @param {boolean} gpu
  */
@@ -73,7 +84,7 @@ async function startOn(source, gpu) {
       n_ctx: source.window,
       n_batch: batch,
       n_ubatch: batch,
-      n_gpu_layers: gpu ? undefined : 0,
+      ...(gpu ? {} : onCpu(source)),
       jinja: true,
       warmup: false,
     });
