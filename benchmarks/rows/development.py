@@ -248,6 +248,31 @@ _OF_FLIGHTS = [
         lambda rows: _each(where(rows, destination="Vienna", status="cancelled"), "flight"),
         "es",
     ),
+    Question(
+        "largest",
+        2000,
+        "Which flight to Oslo burnt the least fuel?",
+        lambda rows: largest(where(rows, destination="Oslo"), "fuel_kg", least=True)["flight"],
+    ),
+    Question(
+        "count",
+        2000,
+        "How many flights carried between 100 and 150 people?",
+        lambda rows: len(where(rows, passengers=lambda count: 100 <= count <= 150)),
+    ),
+    Question(
+        "largest",
+        2000,
+        "Quelle destination a eu le plus de vols annulés ?",
+        lambda rows: leader(where(rows, status="cancelled"), "destination"),
+        "fr",
+    ),
+    Question(
+        "total",
+        2000,
+        "How much fuel did we use after 1 December 2025?",
+        lambda rows: total(where(rows, departure=_between("2025-12-02", "2026")), "fuel_kg"),
+    ),
 ]
 _OF_PARTS = [
     Question(

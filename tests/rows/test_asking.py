@@ -15,15 +15,15 @@ LIST, QUERY = "Plan: List.\nCall: list_rides()", "Plan: Query.\nCall: query_rows
 REPLY = "Plan: Done.\nReply: Ok."
 
 
-def session(*script, **options):
-    model = ScriptedModel([LIST, *script], **STYLES["transcript"], **options)
+def session(*script, **checks):
+    model = ScriptedModel([LIST, *script], **STYLES["transcript"])
     listing = tool(lambda: RIDES, name="list_rides", read_only=True)
-    profile = Profile.named("gentle", small_questions=True, ground_arguments=True)
+    profile = Profile.named("gentle", small_questions=True, ground_arguments=True, **checks)
     return Agent("Taxi desk.", tools=[listing], model=model, profile=profile).session(), model
 
 
 def test_the_query_is_written_from_the_columns_and_the_message():
-    statement = "SELECT SUM(fare) FROM list_rides WHERE driver = 'Kim 77';"
+    statement = "-- it's all; only: Kim\nSELECT SUM(fare) FROM list_rides WHERE driver = 'Kim 77';"
     chat, model = session(QUERY, statement, REPLY)
     result = chat.run_sync("What has kim 77 earned?")
     earned = sum(each["fare"] for each in RIDES if each["driver"] == "Kim 77")
@@ -63,3 +63,10 @@ def test_a_query_that_cannot_be_read_does_not_run_and_is_asked_for_again():
     assert [each.arguments for each in result.calls[1:]] == [{"get": "count"}]
     assert "OR cannot join two columns" in notices(result, "call_rejected")[0]["reason"]
     assert "OR cannot join two columns" in model.requests[-2].messages[-1].content
+
+
+def test_a_reply_that_is_withdrawn_gives_the_query_s_result_without_the_sample():
+    made_up = "Plan: Done.\nReply: There are 98765."
+    chat, _ = session(QUERY, "SELECT COUNT(*) FROM list_rides;", made_up, check_replies=True)
+    text = chat.run_sync("How many rides are there?").text
+    assert "600" in text and "Kim" not in text and "98765" not in text

@@ -5,7 +5,7 @@ import sqlite3
 
 import pytest
 
-from weebill.calling.reading.parsing import Unreadable
+from weebill.core.lenient_json import Unreadable
 from weebill.rows import select
 from weebill.rows.columns import QueryTable
 from weebill.rows.tool import query_tool
@@ -90,6 +90,17 @@ async def test_groups(figure, way):
     )
     [found] = await ours(statement)
     assert list(found["per shop"].values()) == [theirs(statement)[0][1]]
+
+
+async def test_an_extreme_for_each_row_is_that_of_all_rows():
+    grouped = await ours("SELECT id, MAX(price) FROM t GROUP BY id;")
+    assert grouped == await ours("SELECT MAX(price) FROM t;")
+
+
+async def test_a_list_of_products_is_their_sum():
+    statement = "SELECT qty * price FROM t;"
+    total = sum(each for (each,) in theirs(statement))
+    assert await ours(statement) == [{"sum(qty*price)": total}]
 
 
 async def test_only_a_long_list_is_narrowed_and_it_keeps_its_ids():

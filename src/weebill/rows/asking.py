@@ -23,7 +23,7 @@ from weebill.models.contract import Request, Sampling
 from weebill.rows import filters, select
 from weebill.rows.columns import EMPTY, Column, QueryTable
 
-_MOST_TOKENS = 300
+_MOST_TOKENS = 400
 _INSTRUCTION_CHARS = 400
 _FACT_CHARS = 300
 _MOST_FACTS = 3
@@ -35,54 +35,76 @@ _MOST_OFFERED = 40
 _DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 _SAME = "No {} is {}. Which of these means the same, or else NULL? {}"
+# The comment holds the model to the message. Without it, it adds conditions that seem sensible.
 _PRIMER = worked(
-    "Write the SQL query that answers the message. Use each condition that it gives, and no other.",
+    "Write the SQL query that answers the message. First note what is wanted, and the conditions "
+    "that the message gives. Use each of them, and no other.",
     [
         (
             "Today is 2031-02-10.\nCREATE TABLE harvests (\nharvest_id NUMERIC,\n"
             "picked DATE, -- 2029-01-03 to 2030-12-30\ngrower TEXT, -- such as 'Ines Roca'\n"
-            "fruit TEXT, -- 'apple', 'pear', 'plum'\nsold TEXT, -- 'true', 'false'\n"
-            'crates NUMERIC,\nkg NUMERIC\n);\nMessage: "What was the heaviest pear harvest?"',
+            "region TEXT, -- such as 'Kent'\nfruit TEXT, -- 'apple', 'pear', 'plum'\n"
+            "sold TEXT, -- 'true', 'false'\nkg NUMERIC,\nprice NUMERIC\n);\n"
+            'Message: "What was the heaviest pear harvest?"',
+            "-- the one with the highest kg; only: pears\n"
             "SELECT * FROM harvests WHERE fruit = 'pear' ORDER BY kg DESC LIMIT 1;",
         ),
         (
-            'Message: "Wie viele Kisten Äpfel wurden im Mai 2030 gepflückt?"',
-            "SELECT SUM(crates) FROM harvests WHERE fruit = 'apple' AND picked LIKE '2030-05%';",
+            'Message: "Wie viel Kilo Äpfel wurden im Mai 2030 gepflückt?"',
+            "-- the total kg; only: apples + May 2030\n"
+            "SELECT SUM(kg) FROM harvests WHERE fruit = 'apple' AND picked LIKE '2030-05%';",
         ),
         (
             'Message: "How many harvests of at least 80 kg are unsold?"',
+            "-- how many; only: at least 80 kg + unsold\n"
             "SELECT COUNT(*) FROM harvests WHERE kg >= 80 AND sold = 'false';",
         ),
         (
             'Message: "Who has picked the most in all?"',
+            "-- the grower with the highest total kg; all rows\n"
             "SELECT grower, SUM(kg) FROM harvests GROUP BY grower ORDER BY SUM(kg) DESC LIMIT 1;",
         ),
         (
-            'Message: "What did the pears weigh in the second half of 2029?"',
-            "SELECT SUM(kg) FROM harvests WHERE fruit = 'pear' "
-            "AND picked BETWEEN '2029-07-01' AND '2029-12-31';",
+            "Message: \"What has Tom Vik earned?\"\nIn the table: grower 'Tom Vik'",
+            "-- the total of kg times price; only: Tom Vik\n"
+            "SELECT SUM(kg * price) FROM harvests WHERE grower = 'Tom Vik';",
         ),
         (
             'Message: "Chi ha fatto il raccolto 412?"',
-            "SELECT * FROM harvests WHERE harvest_id = 412;",
+            "-- the grower; only: harvest 412\nSELECT * FROM harvests WHERE harvest_id = 412;",
         ),
         (
-            'Message: "Which growers picked plums from 3 to 9 June 2029?"',
-            "SELECT grower FROM harvests WHERE fruit = 'plum' "
-            "AND picked BETWEEN '2029-06-03' AND '2029-06-09';",
+            'Message: "Which growers picked from 13 to 19 June 2029?"',
+            "-- the growers; only: 13 June 2029 to 19 June 2029\n"
+            "SELECT grower FROM harvests WHERE picked BETWEEN '2029-06-13' AND '2029-06-19';",
         ),
         (
-            'Message: "¿Cuántas veces cosechó Tom Vik ciruelas en agosto?"\n'
-            "In the table: grower 'Tom Vik'",
-            "SELECT COUNT(*) FROM harvests WHERE grower = 'Tom Vik' AND fruit = 'ciruelas' "
-            "AND MONTH(picked) = 8;",
+            'Message: "What was the average price in the second half of 2029?"',
+            "-- the average price; only: 1 July 2029 to 31 December 2029\n"
+            "SELECT AVG(price) FROM harvests WHERE picked BETWEEN '2029-07-01' AND '2029-12-31';",
         ),
-        (_SAME.format("fruit", "'ciruelas'", "'apple', 'pear', 'plum'"), "'plum'"),
+        (
+            'Message: "¿Cuántas cosechas hubo en Cerdeña en agosto?"',
+            "-- how many; only: Cerdeña + August\n"
+            "SELECT COUNT(*) FROM harvests WHERE region = 'Cerdeña' AND MONTH(picked) = 8;",
+        ),
+        (_SAME.format("region", "'Cerdeña'", "'Kent', 'Sardinia', 'Crete'"), "'Sardinia'"),
         (
             'Message: "When did we first pick cherries?"',
+            "-- the one with the earliest date; only: cherries\n"
             "SELECT * FROM harvests WHERE fruit = 'cherry' ORDER BY picked ASC LIMIT 1;",
         ),
         (_SAME.format("fruit", "'cherry'", "'apple', 'pear', 'plum'"), "NULL"),
+        (
+            'Message: "Which fruit did we pick least often?"',
+            "-- the fruit with the lowest count; all rows\n"
+            "SELECT fruit, COUNT(*) FROM harvests GROUP BY fruit ORDER BY COUNT(*) ASC LIMIT 1;",
+        ),
+        (
+            'Message: "What did we pick on 4 March 2030?"',
+            "-- the fruits; only: 4 March 2030\n"
+            "SELECT fruit FROM harvests WHERE picked LIKE '2030-03-04%';",
+        ),
     ],
 )
 

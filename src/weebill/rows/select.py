@@ -16,6 +16,7 @@ from weebill.core.lenient_json import Unreadable
 from weebill.rows.columns import EMPTY, Column, QueryTable
 
 _MOST_STATEMENTS = 3
+_COMMENT_CHARS = 200
 _ALL = 10_000  # as a limit: as many as a page holds
 
 _TEXT = r"'(?:[^']|'')*'"
@@ -42,7 +43,7 @@ def quoted(text: str) -> str:
 
 
 def grammar(name: str, table: QueryTable) -> str:
-    """Up to a few statements, with the table's own columns, and values of each column's type."""
+    """A few statements, each under a comment, with the table's columns and their types."""
     rules = Grammar()
     column = rules.rule(any_of(each.key for each in table.columns))
     amount = rules.rule(f'{column} (" * " {column})?')
@@ -56,6 +57,7 @@ def grammar(name: str, table: QueryTable) -> str:
     either = rules.rule(f'{test} | "(" {test} (" OR " {test}){{1,5}} ")"')
     way = '(" ASC" | " DESC")?'
     statement = rules.rule(
+        rf'"-- " [^\n]{{1,{_COMMENT_CHARS}}} "\n" '
         f'"SELECT " ("*" | "DISTINCT "? {item} (", " {item}){{0,7}}) {literal(f" FROM {name}")} '
         f'(" WHERE " {either} ((" AND " | " OR ") {either}){{0,7}})? '
         f'(" GROUP BY " {group} (" ORDER BY " {item} {way})? | " ORDER BY " {amount} {way})? '
@@ -90,7 +92,7 @@ def arguments_of(table: QueryTable, text: str) -> list[Json]:
     """Those of a call for each figure or list that the statements ask for. Raises `Unreadable`."""
     columns = {each.key: each for each in table.columns}
     found: list[Json] = []
-    for line in text.strip().split("\n"):
+    for line in re.sub(r"(?m)^--.*\n", "", text.strip()).split("\n"):
         if not (statement := _STATEMENT.fullmatch(line.strip())):
             raise Unreadable("it is not a whole query")
         where = _filters(columns, statement["where"] or "")
@@ -104,7 +106,11 @@ def _wanted(columns: dict[str, Column], statement: re.Match[str]) -> Iterator[tu
     items, order = statement["items"].split(", "), statement["order"] or ""
     figures = [each for each in map(_figure, items) if each]
     rising, page = statement["way"] != "DESC", _page(statement)
-    if group := statement["group"] or (statement["distinct"] and not figures and items[0]):
+    group = statement["group"] or (statement["distinct"] and not figures and items[0])
+    are_extremes = figures and not order and all(e.startswith(("max", "min")) for e in figures)
+    if are_extremes and group in columns and not columns[group].recurs:
+        group = None  # each row would be a group, so the extreme of all rows is meant
+    if group:
         by: Json = {"group_by": re.sub(r"^(MONTH|YEAR)\(", lambda part: part[0].lower(), group)}
         ranked = _figure(order)
         if not (ranked or figures or order == group) and _has_an_order(columns, order):
@@ -120,7 +126,10 @@ def _wanted(columns: dict[str, Column], statement: re.Match[str]) -> Iterator[tu
     else:
         shown: Json = {"columns": items} if set(items) <= set(columns) else {}
         if not _has_an_order(columns, order):
-            yield "rows", shown | page
+            products = [each.replace(" ", "") for each in items if " * " in each]
+            if len(products) < len(items):
+                yield "rows", shown | page
+            yield from ((f"sum({each})", {}) for each in products)  # no row holds a product
         elif page == {"limit": 1}:
             yield _extreme(order, rising), {}
         else:
