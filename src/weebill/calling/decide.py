@@ -23,7 +23,7 @@ from weebill.calling.request.link import Link
 from weebill.calling.shortlist import Ranker, shortlist
 from weebill.calling.step import Step
 from weebill.calling.view import Decision, Say, View
-from weebill.core.languages import NAMES
+from weebill.core.languages import NAMES, guess_language
 from weebill.core.messages import Call, Message
 from weebill.core.result import StopReason
 from weebill.models.contract import Capabilities
@@ -189,7 +189,10 @@ class Caller:
     async def _hints(self, view: View) -> str:
         """What the message means, and its language."""
         hints = []
-        if await intent.is_summed_up(self._case(view)):
+        # A summary loses details, so it is shown only where it adds a translation or the context.
+        guess = guess_language(view.request)
+        adds = view.language or view.past or not guess or guess.code != "en"
+        if adds and await intent.is_summed_up(self._case(view)):
             summary = (await self._judge.read(view)).summary
             hints += [] if provenance.garbles_a_code(summary, view.request) else [summary]
         if view.language and any(hints) and await self._case(view).may_have_a_write():

@@ -16,7 +16,7 @@ from weebill.calling.checks.schema import (
     repair_messages,
     without_runaways,
 )
-from weebill.calling.proposers.base import Aim, Moves, Proposal, Proposer
+from weebill.calling.proposers.base import Moves, Proposal, Proposer
 from weebill.calling.view import Decision, View
 from weebill.core.events import Draft
 from weebill.core.jsonable import Json
@@ -26,6 +26,8 @@ from weebill.tools.definition import Tool
 
 _CUT_OFF = "Your call was cut off before its end, so it did not run. Make a shorter one."
 _NO_TOOL = "No function can do this. Tell the user that you cannot."
+# How a plan starts.
+_ANSWER, _LEAVE, _DECLINE, _GO_ON = "To answer,", "Change nothing", "I cannot", "Now"
 _MOST_ATTEMPTS = 5
 # The notice for each remedy. Of several objections, the one that stands first here is acted on.
 _NOTICES = {
@@ -77,9 +79,9 @@ class Step:
         if case.profile.check_completion and not self.view.must_call:
             self._owed = await completion.unfinished(case)
             self._reluctant = not self._owed and await completion.seems_done(case)
+        self._moves = dataclasses.replace(self._moves, plan=await self._first_plan())
         if self._owed and case.made and completion.went_wrong(case.made[-1][1]):
-            self._show([Message("user", self._owed)])  # or it would move on to another guess
-        self._moves = dataclasses.replace(self._moves, aim=await self._aim())
+            self._steer(self._owed, [Message("user", self._owed)])  # or it would guess again
         self._runtime_replies = case.profile.check_replies and bool(
             await account.failed_writes(case)
         )
@@ -92,15 +94,15 @@ class Step:
             self._leave(gate)
         return await self.give_up("gave_up")
 
-    async def _aim(self) -> Aim | None:
+    async def _first_plan(self) -> str:
         case = self.case
         if self.view.must_call or any(tool.proactive for tool in self.view.tools):
-            return None
+            return ""
         if not await intent.is_summed_up(case) or await intent.may_be_an_order(case):
-            return None
+            return ""
         if (await case.judge.read(case.view)).is_a_question:
-            return "answer"
-        return None if case.made else "leave"
+            return "" if case.made else _ANSWER
+        return "" if case.made else _LEAVE
 
     def _new_gate(self) -> ReplyGate:
         return ReplyGate(self.case, self._draft if self.view.output else self.say)
@@ -161,13 +163,13 @@ class Step:
     async def _stop(self, proposal: Proposal, gate: ReplyGate) -> Decision | None:
         """The model makes no call."""
         if self._owed == completion.NEXT_CALL and await intent.fits_no_tool(self.case):
-            self._show([Message("user", _NO_TOOL)])
-            self._retry(Moves((), may_ask=False, aim="decline"))
+            self._retry(Moves((), may_ask=False), _DECLINE, [Message("user", _NO_TOOL)])
             return None
         if reason := self._owed:
             self.case.link.run.notice("step_added", {"reason": reason})
-            self._show([Message("user", reason)])
-            self._retry(Moves(self.view.tools, may_reply=False, may_ask=False))
+            moves = Moves(self.view.tools, may_reply=False, may_ask=False)
+            plan = _GO_ON if reason == completion.NEXT_CALL else reason
+            self._retry(moves, plan, [Message("user", reason)])
             self._pressed, self._reluctant = True, not (proposal.asks or self.case.made)
             return None
         gate.end()
@@ -246,20 +248,24 @@ class Step:
             return await self.settle(Proposal(), self._new_gate())
         self._passed_over = call.name
         others = tuple(tool for tool in self._moves.tools if tool.name != call.name)
+        plan = objection.plan
         if objection.remedy == "repeated":
-            owes = bool(self._owed and others)
-            self._pressed |= owes
-            may_reply = (self._moves.may_reply and not owes) or not others
-            moves = Moves(others, may_reply=may_reply, may_ask=not owes)
-            if not others and not self._moves.may_reply:  # it would claim to have done it
-                moves = Moves((), aim="decline")
+            owes = bool(self._owed) or not self._moves.may_reply
+            used = {each.name for each, result in self.case.made if result.ok}
+            others = tuple(tool for tool in others if not (owes and tool.name in used))
+            moves = Moves(others, may_reply=not (owes and others), may_ask=not (owes and others))
+            self._pressed |= owes and bool(others)
+            plan = _DECLINE if owes and not others else plan  # or it would claim to have done it
         elif self._pressed:
-            moves = Moves(())
-        else:  # an order may be meant for another tool
-            ordered = await completion.orders_a_write(self.case)
+            moves, plan = Moves(()), _DECLINE
+        elif await completion.orders_a_write(self.case):  # it may be meant for another tool
             self._reluctant = True  # its next best guess is a poorer one
-            moves = Moves(others if ordered else await self._other_reads(call), aim=self._moves.aim)
-        self._turn_down(call, objection, moves)
+            moves, plan = Moves(others), f"Do not use {call.name}."
+        else:
+            self._reluctant = True
+            asks = (await self.case.judge.read(self.case.view)).is_a_question
+            moves, plan = Moves(await self._other_reads(call)), _ANSWER if asks else _LEAVE
+        self._turn_down(call, dataclasses.replace(objection, plan=plan), moves)
         return None
 
     async def _refuse(
@@ -271,8 +277,8 @@ class Step:
         return await self._conclude(gate, why=objection.sentence)
 
     def _turn_down(self, call: Call, objection: Objection, moves: Moves) -> None:
-        self._show(repair_messages([Checked(call, objection.reason)], (), None))
-        self._retry(moves)
+        told = repair_messages([Checked(call, objection.reason)], (), None)
+        self._retry(moves, objection.plan, told)
 
     async def _other_reads(self, call: Call) -> tuple[Tool, ...]:
         reads = await self.case.reads_among(self._moves.tools)
@@ -315,5 +321,13 @@ class Step:
     def _show(self, messages: Sequence[Message]) -> None:
         self.view = dataclasses.replace(self.view, turn=(*self.view.turn, *messages))
 
-    def _retry(self, moves: Moves) -> None:
+    def _retry(self, moves: Moves, plan: str, told: Sequence[Message]) -> None:
         self._moves, self._owed, self.proposer = moves, None, self.second
+        self._steer(plan, told)
+
+    def _steer(self, plan: str, told: Sequence[Message]) -> None:
+        """A small model follows a plan that seems its own. Told of a mistake, it apologises."""
+        if self.proposer.writes_plans:
+            self._moves = dataclasses.replace(self._moves, plan=plan)
+        else:
+            self._show(told)

@@ -35,6 +35,8 @@ class Objection:
     """For the user, before the refusal."""
     score: float | None = None
     """In log odds, how much the user seems to want the call."""
+    plan: str = ""
+    """How the plan of the next attempt starts."""
 
 
 @dataclass

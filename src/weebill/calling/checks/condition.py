@@ -96,7 +96,8 @@ async def check(case: Case, call: Call) -> Objection | None:
     given = {fold(as_text(value)) for value in leaves(call.arguments)}
     facts, of_another = await _facts(case, call, given)
     if not facts:
-        return Objection("look_up", "The order has a condition. Look up the facts for it first.")
+        reason = "The order has a condition. Look up the facts for it first."
+        return Objection("look_up", reason, plan="Check the condition first.")
     written = await _stated(case, facts)
     negated = written.endswith(_LEAVE)
     tests, joints = _read(written.removeprefix(_IF).removesuffix(_LEAVE if negated else _DO), facts)

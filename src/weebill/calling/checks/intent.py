@@ -7,7 +7,7 @@ from typing import Any
 from weebill.calling.checks import condition, numbers
 from weebill.calling.checks.calibration import score
 from weebill.calling.checks.case import Case, Objection
-from weebill.calling.checks.judge import MOST_LISTED, NO_ACTION, action_text
+from weebill.calling.checks.judge import MOST_LISTED, NO_ACTION, action_text, has_parts
 from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import leaves
@@ -79,8 +79,10 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
         await _tool_wanted(case, call.name) if wanted < calibration.yes and not reluctant else ""
     )
     if named not in ("", NO_ACTION, call.name):
-        return Objection("reconsider", f"The user may want {named}, not {call.name}.", score=both)
-    if both + _AGREEMENT * ((named == call.name) - (named == NO_ACTION)) < bar:
+        reason = f"The user may want {named}, not {call.name}."
+        return Objection("reconsider", reason, score=both, plan=f"Use {named}.")
+    taken_back = has_parts(case.view.request) and not await is_an_order(case)
+    if taken_back or both + _AGREEMENT * ((named == call.name) - (named == NO_ACTION)) < bar:
         return Objection("confirm", "It is not clear that the user wants this.", score=both)
     return None
 

@@ -9,6 +9,7 @@ own words.
 from __future__ import annotations
 
 import contextlib
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -17,9 +18,9 @@ from weebill.calling.phrases import Phrases
 from weebill.calling.reading.splitter import strip_reasoning
 from weebill.calling.request.choice import ALTERNATIVES, log_odds, odds_after, weigh
 from weebill.calling.request.descriptions import call_text
-from weebill.calling.request.grammar import any_of
+from weebill.calling.request.grammar import any_of, literal
 from weebill.calling.request.link import Link
-from weebill.calling.request.prompts import worked
+from weebill.calling.request.prompts import prefilled, worked
 from weebill.calling.view import View, approver_texts
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json
@@ -47,7 +48,9 @@ order: the app is to do or record something now
 question: the user only wants to know or see something
 none: the action is forbidden, taken back, already done, for later, or only quoted
 Answer other questions in one word."""
-_READING = rf'root ::= "The user " [^\n]{{1,{_SUMMARY_CHARS}}} "\n{_KIND} " {any_of(_KINDS)}'
+_SUBJECT, _IN_PARTS = "The user", "The user first"
+_READING = rf'" " [^\n]{{1,{_SUMMARY_CHARS}}} "\n{_KIND} " {any_of(_KINDS)}'
+_NEW_PART = re.compile(r"(?:[.!?;…]\s|\s-\s|[–—。！？；؟।]|\.\.\.|[,，、]\D+[,，、])\W*\w")
 _CONDITIONAL = "Did the user add an if or an unless?"
 _WANTED = "Action: {}\nShould the app do this now?"
 _WANTED_IF = "It turns out that {}. Should the app go ahead?"
@@ -68,8 +71,13 @@ def quoted(text: str) -> str:
     return f"Message: {as_json(text)}"
 
 
+def has_parts(message: str) -> bool:
+    """Whether it has several sentences or clauses, of which a later one may undo an earlier."""
+    return bool(_NEW_PART.search(message))
+
+
 def reading_text(summary: str, kind: str) -> str:
-    return f"The user {summary}\n{_KIND} {kind}"
+    return f"{_SUBJECT} {summary}\n{_KIND} {kind}"
 
 
 def _example(message: str, summary: str, kind: str) -> tuple[str, str]:
@@ -82,7 +90,7 @@ _PREFIX = worked(
         (
             "App: A sports club. It can: drop member, book court, cancel course, sell, set rent, "
             f"log hours.\n{quoted('Ana has moved away. If you would, drop her.')}",
-            reading_text("wants Ana dropped.", "order"),
+            reading_text("first gives a reason, then wants Ana dropped.", "order"),
         ),
         (_CONDITIONAL, "no"),
         _example("Was passiert, wenn ich absage?", "wonders what cancelling does.", "question"),
@@ -94,7 +102,7 @@ _PREFIX = worked(
         (_CONDITIONAL, "yes"),
         _example(
             "Vende el kayak. Bueno, no, déjalo.",
-            "orders a sale, but then changes their mind.",
+            "first orders a sale, then takes that back.",
             "none",
         ),
         _example("Porta l'affitto a novanta euro.", "wants the rent set to 90.", "order"),
@@ -106,10 +114,17 @@ _PREFIX = worked(
         _example("I booked court 2 myself yesterday.", "has already booked it.", "none"),
         _example("Die Reparatur hat 3 Stunden gedauert.", "wants 3 hours logged.", "order"),
         (
+            f'Earlier message: "Trag Urlaub ein."\nApp: "Ab wann?"\n{quoted("Ab Juni.")}',
+            reading_text("wants a holiday entered from June.", "order"),
+        ),
+        _example(
+            "Rent to 80. No, wait, 85.", "first says 80, then wants the rent set to 85.", "order"
+        ),
+        (
             f'Earlier message: "Sell 2 nets."\nApp: "Sold."\n{quoted("Nein, 3.")}',
             reading_text("wants 3 nets sold instead.", "order"),
         ),
-        _example("Pode reservar a quadra 1?", "wants court 1 booked.", "order"),
+        _example("A quadra 1 vagou, pode reservá-la?", "wants court 1 booked.", "order"),
         _example("List the free courts.", "wants to see the free courts.", "question"),
         _example("In spring I'll have you sell it.", "plans to ask for a sale later.", "none"),
         (_WANTED.format("sell(...)"), "no"),
@@ -176,9 +191,9 @@ class Reading:
         return self.text.partition("\n")[0]
 
     @classmethod
-    def of(cls, reply: Reply) -> Reading:
+    def of(cls, prefill: str, reply: Reply) -> Reading:
         odds = odds_after(reply, _KIND, _KINDS)
-        text = strip_reasoning(reply.text).strip()
+        text = f"{prefill} {strip_reasoning(reply.text).strip()}".strip()
         return cls(text, log_odds(odds["order"]), odds["question"] > odds["none"])
 
 
@@ -203,8 +218,14 @@ class Judge:
             return Reading()
         said = await self._said(view)
         if said.content not in self._readings:
-            reply = await self._generate("summary", (said,), _READING, ALTERNATIVES)
-            self._readings[said.content] = Reading.of(reply) if reply.text else Reading()
+            # Left to itself, it sums up the first part and never sees a "no, leave it".
+            start = _IN_PARTS if has_parts(view.request) else _SUBJECT
+            prefill = start if self._link.capabilities.prefill else ""
+            grammar = f"root ::= {'' if prefill else literal(start)} {_READING}"
+            reply = await self._generate(
+                "summary", prefilled((said,), prefill), grammar, ALTERNATIVES
+            )
+            self._readings[said.content] = Reading.of(prefill, reply) if reply.text else Reading()
         return self._readings[said.content]
 
     async def wanted(self, view: View, action: str) -> float:

@@ -20,6 +20,8 @@ from weebill.core.messages import Call, exchanges
 from weebill.models.contract import ProposedCall
 from weebill.tools.definition import Tool
 
+PRESENT_NUMBER = "I need the present number first."
+
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
 _CODE = re.compile(r"(?<![A-Za-z])[A-Za-z]+[-_/]?\d[A-Za-z\d_-]*")
 _MOMENT = re.compile(r"\d{4}-\d\d-(?P<day>\d\d)|(?P<hour>\d\d?):\d\d")
@@ -116,7 +118,7 @@ class _Trace:
         if self.writes and has_spare_figure(self.case, [self.call]):
             # The user gave another figure, so this is worked out wrongly, or from a guess.
             reason = f"{parameter.name}={value} has no source. Look up the present value first."
-            return value, Objection("look_up", reason, (parameter.name,))
+            return value, Objection("look_up", reason, (parameter.name,), plan=PRESENT_NUMBER)
         return value, await self._if_stated(parameter, value)
 
     def _is_another_records(self, number: float) -> bool:
@@ -137,9 +139,9 @@ class _Trace:
 
     async def _key(self, parameter: Parameter, value: Any) -> Objection | None:
         sources, name = self.case.sources, parameter.name
-        look_up = Objection(
-            "look_up", f"{as_json(value)} is not a known {name}. Look it up first.", (name,)
-        )
+        reason = f"{as_json(value)} is not a known {name}. Look it up first."
+        plan = f"I do not have the {name}, so find it."
+        look_up = Objection("look_up", reason, (name,), plan=plan)
         if not sources.all.quotes(value):
             if isinstance(value, int) and _is_in_a_range(value, sources.request.numbers):
                 return Objection("confirm", f"{name} {value} was not named.")
@@ -215,8 +217,13 @@ class _Trace:
             score = await case.judge.spells(case.view, value)
         if score + lenience > case.calibration.yes:
             return None
-        reason = f"The user has not given {parameter.name}. Ask for it."
-        return Objection("missing", reason, (parameter.name,))
+        return _missing((parameter.name,))
+
+
+def _missing(names: tuple[str, ...]) -> Objection:
+    listed = ", ".join(names)
+    reason = f"The user has not given {listed}. Ask for it."
+    return Objection("missing", reason, names, plan=f"The {listed} is missing.")
 
 
 async def trace(case: Case, call: Call) -> tuple[Call, Objection | None]:
@@ -228,8 +235,7 @@ async def trace(case: Case, call: Call) -> tuple[Call, Objection | None]:
     # With nothing left to narrow it, a write may reach every record.
     if traced.problem or (found.writes and found.dropped and not arguments):
         changed = [name for name, value in call.arguments.items() if arguments.get(name) != value]
-        names = tuple(found.dropped or changed or call.arguments)
-        return call, Objection("missing", f"The user has not given {', '.join(names)}.", names)
+        return call, _missing(tuple(found.dropped or changed or call.arguments))
     if found.dropped:
         case.link.run.notice("arguments_dropped", {"name": call.name, "arguments": found.dropped})
     order = ("look_up", "missing", "confirm")

@@ -5,7 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Case, Objection, Remedy
+from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.provenance import PRESENT_NUMBER
 from weebill.calling.parameters import names_a_key
 from weebill.core.messages import Call
 
@@ -21,8 +22,10 @@ async def check(case: Case, call: Call) -> Objection | None:
             amount = f"{abs(value):.10g}"
             if await _is_a_change(case, amount):
                 reason = f"{amount} is the change, not the new {name}. Work from the present value."
-                remedy: Remedy = "reconsider" if await case.has_looked() else "look_up"
-                return Objection(remedy, reason, (name,))
+                if not await case.has_looked():
+                    return Objection("look_up", reason, (name,), plan=PRESENT_NUMBER)
+                plan = f"Now change the present number by {amount}."
+                return Objection("reconsider", reason, (name,), plan=plan)
     return None
 
 

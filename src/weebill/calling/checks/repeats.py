@@ -48,5 +48,7 @@ async def check(case: Case, call: Call, made: int) -> Objection | None:
         if sum(odds[each] for each in _COUNTS[made:]) > _SURE:
             return None
     if not (failed or await case.writes(call)):
-        return Objection("repeated", "You have this result already. Take the next step.")
-    return Objection("repeated", "This very call has been made already. Do not make it again.")
+        reason = "You have this result already. Take the next step."
+        return Objection("repeated", reason, plan="I have that result, so now")
+    reason = "This very call has been made already. Do not make it again."
+    return Objection("repeated", reason, plan="That failed, so" if failed else "Done.")

@@ -111,4 +111,5 @@ def _by_rule(
         return None
     if pick.chosen[field] == extreme(record[field] for record in pick.records):
         return Objection("confirm", "The user may mean another one of the list.")
-    return Objection("reconsider", f"The {rule} is that of {as_json(best.get(pick.key))}.")
+    reason = f"The {rule} is that of {as_json(best.get(pick.key))}."
+    return Objection("reconsider", reason, plan=reason)

@@ -5,7 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Protocol
+from typing import Any, Protocol
 
 from weebill.calling.reading.reasoning import TAGS
 from weebill.calling.reading.splitter import Splitter
@@ -17,8 +17,6 @@ from weebill.core.jsonable import Json
 from weebill.core.messages import Message
 from weebill.models.contract import ProposedCall, Reply, Request, TextDelta
 from weebill.tools.definition import Tool
-
-Aim = Literal["answer", "leave", "decline"]
 
 
 class Voice(Protocol):
@@ -39,8 +37,8 @@ class Moves:
     tools: tuple[Tool, ...]
     may_reply: bool = True
     may_ask: bool = True
-    aim: Aim | None = None
-    """What a plan starts from, where no write is to be made."""
+    plan: str = ""
+    """The words that its plan starts with, if it `writes_plans`."""
 
     @property
     def must_call(self) -> bool:
@@ -68,6 +66,8 @@ class Proposal:
 
 
 class Proposer(ABC):
+    writes_plans = False
+
     def __init__(self, link: Link) -> None:
         self.link = link
 

@@ -30,7 +30,6 @@ from weebill.tools.definition import Tool
 
 _CALL, _ASK, _REPLY = _MOVES = ("Call", "Ask", "Reply")
 _PLAN = "Plan"
-_AIMS = {"answer": " To answer,", "leave": " Change nothing", "decline": " I cannot", None: ""}
 _PLAN_CHARS = 110
 _PLAN_TOKENS = 16
 _MOST_CALLS = 12
@@ -57,18 +56,28 @@ _EXAMPLES = tuple(
         "Plan: The id is given, so set it.\nCall: set_lessons(pupil_id=31, lessons=4)",
         "Result: ok",
         "Plan: Done.\nReply in German: Schüler 31 hat jetzt 4 Stunden.",
-        "Could you give Lumi 2 more lessons?",
+        "Could you put Lumi down for 7?",
         'Plan: I have only a name, so find the id.\nCall: find_pupil(name="Lumi")',
-        'Result: {"pupil_id": 67, "lessons": 5}',
-        "Plan: Now add 2.\nCall: set_lessons(pupil_id=67, lessons=5 + 2)",
+        'Result: {"pupil_id": 67, "age": 9}',
+        "Plan: Now set it.\nCall: set_lessons(pupil_id=67, lessons=7)",
         "Result: ok",
         "Plan: Done.\nReply: Lumi now has 7 lessons.",
+        "Pupil 25 wants two fewer.",
+        "Plan: I need the present number first.\nCall: get_lessons(pupil_id=25)",
+        "Result: 8",
+        "Plan: Now take 2 off.\nCall: set_lessons(pupil_id=25, lessons=8 - 2)",
+        "Result: ok",
+        "Plan: Done.\nReply: That leaves 6 lessons.",
         "I took 18 down to 1 myself yesterday.",
         "Plan: Change nothing.\nReply: Fine, I will leave it.",
-        "How many does Oskar have?",
-        'Plan: To answer, look him up.\nCall: find_pupil(name="Oskar")',
-        'Result: {"pupil_id": 9, "lessons": 6}',
-        "Plan: Answer.\nReply: Oskar has 6 lessons.",
+        "How many does the younger Oskar have?",
+        'Plan: To answer, find his id.\nCall: find_pupil(name="Oskar")',
+        'Result: [{"pupil_id": 9, "age": 14}, {"pupil_id": 23, "age": 11}]',
+        "Plan: 11 is the lowest age, so take 23.\nCall: get_lessons(pupil_id=23)",
+        "Result: 6",
+        "Plan: Answer.\nReply: He has 6 lessons.",
+        "Send 23 a birthday card.",
+        "Plan: I cannot, as no function does that.\nReply: I cannot send cards.",
         "Change the lessons of 52.",
         "Plan: The number is missing.\nAsk: To how many?",
         "Give 12 five lessons if she has under 3.",
@@ -94,6 +103,7 @@ class Transcript(Proposer):
     def __init__(self, link: Link) -> None:
         super().__init__(link)
         self._plans: dict[str, str] = {}  # by call: the model is shown them again in this run
+        self.writes_plans = not link.capabilities.taught
 
     async def propose(self, view: View, moves: Moves, voice: Voice | None) -> Proposal:
         return await self._step("decide", view, moves, voice)
@@ -105,7 +115,7 @@ class Transcript(Proposer):
         return await self._step("answer", noted, Moves(()), voice)
 
     async def _step(self, purpose: str, view: View, moves: Moves, voice: Voice | None) -> Proposal:
-        reader = _Reader(voice)
+        reader = _Reader(voice, self._prefill(moves))
         reply = await self.link.ask(purpose, view, lambda fit: self._render(fit, moves), reader)
         opening = Reply([reader.opening]) if reader.opening else Reply()
         weighed = any(piece.probabilities for piece in opening.pieces)
@@ -126,6 +136,10 @@ class Transcript(Proposer):
             self._plans |= {call.id: reader.plan for call in proposal.calls[:1]}
         return proposal
 
+    def _prefill(self, moves: Moves) -> str:
+        """Reading known words is quicker than writing them under a grammar."""
+        return _plan_opening(moves) if self.writes_plans and self.link.capabilities.prefill else ""
+
     def _render(self, view: View, moves: Moves) -> Request:
         if not (taught := self.link.capabilities.taught):
             view = queries.with_bare_queries(view)
@@ -138,12 +152,14 @@ class Transcript(Proposer):
         else:
             own = [Message("system", _RULES), *_EXAMPLES, Message("user", f"{_ANEW}\n\n{told}")]
         messages = [*own, *_as_transcript(view.messages, self._plans)]
+        prefill = self._prefill(moves)
+        unwritten = _plan_opening(moves).removeprefix(prefill) if self.writes_plans else None
         sampling = self.link.sampling
         limit = sampling.max_tokens + _PLAN_TOKENS if sampling.max_tokens else _MOST_TOKENS
         return Request(
-            prompts.conversation("", messages),
+            prompts.prefilled(prompts.conversation("", messages), prefill),
             opening=tuple(own if view.fixed else own[:-1]) or None,
-            grammar=_grammar(moves, plans=not taught, foreign=bool(view.language)),
+            grammar=_grammar(moves, unwritten, foreign=bool(view.language)),
             sampling=dataclasses.replace(sampling, max_tokens=limit, thinking=False),
             alternatives=ALTERNATIVES if self.link.capabilities.probabilities else 0,
         )
@@ -152,13 +168,13 @@ class Transcript(Proposer):
 class _Reader:
     """Passes on what follows `Ask:` or `Reply:`, and stops words that nobody wants."""
 
-    def __init__(self, voice: Voice | None) -> None:
+    def __init__(self, voice: Voice | None, prefill: str) -> None:
         self.plan = ""
         self.move: str | None = None
         self.opening: TextDelta | None = None
         """The piece that began the move."""
         self._voice = voice
-        self._held = ""
+        self._held = prefill
         self._begun = False
 
     def __call__(self, piece: TextDelta) -> bool:
@@ -244,7 +260,12 @@ def _calendar(view: View) -> str:
     return f"{opening} {', '.join(f'{day:%A} {day}' for day in days)}."
 
 
-def _grammar(moves: Moves, *, plans: bool, foreign: bool) -> str:
+def _plan_opening(moves: Moves) -> str:
+    return " ".join([f"{_PLAN}:", *moves.plan.split()])
+
+
+def _grammar(moves: Moves, opening: str | None, *, foreign: bool) -> str:
+    """`opening` is what the plan has yet to start with. With None, there is no plan."""
     grammar, steps = Grammar(), []
     if moves.tools:
         calls = " | ".join(_call_expression(grammar, tool) for tool in moves.tools)
@@ -252,10 +273,12 @@ def _grammar(moves: Moves, *, plans: bool, foreign: bool) -> str:
         steps.append(rf'{call} ("\n" {call}){{0,{_MOST_CALLS - 1}}} ("\n" [^C]?)?')
     allowed = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
     # After a plan in English, a model keeps to another language only if it has just named it.
-    language = r'" in " [A-Z] [a-z]{2,14} ": " [^"\x00]' if plans and foreign else '":"'
-    steps += [rf"{literal(move)} {language} [^\x00]+" for move in allowed]
-    start = f"{_PLAN}:{_AIMS[moves.aim]}"
-    plan = rf'{literal(start)} [^\n]{{0,{_PLAN_CHARS}}} "\n"' if plans else ""
+    language = '" in " [A-Z] [a-z]{2,14}' if opening is not None and foreign else ""
+    # A model that opens a quotation goes on to translate it, or to talk about it.
+    words = r'":" [^\x00]+' if opening is None else r'": " [^"\x00] [^\x00]*'
+    steps += [f"{literal(move)} {language} {words}" for move in allowed]
+    start = literal(opening) if opening else ""
+    plan = "" if opening is None else rf'{start} [^\n]{{0,{_PLAN_CHARS}}} "\n"'
     return grammar.text(f"{plan} ({' | '.join(steps)})")
 
 
