@@ -61,7 +61,7 @@ def invented(reply: str, source: str, derived: Iterable[float]) -> list[str]:
 
 
 def _is_new(id: str, source: str) -> bool:
-    return re.sub("[-_ ]", "", id) not in re.sub("[-_ ]", "", source)
+    return re.sub(r"[-_ ]|(?<=\d)s$", "", id) not in re.sub("[-_ ]", "", source)
 
 
 def _is_known(token: str, known: set[float]) -> bool:

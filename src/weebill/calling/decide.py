@@ -30,6 +30,7 @@ from weebill.models.contract import Capabilities
 from weebill.models.taught import fingerprint
 from weebill.tools.definition import Tool
 
+_LIKELY = 0.4
 _NO_MORE_CALLS = (
     "No more tools can be used. Answer from the results so far, and say what is not done."
 )
@@ -178,13 +179,21 @@ class Caller:
         """The view with its shortlist and its hints."""
         if not view.tools:
             return view
-        code = language_of_user(view) if self.profile.check_replies else None
-        view = dataclasses.replace(view, language=NAMES[code] if code and code != "en" else "")
+        if self.profile.check_replies:
+            view = dataclasses.replace(view, language=self._other_language(view))
         request, *work = view.turn
         if not self._taught and (hints := await self._hints(view)):
             request = dataclasses.replace(request, content=f"{request.content}\n({hints})")
         tools = await self.shortlist(view)
         return dataclasses.replace(view, turn=(request, *work), tools=tools)
+
+    def _other_language(self, view: View) -> str:
+        """Nothing for English. Where the detector is unsure, the model names the language."""
+        if code := language_of_user(view):
+            return "" if code == "en" else NAMES[code]
+        guess = None if self._taught else guess_language(view.request)
+        is_foreign = guess and guess.code != "en" and guess.confidence > _LIKELY
+        return "the language of the message" if is_foreign else ""
 
     async def _hints(self, view: View) -> str:
         """What the message means, and its language."""

@@ -8,6 +8,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from weebill.calling.checks import account, completion, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.judge import NO_ACTION
 from weebill.calling.checks.review import Reviewed, review
 from weebill.calling.checks.schema import (
     MAX_CALLS_A_STEP,
@@ -162,13 +163,16 @@ class Step:
 
     async def _stop(self, proposal: Proposal, gate: ReplyGate) -> Decision | None:
         """The model makes no call."""
-        if self._owed == completion.NEXT_CALL and await intent.fits_no_tool(self.case):
+        untried = self._owed == completion.NEXT_CALL and not await self.case.made_writes()
+        named = await intent.tool_wanted(self.case) if untried else ""
+        if named == NO_ACTION:
             self._retry(Moves((), may_ask=False), _DECLINE, [Message("user", _NO_TOOL)])
             return None
         if reason := self._owed:
             self.case.link.run.notice("step_added", {"reason": reason})
-            moves = Moves(self.view.tools, may_reply=False, may_ask=False)
+            moves = Moves(await self._leading_to(named), may_reply=False, may_ask=False)
             plan = _GO_ON if reason == completion.NEXT_CALL else reason
+            plan = f"Use {named}." if named else plan
             self._retry(moves, plan, [Message("user", reason)])
             self._pressed, self._reluctant = True, not (proposal.asks or self.case.made)
             return None
@@ -194,7 +198,9 @@ class Step:
             return await self._seek_value(call, objection, reviewed, gate)
         if objection.remedy == "reconsider" and not self._reconsidered:
             self._reconsidered = True
-            self._turn_down(call, objection, Moves(self._moves.tools, may_reply=False))
+            tools = await self._leading_to(objection.tool or call.name)
+            sums = objection.names if objection.is_a_change else ()
+            self._turn_down(call, objection, Moves(tools, may_reply=False, sums=sums))
             return None
         if objection.remedy in _DOUBTS:
             return await self._confirm(reviewed, gate)
@@ -257,14 +263,15 @@ class Step:
             self._pressed |= owes and bool(others)
             plan = _DECLINE if owes and not others else plan  # or it would claim to have done it
         elif self._pressed:
-            moves, plan = Moves(()), _DECLINE
+            moves, plan = Moves(()), _LEAVE
         elif await completion.orders_a_write(self.case):  # it may be meant for another tool
             self._reluctant = True  # its next best guess is a poorer one
             moves, plan = Moves(others), f"Do not use {call.name}."
         else:
             self._reluctant = True
             asks = (await self.case.judge.read(self.case.view)).is_a_question
-            moves, plan = Moves(await self._other_reads(call)), _ANSWER if asks else _LEAVE
+            reads = await self._other_reads(call) if asks or objection.remedy != "unfit" else ()
+            moves, plan = Moves(reads), _ANSWER if asks else _LEAVE
         self._turn_down(call, dataclasses.replace(objection, plan=plan), moves)
         return None
 
@@ -279,6 +286,14 @@ class Step:
     def _turn_down(self, call: Call, objection: Objection, moves: Moves) -> None:
         told = repair_messages([Checked(call, objection.reason)], (), None)
         self._retry(moves, objection.plan, told)
+
+    async def _leading_to(self, write: str) -> tuple[Tool, ...]:
+        """That write and the look-ups, or with no write named, every tool."""
+        tools = self.view.tools
+        if not any(tool.name == write for tool in tools):
+            return tools
+        reads = await self.case.reads_among(tools)
+        return tuple(tool for tool in tools if tool.name == write or tool in reads)
 
     async def _other_reads(self, call: Call) -> tuple[Tool, ...]:
         reads = await self.case.reads_among(self._moves.tools)

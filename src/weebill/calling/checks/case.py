@@ -37,6 +37,10 @@ class Objection:
     """In log odds, how much the user seems to want the call."""
     plan: str = ""
     """How the plan of the next attempt starts."""
+    tool: str = ""
+    """The write that is wanted instead."""
+    is_a_change: bool = False
+    """The values of `names` are to be worked out from the present ones."""
 
 
 @dataclass

@@ -101,8 +101,7 @@ async def check(case: Case, call: Call) -> Objection | None:
     written = await _stated(case, facts)
     negated = written.endswith(_LEAVE)
     tests, joints = _read(written.removeprefix(_IF).removesuffix(_LEAVE if negated else _DO), facts)
-    # What the call itself names is its subject, and no condition.
-    tests = [test for test in tests if not (isinstance(test[2], str) and fold(test[2]) in given)]
+    tests = [test for test in tests if not _is_the_subject(case, test[2], given)]
     if not tests:
         return UNTESTED
     if any(field in of_another for field, _, _ in tests):
@@ -120,6 +119,15 @@ async def check(case: Case, call: Call) -> Objection | None:
         return None
     found = case.phrases.values(tested)
     return Objection("refuse", "The condition is not met.", (), case.phrases("unmet", facts=found))
+
+
+def _is_the_subject(case: Case, value: Any, given: set[str]) -> bool:
+    """What the call itself names is no condition, and nor are the digits of its id."""
+    if isinstance(value, str):
+        return fold(value) in given
+    if not numbers.is_plain(value) or numbers.among(value, [0, *case.sources.user.numbers]):
+        return False
+    return value in numbers.digit_runs(" ".join(e for e in given if any(map(str.isalpha, e))))
 
 
 async def _is_an_exception(case: Case, test: Test, written: bool) -> bool:
@@ -220,10 +228,15 @@ async def _stated(case: Case, facts: Json) -> str:
 def _grammar(facts: Json) -> str:
     grammar = Grammar()
     kinds = {bool: "boolean", int: "number", float: "number", str: "string"}
-    compared = f"({' | '.join(literal(f' {each} ') for each in _OPERATORS)})"
+
+    def compared(value: Any) -> str:
+        is_text = isinstance(value, str) and " " in value and not numbers.DATE_OR_TIME.match(value)
+        relations = ("is not", "is") if is_text or isinstance(value, bool) else _OPERATORS
+        return f"({' | '.join(literal(f' {each} ') for each in relations)})"
+
     test = grammar.rule(
         " | ".join(
-            f"{literal(field)} {compared} {kinds.get(type(value), 'any')}"
+            f"{literal(field)} {compared(value)} {kinds.get(type(value), 'any')}"
             for field, value in facts.items()
         )
     )

@@ -67,7 +67,8 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
         if doubt is condition.UNTESTED and conditional < _FAINT:
             bar += _FAINT_CONDITION  # it may only be a reason: "It is late, so cancel it"
         elif doubt:
-            return doubt
+            asks = doubt.remedy != "look_up" and not case.link.capabilities.taught
+            return (asks and _instead(call, await tool_wanted(case, call.name))) or doubt
         else:
             action += "\nThe condition is met."
     wanted = await case.judge.wanted(case.view, action)
@@ -75,23 +76,35 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
     if both < calibration.refuse:
         return Objection("refuse", _NOT_ASKED, score=both)
     # A weak no says little by itself. Which tool the model would take instead says more.
-    named = (
-        await _tool_wanted(case, call.name) if wanted < calibration.yes and not reluctant else ""
-    )
-    if named not in ("", NO_ACTION, call.name):
-        reason = f"The user may want {named}, not {call.name}."
-        return Objection("reconsider", reason, score=both, plan=f"Use {named}.")
+    named = await tool_wanted(case, call.name) if wanted < calibration.yes and not reluctant else ""
+    if objection := _instead(call, named):
+        return objection
     taken_back = has_parts(case.view.request) and not await is_an_order(case)
     if taken_back or both + _AGREEMENT * ((named == call.name) - (named == NO_ACTION)) < bar:
         return Objection("confirm", "It is not clear that the user wants this.", score=both)
     return None
 
 
-async def fits_no_tool(case: Case) -> bool:
-    return not case.made and await _tool_wanted(case) == NO_ACTION
+async def check_tool(case: Case, call: Call) -> Objection | None:
+    """Before a value is sought for a write: whether this is the tool that is wanted at all."""
+    if case.link.capabilities.taught:
+        return None
+    wanted = await case.judge.wanted(case.view, _as_asked(case, call))
+    named = await tool_wanted(case, call.name) if wanted < case.calibration.yes else ""
+    if named == NO_ACTION and wanted < case.calibration.refuse:
+        return Objection("refuse", _NOT_ASKED, score=wanted)
+    return _instead(call, named)
 
 
-async def _tool_wanted(case: Case, proposed: str = "") -> str:
+def _instead(call: Call, named: str) -> Objection | None:
+    if named in ("", NO_ACTION, call.name):
+        return None
+    reason = f"The user may want {named}, not {call.name}."
+    return Objection("reconsider", reason, plan=f"Use {named}.", tool=named)
+
+
+async def tool_wanted(case: Case, proposed: str = "") -> str:
+    """The write that the model takes the order to be for, `NO_ACTION`, or else nothing."""
     made = {each.name for each, _ in case.made} - {proposed}
     tools = [tool for tool in case.view.tools if tool.name not in made]
     if len(tools) > MOST_LISTED:

@@ -20,7 +20,7 @@ from weebill.calling.request.choice import ALTERNATIVES, log_odds, odds_after, w
 from weebill.calling.request.descriptions import call_text
 from weebill.calling.request.grammar import any_of, literal
 from weebill.calling.request.link import Link
-from weebill.calling.request.prompts import prefilled, worked
+from weebill.calling.request.prompts import worked
 from weebill.calling.view import View, approver_texts
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json
@@ -191,9 +191,9 @@ class Reading:
         return self.text.partition("\n")[0]
 
     @classmethod
-    def of(cls, prefill: str, reply: Reply) -> Reading:
+    def of(cls, reply: Reply) -> Reading:
         odds = odds_after(reply, _KIND, _KINDS)
-        text = f"{prefill} {strip_reasoning(reply.text).strip()}".strip()
+        text = strip_reasoning(reply.text).strip()
         return cls(text, log_odds(odds["order"]), odds["question"] > odds["none"])
 
 
@@ -220,12 +220,9 @@ class Judge:
         if said.content not in self._readings:
             # Left to itself, it sums up the first part and never sees a "no, leave it".
             start = _IN_PARTS if has_parts(view.request) else _SUBJECT
-            prefill = start if self._link.capabilities.prefill else ""
-            grammar = f"root ::= {'' if prefill else literal(start)} {_READING}"
-            reply = await self._generate(
-                "summary", prefilled((said,), prefill), grammar, ALTERNATIVES
-            )
-            self._readings[said.content] = Reading.of(prefill, reply) if reply.text else Reading()
+            grammar = f"root ::= {literal(start)} {_READING}"
+            reply = await self._generate("summary", (said,), grammar, ALTERNATIVES)
+            self._readings[said.content] = Reading.of(reply) if reply.text else Reading()
         return self._readings[said.content]
 
     async def wanted(self, view: View, action: str) -> float:

@@ -25,7 +25,7 @@ async def check(case: Case, call: Call) -> Objection | None:
                 if not await case.has_looked():
                     return Objection("look_up", reason, (name,), plan=PRESENT_NUMBER)
                 plan = f"Now change the present number by {amount}."
-                return Objection("reconsider", reason, (name,), plan=plan)
+                return Objection("reconsider", reason, (name,), plan=plan, is_a_change=True)
     return None
 
 

@@ -60,6 +60,8 @@ async def _review(
         if profile.check_relevance and (unsure or doubt) and not (case.made or beside):
             doubt = await _relevance(case, call) or doubt
         return Reviewed(call, doubt)
+    if profile.check_intent and doubt and doubt.remedy in ("look_up", "missing"):
+        return Reviewed(call, await intent.check_tool(case, call) or doubt)
     if profile.check_intent and doubt is None:
         doubt = await relative.check(case, call) or await selection.check(case, call)
     if profile.check_intent and (doubt is None or doubt.remedy in ("confirm", "reconsider")):

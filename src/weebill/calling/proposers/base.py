@@ -39,6 +39,8 @@ class Moves:
     may_ask: bool = True
     plan: str = ""
     """The words that its plan starts with, if it `writes_plans`."""
+    sums: tuple[str, ...] = ()
+    """The parameters whose value it has to write as a step of arithmetic."""
 
     @property
     def must_call(self) -> bool:

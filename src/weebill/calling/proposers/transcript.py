@@ -115,7 +115,7 @@ class Transcript(Proposer):
         return await self._step("answer", noted, Moves(()), voice)
 
     async def _step(self, purpose: str, view: View, moves: Moves, voice: Voice | None) -> Proposal:
-        reader = _Reader(voice, self._prefill(moves))
+        reader = _Reader(voice)
         reply = await self.link.ask(purpose, view, lambda fit: self._render(fit, moves), reader)
         opening = Reply([reader.opening]) if reader.opening else Reply()
         weighed = any(piece.probabilities for piece in opening.pieces)
@@ -136,10 +136,6 @@ class Transcript(Proposer):
             self._plans |= {call.id: reader.plan for call in proposal.calls[:1]}
         return proposal
 
-    def _prefill(self, moves: Moves) -> str:
-        """Reading known words is quicker than writing them under a grammar."""
-        return _plan_opening(moves) if self.writes_plans and self.link.capabilities.prefill else ""
-
     def _render(self, view: View, moves: Moves) -> Request:
         if not (taught := self.link.capabilities.taught):
             view = queries.with_bare_queries(view)
@@ -152,14 +148,12 @@ class Transcript(Proposer):
         else:
             own = [Message("system", _RULES), *_EXAMPLES, Message("user", f"{_ANEW}\n\n{told}")]
         messages = [*own, *_as_transcript(view.messages, self._plans)]
-        prefill = self._prefill(moves)
-        unwritten = _plan_opening(moves).removeprefix(prefill) if self.writes_plans else None
         sampling = self.link.sampling
         limit = sampling.max_tokens + _PLAN_TOKENS if sampling.max_tokens else _MOST_TOKENS
         return Request(
-            prompts.prefilled(prompts.conversation("", messages), prefill),
+            prompts.conversation("", messages),
             opening=tuple(own if view.fixed else own[:-1]) or None,
-            grammar=_grammar(moves, unwritten, foreign=bool(view.language)),
+            grammar=_grammar(moves, plans=self.writes_plans, foreign=bool(view.language)),
             sampling=dataclasses.replace(sampling, max_tokens=limit, thinking=False),
             alternatives=ALTERNATIVES if self.link.capabilities.probabilities else 0,
         )
@@ -168,13 +162,13 @@ class Transcript(Proposer):
 class _Reader:
     """Passes on what follows `Ask:` or `Reply:`, and stops words that nobody wants."""
 
-    def __init__(self, voice: Voice | None, prefill: str) -> None:
+    def __init__(self, voice: Voice | None) -> None:
         self.plan = ""
         self.move: str | None = None
         self.opening: TextDelta | None = None
         """The piece that began the move."""
         self._voice = voice
-        self._held = prefill
+        self._held = ""
         self._begun = False
 
     def __call__(self, piece: TextDelta) -> bool:
@@ -256,38 +250,35 @@ def _calendar(view: View) -> str:
         days = [today + datetime.timedelta(ahead) for ahead in range(1, 8)]
     except (ValueError, OverflowError):
         return ""
-    opening = f"The days after {today}:" if stated else f"Today is {today:%A, %Y-%m-%d}. Next:"
-    return f"{opening} {', '.join(f'{day:%A} {day}' for day in days)}."
+    first, second, *rest = (f"{day:%A} {day}" for day in days)
+    opening = "" if stated else f"Today is {today:%A, %Y-%m-%d}. "
+    return f"{opening}Tomorrow is {first}, and the day after is {second}. Then: {', '.join(rest)}."
 
 
-def _plan_opening(moves: Moves) -> str:
-    return " ".join([f"{_PLAN}:", *moves.plan.split()])
-
-
-def _grammar(moves: Moves, opening: str | None, *, foreign: bool) -> str:
-    """`opening` is what the plan has yet to start with. With None, there is no plan."""
+def _grammar(moves: Moves, *, plans: bool, foreign: bool) -> str:
     grammar, steps = Grammar(), []
     if moves.tools:
-        calls = " | ".join(_call_expression(grammar, tool) for tool in moves.tools)
+        calls = " | ".join(_call_expression(grammar, tool, moves.sums) for tool in moves.tools)
         call = grammar.rule(f"{literal(f'{_CALL}: ')} ({calls})")
         steps.append(rf'{call} ("\n" {call}){{0,{_MOST_CALLS - 1}}} ("\n" [^C]?)?')
     allowed = [move for move, may in ((_ASK, moves.may_ask), (_REPLY, moves.may_reply)) if may]
     # After a plan in English, a model keeps to another language only if it has just named it.
-    language = '" in " [A-Z] [a-z]{2,14}' if opening is not None and foreign else ""
+    language = '" in " [A-Z] [a-z]{2,14}' if plans and foreign else ""
     # A model that opens a quotation goes on to translate it, or to talk about it.
-    words = r'":" [^\x00]+' if opening is None else r'": " [^"\x00] [^\x00]*'
+    words = r'": " [^"\x00] [^\x00]*' if plans else r'":" [^\x00]+'
     steps += [f"{literal(move)} {language} {words}" for move in allowed]
-    start = literal(opening) if opening else ""
-    plan = "" if opening is None else rf'{start} [^\n]{{0,{_PLAN_CHARS}}} "\n"'
+    # Not a prefill: llama.cpp puts empty reasoning before one, and then reads the step again.
+    start = literal(" ".join([f"{_PLAN}:", *moves.plan.split()]))
+    plan = rf'{start} [^\n]{{0,{_PLAN_CHARS}}} "\n"' if plans else ""
     return grammar.text(f"{plan} ({' | '.join(steps)})")
 
 
-def _call_expression(grammar: Grammar, tool: Tool) -> str:
+def _call_expression(grammar: Grammar, tool: Tool, sums: tuple[str, ...]) -> str:
     fields = parameters(tool)
     if "properties" not in tool.parameters or not all(_KEY.fullmatch(f"{f.name}=") for f in fields):
         inner = grammar.value({**tool.parameters, "type": "object"}, tool.parameters)
     else:
-        given = {f.name: f"{literal(f'{f.name}=')} {_value_rule(grammar, f)}" for f in fields}
+        given = {f.name: f"{literal(f'{f.name}=')} {_value_rule(grammar, f, sums)}" for f in fields}
         inner = ' ", " '.join(given[each.name] for each in fields if each.required)
         if optional := [given[each.name] for each in fields if not each.required]:
             some = repeated(grammar.rule(" | ".join(optional)), 1, len(optional))
@@ -309,12 +300,13 @@ def value_of(written: str) -> object:
     return cast(Json, call.arguments)["value"]
 
 
-def _value_rule(grammar: Grammar, parameter: Parameter) -> str:
+def _value_rule(grammar: Grammar, parameter: Parameter, sums: tuple[str, ...]) -> str:
     """A number may be one step of arithmetic, which Python then does."""
     rule = grammar.value(parameter.schema, parameter.root)
     if not takes_a_sum(parameter):
         return rule
-    return f'{rule} (" " [-+*/] " " [0-9]{{1,12}} ("." [0-9]{{1,6}})? "%"?)?'
+    step = '(" " [-+*/] " " [0-9]{1,12} ("." [0-9]{1,6})? "%"?)'
+    return f"{rule} {step}" if parameter.name in sums else f"{rule} {step}?"
 
 
 def _worked_out(value: float, sign: str, operand: str, percent: str) -> float:

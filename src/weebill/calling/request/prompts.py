@@ -61,11 +61,6 @@ def conversation(system: str, messages: Iterable[Message]) -> tuple[Message, ...
     return tuple(merged)
 
 
-def prefilled(messages: tuple[Message, ...], start: str) -> tuple[Message, ...]:
-    """With the start of the reply, if there is one."""
-    return (*messages, Message("assistant", start)) if start else messages
-
-
 def call_list(calls: Sequence[Call]) -> str:
     return as_json([{"name": call.name, "arguments": call.arguments} for call in calls])
 
