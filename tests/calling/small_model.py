@@ -58,6 +58,8 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
             return "lookup" if asked.startswith(("find", "look", "budgets")) else "action"
         if system.startswith("Say replace if"):
             return "replace" if asked.startswith("set_") else "other"
+        if system.startswith("Say what the amount is"):
+            return answers.get("amount", "final")
         if system.startswith("Write the user's condition"):
             opening, _, stated = test.partition(" ")
             return statement(stated, unless=opening == "unless") if stated else test

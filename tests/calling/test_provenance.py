@@ -118,10 +118,12 @@ def test_a_figure_is_not_worked_out_from_itself():
 
 def test_a_change_is_not_written_as_the_new_value_but_may_be_added():
     steps = [call("set_budget", category="travel", amount=10), call("budgets"), "It is 500."]
-    result = run("Lower the travel budget by 10%", TOOLS, steps, relative="by", order="hmm")
+    result = run(
+        "Lower the travel budget by 10%", TOOLS, steps, relative="by", amount="less", order="hmm"
+    )
     assert made(result) == [("budgets",)]
     steps = [call("add_expense", amount=10, merchant="Ikea"), "Ok."]
-    assert run("10 more at Ikea", TOOLS, steps, relative="by").calls
+    assert run("10 more at Ikea", TOOLS, steps, relative="by", amount="less").calls
 
 
 def test_a_write_is_not_widened_by_dropping_its_only_filter():

@@ -192,8 +192,9 @@ class Caller:
         if code := language_of_user(view):
             return "" if code == "en" else NAMES[code]
         guess = None if self._taught else guess_language(view.request)
-        is_foreign = guess and guess.code != "en" and guess.confidence > _LIKELY
-        return "the language of the message" if is_foreign else ""
+        if not guess or guess.code == "en" or guess.confidence < _LIKELY:
+            return ""
+        return f"the language of the message, probably {NAMES[guess.code]}"
 
     async def _hints(self, view: View) -> str:
         """What the message means, and its language."""

@@ -71,7 +71,7 @@ class Step:
         self._pressed = False  # it was made to call
         self._reluctant = False  # it had wanted to reply, or the order seems done
         self._repaired = False
-        self._reconsidered = False
+        self._reconsidered: set[bool] = set()  # once for its tool, and once for its values
         self._lacking: list[Reviewed] = []  # the attempt that lacked a value
         self._passed_over: str | None = None  # the tool that it was last told to leave
 
@@ -81,7 +81,11 @@ class Step:
             self._owed = await completion.unfinished(case)
             self._reluctant = not self._owed and await completion.seems_done(case)
         self._moves = dataclasses.replace(self._moves, plan=await self._first_plan())
-        if self._owed and case.made and completion.went_wrong(case.made[-1][1]):
+        if self._owed and (mistaken := await completion.id_taken_for_a_name(case)):
+            others = tuple(tool for tool in self.view.tools if tool.name != case.made[-1][0].name)
+            self._moves = dataclasses.replace(self._moves, tools=others)
+            self._steer(mistaken, [Message("user", mistaken)])
+        elif self._owed and case.made and completion.went_wrong(case.made[-1][1]):
             self._steer(self._owed, [Message("user", self._owed)])  # or it would guess again
         self._runtime_replies = case.profile.check_replies and bool(
             await account.failed_writes(case)
@@ -165,14 +169,14 @@ class Step:
         """The model makes no call."""
         untried = self._owed == completion.NEXT_CALL and not await self.case.made_writes()
         named = await intent.tool_wanted(self.case) if untried else ""
-        if named == NO_ACTION:
+        if named == NO_ACTION and not self.case.made:
             self._retry(Moves((), may_ask=False), _DECLINE, [Message("user", _NO_TOOL)])
             return None
         if reason := self._owed:
             self.case.link.run.notice("step_added", {"reason": reason})
             moves = Moves(await self._leading_to(named), may_reply=False, may_ask=False)
             plan = _GO_ON if reason == completion.NEXT_CALL else reason
-            plan = f"Use {named}." if named else plan
+            plan = plan if named in ("", NO_ACTION) else f"Use {named}."
             self._retry(moves, plan, [Message("user", reason)])
             self._pressed, self._reluctant = True, not (proposal.asks or self.case.made)
             return None
@@ -196,11 +200,10 @@ class Step:
         call, objection = min(objected, key=lambda each: list(_NOTICES).index(each[1].remedy))
         if objection.remedy in ("look_up", "missing"):
             return await self._seek_value(call, objection, reviewed, gate)
-        if objection.remedy == "reconsider" and not self._reconsidered:
-            self._reconsidered = True
+        if objection.remedy == "reconsider" and bool(objection.tool) not in self._reconsidered:
+            self._reconsidered.add(bool(objection.tool))
             tools = await self._leading_to(objection.tool or call.name)
-            sums = objection.names if objection.is_a_change else ()
-            self._turn_down(call, objection, Moves(tools, may_reply=False, sums=sums))
+            self._turn_down(call, objection, Moves(tools, may_reply=False, sums=objection.sums))
             return None
         if objection.remedy in _DOUBTS:
             return await self._confirm(reviewed, gate)

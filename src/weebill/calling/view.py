@@ -88,6 +88,16 @@ class View:
 
 
 @dataclass(frozen=True)
+class Sums:
+    """A parameter whose value has to be written as a present number, the sign and the change."""
+
+    name: str
+    present: tuple[str, ...]
+    sign: str
+    change: str
+
+
+@dataclass(frozen=True)
 class Decision:
     """Calls that have passed every check or, without any, the answer. `text` has been said."""
 

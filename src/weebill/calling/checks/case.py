@@ -13,7 +13,7 @@ from weebill.calling.checks.sources import Sources
 from weebill.calling.phrases import Phrases
 from weebill.calling.profiles import Profile
 from weebill.calling.request.link import Link
-from weebill.calling.view import View
+from weebill.calling.view import Sums, View
 from weebill.core.messages import Call, Message, exchanges
 from weebill.tools.definition import Tool
 
@@ -39,8 +39,7 @@ class Objection:
     """How the plan of the next attempt starts."""
     tool: str = ""
     """The write that is wanted instead."""
-    is_a_change: bool = False
-    """The values of `names` are to be worked out from the present ones."""
+    sums: Sums | None = None
 
 
 @dataclass

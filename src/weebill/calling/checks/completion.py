@@ -10,7 +10,7 @@ from weebill.calling.checks.case import Case
 from weebill.calling.checks.judge import action_text
 from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.sources import leaves
-from weebill.calling.parameters import names_a_key
+from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.view import data_of
 from weebill.calling.words import fold
 from weebill.core.jsonable import as_json
@@ -19,6 +19,7 @@ from weebill.core.messages import Call, Message
 NEXT_CALL = "The request is not done yet. Make the next call."
 
 _NAMES = re.compile(r"[^\W_][^\n,;:.'\"()\[\]{}|]{1,60}")
+_ID = re.compile(r"\d+|[A-Za-z]+[-_/]?\d[\w-]*")
 _NEARLY = 0.7
 _SEARCHED_CHARS = 20_000
 
@@ -29,6 +30,8 @@ async def unfinished(case: Case) -> str | None:
         return None
     if owed := await coverage.query_owed(case):
         return owed
+    if mistaken := await id_taken_for_a_name(case):
+        return mistaken
     if case.made and went_wrong(case.made[-1][1]):
         return await _second_try(case, case.made[-1][0])
     done = await _done(case)
@@ -43,6 +46,22 @@ async def unfinished(case: Case) -> str | None:
     question = f"Done so far: {listed}\nDoes the user want more actions than these?"
     more = await case.judge.yes("completion", case.view, question) > case.calibration.yes
     return NEXT_CALL if more else None
+
+
+async def id_taken_for_a_name(case: Case) -> str | None:
+    """The first look-up searched for the user's id as if it were a name, and found nothing."""
+    if len(case.made) != 1 or len(case.view.tools) < 2 or case.link.capabilities.taught:
+        return None
+    call, result = case.made[0]
+    if await case.writes(call) or not (went_wrong(result) or data_of(result) in ([], {})):
+        return None
+    tool = case.tools[call.name]
+    others = {p.name for t in case.view.tools if t is not tool for p in parameters(t)}
+    for name, value in call.arguments.items():
+        is_a_code = isinstance(value, str) and _ID.fullmatch(value) and not names_a_key(name)
+        if is_a_code and name not in others and case.sources.request.quotes(value):
+            return f"{value} is an id, not a {name}, so use it as it is."
+    return None
 
 
 async def seems_done(case: Case) -> bool:
@@ -68,7 +87,8 @@ async def _second_try(case: Case, call: Call) -> str | None:
     if sum(went_wrong(result) for made, result in case.made if made.name == call.name) > 1:
         return None
     for value in leaves(call.arguments):
-        if isinstance(value, str) and (name := _nearest_name(value, case.sources.all.text)):
+        unknown = isinstance(value, str) and not case.sources.found.quotes(value)
+        if unknown and (name := _nearest_name(value, case.sources.all.text)):
             return f"{as_json(value)} may be {as_json(name)}. Try again."
     keys = [value for name, value in call.arguments.items() if names_a_key(name)]
     named = any(isinstance(key, str) and not any(map(str.isdecimal, key)) for key in keys)

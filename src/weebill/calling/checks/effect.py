@@ -23,7 +23,7 @@ from weebill.models.contract import Model
 from weebill.tools.definition import Tool
 
 _DESCRIPTION_CHARS = 2000
-_MAY_REPLACE = -0.4  # in log odds
+_MAY_REPLACE, _IS_LIKELY = -0.4, 0.5  # in log odds
 
 
 class _Question(NamedTuple):
@@ -59,6 +59,21 @@ _REPLACES = _Question(
     ),
     ("replace", "other"),
 )
+_IS_A_TARGET = _Question(
+    worked(
+        "Say replace if the function's number is the value that something is to have in the end. "
+        "Say other if it is an amount to add, give, pay or order.",
+        [
+            ("set_rent(flat, amount): Set a flat's rent.", "replace"),
+            ("refund(ticket, amount): Pay money back.", "other"),
+            ("add_credit(member, points): Add points.", "other"),
+            ("speed(rpm): Change the fan's speed.", "replace"),
+            ("pour(cup, ml): Pour a drink.", "other"),
+            ("blinds(room, percent): Move the blinds to a height.", "replace"),
+        ],
+    ),
+    ("replace", "other"),
+)
 
 _verdicts: weakref.WeakKeyDictionary[Model, dict[tuple[str, str], bool]]
 _verdicts = weakref.WeakKeyDictionary()
@@ -80,7 +95,10 @@ class Effects:
 
     async def replaces(self, tool: Tool) -> bool:
         """Whether a number that it takes becomes the new value, and is not added to the old."""
-        return await self._holds(_REPLACES, tool, _MAY_REPLACE)
+        # One wording finds the tools that overwrite a record, the other those that set a device.
+        return await self._holds(_REPLACES, tool, _MAY_REPLACE) or await self._holds(
+            _IS_A_TARGET, tool, _IS_LIKELY
+        )
 
     async def _holds(self, question: _Question, tool: Tool, least: float) -> bool:
         """Whether the log odds of the question's first choice are above `least`."""
@@ -88,7 +106,7 @@ class Effects:
         text = f"{tool.name}({taken}): {tool.description or _what_it_returns(tool)}".removesuffix(
             ": "
         )
-        known, key = _verdicts.setdefault(self._link.model, {}), (question.choices[0], text)
+        known, key = _verdicts.setdefault(self._link.model, {}), (question.prefix[0].content, text)
         if key not in known:
             known[key] = await self._recall_or_judge(question, text, least)
             if question is READS:

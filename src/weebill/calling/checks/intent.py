@@ -79,6 +79,8 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
     named = await tool_wanted(case, call.name) if wanted < calibration.yes and not reluctant else ""
     if objection := _instead(call, named):
         return objection
+    if reluctant and calibration.yes < wanted and both < bar and await case.made_writes():
+        named = await tool_wanted(case, call.name)  # of those that have not run
     taken_back = has_parts(case.view.request) and not await is_an_order(case)
     if taken_back or both + _AGREEMENT * ((named == call.name) - (named == NO_ACTION)) < bar:
         return Objection("confirm", "It is not clear that the user wants this.", score=both)

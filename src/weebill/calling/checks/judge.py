@@ -80,10 +80,16 @@ def reading_text(summary: str, kind: str) -> str:
     return f"{_SUBJECT} {summary}\n{_KIND} {kind}"
 
 
+def _which_action(descriptions: dict[str, str]) -> str:
+    listed = (f"{name}: {trim(about, _ABOUT_CHARS)}" for name, about in descriptions.items())
+    return "\n".join([*listed, f"{NO_ACTION}: Something else.", _ACTION])
+
+
 def _example(message: str, summary: str, kind: str) -> tuple[str, str]:
     return quoted(message), reading_text(summary, kind)
 
 
+_STARTS, _STOPS = "Light a court, fill a pool or heat a room.", "Shut a facility down."
 _PREFIX = worked(
     _TASK,
     [
@@ -149,6 +155,10 @@ _PREFIX = worked(
         (_PICKS.format("start, price"), "smallest price"),
         (_WANTED.format("cancel_course(course=8)"), "no"),
         (_WANTED.format("book_court(...)"), "yes"),
+        _example("Heat the sauna", "wants the sauna heated.", "order"),
+        (_WANTED.format(f'FacStop(name="Sauna 1", ...)  # {_STOPS}'), "no"),
+        (_which_action({"FacStart": _STARTS, "FacStop": _STOPS}), "FacStart"),
+        (_WANTED.format(f'FacStart(name="Sauna 1", ...)  # {_STARTS}'), "yes"),
     ],
 )
 
@@ -259,8 +269,7 @@ class Judge:
 
     async def action_wanted(self, view: View, tools: Sequence[Tool]) -> str:
         """The name of the tool that the order is for, `NO_ACTION`, or else nothing."""
-        listed = (f"{tool.name}: {trim(tool.description, _ABOUT_CHARS)}" for tool in tools)
-        question = "\n".join([*listed, f"{NO_ACTION}: Something else.", _ACTION])
+        question = _which_action({tool.name: tool.description for tool in tools})
         return await self._choose("intent", view, question, [*(t.name for t in tools), NO_ACTION])
 
     async def means(self, view: View, record: Json) -> float:
@@ -276,16 +285,30 @@ class Judge:
     async def ask(
         self, purpose: str, view: View, question: str, choices: Sequence[str]
     ) -> dict[str, float]:
-        found = dict.fromkeys(choices, 1 / len(choices))
         if not self._may_ask:
-            return found
-        messages = await self._followed_by(view, question)
-        key = (messages[0].content, question)
+            return dict.fromkeys(choices, 1 / len(choices))
+        return await self._weigh(
+            purpose, self._primer, await self._followed_by(view, question), choices
+        )
+
+    async def apart(
+        self, purpose: str, primer: tuple[Message, ...], question: str, choices: Sequence[str]
+    ) -> dict[str, float]:
+        """For a question that needs examples of its own."""
+        return await self._weigh(purpose, primer, (Message("user", question),), choices)
+
+    async def _weigh(
+        self,
+        purpose: str,
+        primer: tuple[Message, ...],
+        messages: tuple[Message, ...],
+        choices: Sequence[str],
+    ) -> dict[str, float]:
+        key = (messages[0].content, messages[-1].content)
         if key not in self._answers:
+            found = dict.fromkeys(choices, 1 / len(choices))
             with contextlib.suppress(ContextOverflow):
-                found = await weigh(
-                    self._link, purpose, (*self._primer, *messages), choices, self._primer
-                )
+                found = await weigh(self._link, purpose, (*primer, *messages), choices, primer)
             self._answers[key] = found
         return self._answers[key]
 

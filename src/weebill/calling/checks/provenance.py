@@ -117,17 +117,10 @@ class _Trace:
             return value, None
         others = {name: each for name, each in self.call.arguments.items() if each != value}
         if self.writes and has_spare_figure(self.case, [Call(self.call.name, others, "")]):
-            return value, await self._miscounted(parameter, value)
+            # The user gave another figure, so this is worked out wrongly, or from a guess.
+            reason = f"{parameter.name}={value} has no source. Look up the present value first."
+            return value, Objection("look_up", reason, (parameter.name,), plan=PRESENT_NUMBER)
         return value, await self._if_stated(parameter, value)
-
-    async def _miscounted(self, parameter: Parameter, value: float) -> Objection:
-        """The user gave another figure, so this is worked out wrongly, or from a guess."""
-        names, fault = (parameter.name,), f"{parameter.name}={value} has no source."
-        if self.case.sources.found.numbers and await self.case.has_looked():
-            plan = "Work it out from the present number."
-            return Objection("reconsider", f"{fault} {plan}", names, plan=plan, is_a_change=True)
-        reason = f"{fault} Look up the present value first."
-        return Objection("look_up", reason, names, plan=PRESENT_NUMBER)
 
     def _is_another_records(self, number: float) -> bool:
         """Whether it stands only in records that neither the user nor a call has named."""
@@ -246,7 +239,7 @@ async def trace(case: Case, call: Call) -> tuple[Call, Objection | None]:
         return call, _missing(tuple(found.dropped or changed or call.arguments))
     if found.dropped:
         case.link.run.notice("arguments_dropped", {"name": call.name, "arguments": found.dropped})
-    order = ("look_up", "missing", "reconsider", "confirm")
+    order = ("look_up", "missing", "confirm")
     objection = min(found.objections, key=lambda each: order.index(each.remedy), default=None)
     if objection:
         names = tuple(dict.fromkeys(name for each in found.objections for name in each.names))

@@ -15,6 +15,8 @@ from weebill.calling.checks import (
 )
 from weebill.calling.checks.case import Case, Objection
 from weebill.calling.checks.judge import action_text
+from weebill.calling.checks.numbers import is_plain
+from weebill.calling.parameters import names_a_key
 from weebill.calling.queries import QueryTool
 from weebill.core.messages import Call
 
@@ -60,13 +62,22 @@ async def _review(
         if profile.check_relevance and (unsure or doubt) and not (case.made or beside):
             doubt = await _relevance(case, call) or doubt
         return Reviewed(call, doubt)
-    if profile.check_intent and doubt and doubt.remedy in ("look_up", "missing"):
-        return Reviewed(call, await intent.check_tool(case, call) or doubt)
-    if profile.check_intent and doubt is None:
-        doubt = await relative.check(case, call) or await selection.check(case, call)
-    if profile.check_intent and (doubt is None or doubt.remedy in ("confirm", "reconsider")):
-        doubt = await intent.check(case, call, reluctant=reluctant) or doubt
+    if profile.check_intent:
+        doubt = await _judged(case, call, doubt, reluctant)
     return Reviewed(call, doubt, bool(equal))
+
+
+async def _judged(
+    case: Case, write: Call, doubt: Objection | None, reluctant: bool
+) -> Objection | None:
+    """`doubt` is what provenance has found."""
+    unsourced = doubt.names if doubt and doubt.remedy == "look_up" else ()
+    amounts = [is_plain(write.arguments.get(name)) and not names_a_key(name) for name in unsourced]
+    if doubt is None or (amounts and all(amounts)):
+        doubt = await relative.check(case, write) or doubt or await selection.check(case, write)
+    if doubt and doubt.remedy in ("look_up", "missing"):
+        return await intent.check_tool(case, write) or doubt
+    return await intent.check(case, write, reluctant=reluctant) or doubt
 
 
 async def _plain_refusal(case: Case, call: Call) -> Objection | None:

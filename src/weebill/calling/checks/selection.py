@@ -18,6 +18,7 @@ from weebill.core.messages import Call
 _NAMED, _ALL = "by name", "all of them"
 _MOST_FIELDS = 8
 _MOST_RIVALS = 2
+_DEEPEST = 3
 _MARGIN = 0.5  # in log odds
 
 
@@ -43,7 +44,8 @@ async def check(case: Case, call: Call) -> Objection | None:
 def _picks(case: Case, value: Any) -> Iterator[_Pick]:
     """The lists of this turn in which the value marks just one record, the latest first."""
     for _, result in reversed(case.made):
-        for records in lists_of_records(data_of(result)):
+        data = data_of(result)
+        for records in (*lists_of_records(data), *_keyed_lists("value", data, str(value))):
             holders = [
                 (key, record)
                 for record in records
@@ -52,6 +54,17 @@ def _picks(case: Case, value: Any) -> Iterator[_Pick]:
             ]
             if len(holders) == 1 and len(records) > 1:
                 yield _Pick(*holders[0], records)
+
+
+def _keyed_lists(name: str, data: Any, key: str, depth: int = 0) -> Iterator[list[Json]]:
+    """An object whose keys are ids, this one among them, is a list too."""
+    if not isinstance(data, dict) or depth > _DEEPEST:
+        return
+    if key in data and len(set(map(type, data.values())) - {int}) <= 1:
+        fields = (held if isinstance(held, dict) else {name: held} for held in data.values())
+        yield [{**each, "id": id} for id, each in zip(data, fields, strict=True)]
+    for inner, held in data.items():
+        yield from _keyed_lists(inner, held, key, depth + 1)
 
 
 async def _check_pick(case: Case, call: Call, pick: _Pick) -> Objection | None:

@@ -11,7 +11,7 @@ from weebill.calling.reading.reasoning import TAGS
 from weebill.calling.reading.splitter import Splitter
 from weebill.calling.request import prompts
 from weebill.calling.request.link import Link, Render
-from weebill.calling.view import View
+from weebill.calling.view import Sums, View
 from weebill.core.events import Thinking
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
@@ -39,8 +39,7 @@ class Moves:
     may_ask: bool = True
     plan: str = ""
     """The words that its plan starts with, if it `writes_plans`."""
-    sums: tuple[str, ...] = ()
-    """The parameters whose value it has to write as a step of arithmetic."""
+    sums: Sums | None = None
 
     @property
     def must_call(self) -> bool:

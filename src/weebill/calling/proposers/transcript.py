@@ -19,9 +19,9 @@ from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
 from weebill.calling.request import descriptions, prompts, window
 from weebill.calling.request.choice import ALTERNATIVES, opening_odds
-from weebill.calling.request.grammar import Grammar, literal, repeated
+from weebill.calling.request.grammar import Grammar, any_of, literal, repeated
 from weebill.calling.request.link import Link
-from weebill.calling.view import View
+from weebill.calling.view import Sums, View
 from weebill.core.jsonable import Json, read_float
 from weebill.core.lenient_json import Unreadable
 from weebill.core.messages import Message
@@ -93,9 +93,11 @@ _EXAMPLES = tuple(
     )
 )
 _ANEW = "That was an example. Now a new conversation begins, with other functions."
-_MADE_UP = re.compile(rf"\n(?:{'|'.join((_PLAN, *_MOVES))}|Result)(?: in \w+)?:|\n\n\(")
+_HEAD = rf"\n(?:{'|'.join((_PLAN, *_MOVES))}|Result)(?: in \w+)?:"
+_BARE_PLAN = rf"(?<![:\n])\n\n[^\n]{{0,{_PLAN_CHARS}}}"
+_MADE_UP = re.compile(rf"(?:{_BARE_PLAN}\n?)?{_HEAD}|\n\n\(")
 _OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
-_UNSETTLED = re.compile(r"\s*(?:(?<=\n)[A-Z][a-z]{0,5})?\Z")
+_UNSETTLED = re.compile(rf"(?:{_BARE_PLAN})?\s*(?:(?<=\n)[A-Z][a-z]{{0,5}})?\Z")
 _SUM = re.compile(r" ([-+*/]) (\d+(?:\.\d+)?)(%?)")
 
 
@@ -195,7 +197,7 @@ class _Reader:
         if made_up:  # once it has spoken, it goes on to asides, or to both sides of a conversation
             self._held = words
             return True
-        if words := _UNSETTLED.sub("", self._held):
+        if words := _UNSETTLED.sub("", self._held).removesuffix(":"):
             self._voice.feed(words if self._begun else words.lstrip())
             self._held, self._begun = self._held[len(words) :], True
         return self._voice.closed
@@ -273,7 +275,7 @@ def _grammar(moves: Moves, *, plans: bool, foreign: bool) -> str:
     return grammar.text(f"{plan} ({' | '.join(steps)})")
 
 
-def _call_expression(grammar: Grammar, tool: Tool, sums: tuple[str, ...]) -> str:
+def _call_expression(grammar: Grammar, tool: Tool, sums: Sums | None) -> str:
     fields = parameters(tool)
     if "properties" not in tool.parameters or not all(_KEY.fullmatch(f"{f.name}=") for f in fields):
         inner = grammar.value({**tool.parameters, "type": "object"}, tool.parameters)
@@ -300,13 +302,14 @@ def value_of(written: str) -> object:
     return cast(Json, call.arguments)["value"]
 
 
-def _value_rule(grammar: Grammar, parameter: Parameter, sums: tuple[str, ...]) -> str:
+def _value_rule(grammar: Grammar, parameter: Parameter, sums: Sums | None) -> str:
     """A number may be one step of arithmetic, which Python then does."""
     rule = grammar.value(parameter.schema, parameter.root)
     if not takes_a_sum(parameter):
         return rule
-    step = '(" " [-+*/] " " [0-9]{1,12} ("." [0-9]{1,6})? "%"?)'
-    return f"{rule} {step}" if parameter.name in sums else f"{rule} {step}?"
+    if sums and parameter.name == sums.name:
+        return f'{any_of(sums.present)} {literal(f" {sums.sign} {sums.change}")} "%"?'
+    return f'{rule} (" " [-+*/] " " [0-9]{{1,12}} ("." [0-9]{{1,6}})? "%"?)?'
 
 
 def _worked_out(value: float, sign: str, operand: str, percent: str) -> float:
