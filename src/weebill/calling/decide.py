@@ -10,9 +10,10 @@ from weebill.calling import typed_output
 from weebill.calling.checks import account, completion, coverage, intent, provenance
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.calibration import calibration_of, calibration_of_taught
-from weebill.calling.checks.case import Case
+from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.effect import Effects
 from weebill.calling.checks.judge import Judge, TaughtJudge
+from weebill.calling.deliberation import Deliberation
 from weebill.calling.phrases import Phrases, Wording, language_of_user
 from weebill.calling.profiles import Profile, Style
 from weebill.calling.proposers.base import Moves, Proposal, Proposer
@@ -21,7 +22,6 @@ from weebill.calling.proposers.native import Native
 from weebill.calling.proposers.transcript import Transcript
 from weebill.calling.request.link import Link
 from weebill.calling.shortlist import Ranker, shortlist
-from weebill.calling.step import Step
 from weebill.calling.view import Decision, Say, View
 from weebill.core.languages import NAMES, guess_language
 from weebill.core.messages import Call, Message
@@ -79,7 +79,7 @@ class Caller:
             self.link.run.notice("call_confirmed", {"names": [call.name for call in calls]})
             return Decision(calls, meant_again=frozenset(call.id for call in calls))
         spoken = Paragraphs(say)
-        decision = await Step(
+        decision = await Deliberation(
             case,
             await self._shown(view),
             self._proposer,
@@ -158,8 +158,8 @@ class Caller:
             reason = f"They are not as {self.link.model.name} was taught them. Teach it again."
             self.link.run.notice("tools_changed", {"names": names, "reason": reason})
 
-    def _case(self, view: View, *, may_ask: bool = True) -> Case:
-        return Case(
+    def _case(self, view: View, *, may_ask: bool = True) -> StepCase:
+        return StepCase(
             view,
             self.link,
             self.profile,
@@ -211,7 +211,9 @@ class Caller:
             hints.append(f"Reply in {view.language}, unless told otherwise.")
         return " ".join(filter(None, hints))
 
-    async def _settle(self, case: Case, say: Say, proposal: Proposal, gate: ReplyGate) -> Decision:
+    async def _settle(
+        self, case: StepCase, say: Say, proposal: Proposal, gate: ReplyGate
+    ) -> Decision:
         """The model has made no call. What it said is the answer, if it can be."""
         view = case.view
         gate.end()
@@ -222,7 +224,7 @@ class Caller:
         return await self._finish(case, proposal, gate, "done")
 
     async def _finish(
-        self, case: Case, proposal: Proposal, gate: ReplyGate, limit: StopReason
+        self, case: StepCase, proposal: Proposal, gate: ReplyGate, limit: StopReason
     ) -> Decision:
         """Add what the user has to know, whatever the model has said."""
         if gate.closed or not gate.text:

@@ -9,7 +9,7 @@ from typing import Any
 
 from weebill.calling.checks import extraction
 from weebill.calling.checks.account import ReplyGate
-from weebill.calling.checks.case import Case
+from weebill.calling.checks.case import StepCase
 from weebill.calling.proposers.base import Proposer
 from weebill.calling.request import descriptions, prompts
 from weebill.calling.request.choice import ALTERNATIVES
@@ -25,7 +25,7 @@ from weebill.models.contract import Capabilities, Request, TextDelta
 from weebill.models.json_replies import JsonReply, ask_for_json, value_in
 
 
-async def ask_for_output(case: Case, proposer: Proposer, say: Say) -> Decision:
+async def ask_for_output(case: StepCase, proposer: Proposer, say: Say) -> Decision:
     """Raises `OutputError` if the model gives nothing that fits."""
     view, link = case.view, case.link
     assert view.output
@@ -58,7 +58,7 @@ async def ask_for_output(case: Case, proposer: Proposer, say: Say) -> Decision:
     return dataclasses.replace(decision, confidence=confidence_in(pieces, choices))
 
 
-async def read_output(case: Case, text: str, say: Say) -> Decision | None:
+async def read_output(case: StepCase, text: str, say: Say) -> Decision | None:
     """The answer, if what the model said freely already fits."""
     if case.view.output and text:
         with contextlib.suppress(Invalid, Unreadable):
@@ -66,7 +66,7 @@ async def read_output(case: Case, text: str, say: Say) -> Decision | None:
     return None
 
 
-async def _accept(case: Case, shape: Shape, say: Say, value: Any) -> Decision:
+async def _accept(case: StepCase, shape: Shape, say: Say, value: Any) -> Decision:
     if case.profile.ground_arguments:
         value = await extraction.keep_to_facts(case, shape.schema, value)
     output, text = shape.validate(value), as_text(value)

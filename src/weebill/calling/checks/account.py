@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from weebill.calling.checks import coverage, numbers
-from weebill.calling.checks.case import Case
+from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
 from weebill.calling.view import Say, data_of
@@ -55,7 +55,7 @@ class Paragraphs:
 class ReplyGate:
     """Passes a reply on. After a call, it stops at a sentence with an unsourced figure."""
 
-    def __init__(self, case: Case, say: Say) -> None:
+    def __init__(self, case: StepCase, say: Say) -> None:
         self.text = ""
         self.closed = False
         self._case, self._say = case, say
@@ -131,11 +131,11 @@ class ReplyGate:
         return [*known, *self._digit_runs, *converted, *worked, *totals.values(), *counts]
 
 
-async def failed_writes(case: Case) -> list[Exchange]:
+async def failed_writes(case: StepCase) -> list[Exchange]:
     return [each for each in failures(case) if await case.writes(each[0])]
 
 
-def failures(case: Case, made: Sequence[Exchange] | None = None) -> list[Exchange]:
+def failures(case: StepCase, made: Sequence[Exchange] | None = None) -> list[Exchange]:
     """The calls that failed, but for those that a later try has mended."""
     made = case.made if made is None else made
     return [
@@ -146,7 +146,7 @@ def failures(case: Case, made: Sequence[Exchange] | None = None) -> list[Exchang
     ]
 
 
-def failures_inside(case: Case) -> list[Exchange]:
+def failures_inside(case: StepCase) -> list[Exchange]:
     """Of writes in calls that themselves succeeded, as a sub-agent's does whatever it met."""
     inside = [
         (
@@ -165,7 +165,7 @@ def failures_inside(case: Case) -> list[Exchange]:
     return failures(case, inside)
 
 
-def _retries(case: Case, failed: Call, later: Call) -> bool:
+def _retries(case: StepCase, failed: Call, later: Call) -> bool:
     """Whether the later call means the same, and does not just go on to the next record."""
 
     def same(old: Any, new: Any) -> bool:
@@ -197,7 +197,7 @@ def reason_of(result: Message) -> str:
     return " ".join(reason.split()).rstrip(".")
 
 
-async def untold_failures(case: Case, reply: str) -> list[str]:
+async def untold_failures(case: StepCase, reply: str) -> list[str]:
     """A line for each failed write whose reason the reply does not give."""
     return [
         failure_line(case, call, result)
@@ -206,12 +206,12 @@ async def untold_failures(case: Case, reply: str) -> list[str]:
     ]
 
 
-def failure_line(case: Case, call: Call, result: Message) -> str:
+def failure_line(case: StepCase, call: Call, result: Message) -> str:
     key = "unknown" if result.outcome == "unknown" else "failed"
     return case.phrases(key, action=action(case, call), reason=reason_of(result) or "?")
 
 
-async def what_ran(case: Case) -> list[str]:
+async def what_ran(case: StepCase) -> list[str]:
     """A line for each write and each failure. Look-ups are told only if nothing was written."""
     failed, written = failures(case), await case.made_writes()
     lines = []
@@ -227,15 +227,15 @@ async def what_ran(case: Case) -> list[str]:
     return [*lines, *(failure_line(case, *each) for each in failures_inside(case))]
 
 
-async def what_was_written(case: Case) -> list[str]:
+async def what_was_written(case: StepCase) -> list[str]:
     return await what_ran(case) if await case.made_writes() else []
 
 
-def _result_text(case: Case, result: Message) -> str:
+def _result_text(case: StepCase, result: Message) -> str:
     return trim(case.phrases.values(data_of(result)), _RESULT_CHARS).rstrip(".")
 
 
-def action(case: Case, call: Call) -> str:
+def action(case: StepCase, call: Call) -> str:
     """The call in words. An id comes with the name of its record, which is what a person knows."""
 
     def named(name: str, value: Any) -> Any:
@@ -247,7 +247,7 @@ def action(case: Case, call: Call) -> str:
     return case.phrases.action(call.name, {k: named(k, v) for k, v in call.arguments.items()})
 
 
-def _declined(case: Case) -> list[Call]:
+def _declined(case: StepCase) -> list[Call]:
     """What an approver stopped, but for a call that then ran as the approver wanted it."""
     stopped: list[Call] = []
     corrected: list[Call] = []
@@ -264,7 +264,9 @@ def _declined(case: Case) -> list[Call]:
     return stopped
 
 
-def withheld_lines(case: Case, refused: Sequence[Call], asked: Sequence[Call] = ()) -> list[str]:
+def withheld_lines(
+    case: StepCase, refused: Sequence[Call], asked: Sequence[Call] = ()
+) -> list[str]:
     """A line for each call that was refused or declined, unless it ran or is asked about now."""
     if not case.view.tools:  # a side question, which the user never reads
         return []

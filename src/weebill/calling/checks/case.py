@@ -43,7 +43,7 @@ class Objection:
 
 
 @dataclass
-class Case:
+class StepCase:
     view: View
     link: Link
     profile: Profile

@@ -6,7 +6,7 @@ import difflib
 import re
 
 from weebill.calling.checks import coverage, intent
-from weebill.calling.checks.case import Case
+from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.judge import action_text
 from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.sources import leaves
@@ -24,7 +24,7 @@ _NEARLY = 0.7
 _SEARCHED_CHARS = 20_000
 
 
-async def unfinished(case: Case) -> str | None:
+async def unfinished(case: StepCase) -> str | None:
     """What to tell a model that stops now, or None if it may."""
     if case.made and case.made[-1][1].outcome:  # it was declined, or it may have run
         return None
@@ -48,7 +48,7 @@ async def unfinished(case: Case) -> str | None:
     return NEXT_CALL if more else None
 
 
-async def id_taken_for_a_name(case: Case) -> str | None:
+async def id_taken_for_a_name(case: StepCase) -> str | None:
     """The first look-up searched for the user's id as if it were a name, and found nothing."""
     if len(case.made) != 1 or len(case.view.tools) < 2 or case.link.capabilities.taught:
         return None
@@ -64,15 +64,15 @@ async def id_taken_for_a_name(case: Case) -> str | None:
     return None
 
 
-async def seems_done(case: Case) -> bool:
+async def seems_done(case: StepCase) -> bool:
     return bool(await _done(case)) and not went_wrong(case.made[-1][1])
 
 
-async def _done(case: Case) -> list[Call]:
+async def _done(case: StepCase) -> list[Call]:
     return [call for call, result in await case.made_writes() if not went_wrong(result)]
 
 
-async def orders_a_write(case: Case) -> bool:
+async def orders_a_write(case: StepCase) -> bool:
     # Effects come first: they are remembered, so an agent that only looks up pays nothing more.
     return await case.may_have_a_write() and await intent.is_an_order(case)
 
@@ -83,7 +83,7 @@ def went_wrong(result: Message) -> bool:
     return not result.ok or (isinstance(data, dict) and bool(data.get("error")))
 
 
-async def _second_try(case: Case, call: Call) -> str | None:
+async def _second_try(case: StepCase, call: Call) -> str | None:
     if sum(went_wrong(result) for made, result in case.made if made.name == call.name) > 1:
         return None
     for value in leaves(call.arguments):

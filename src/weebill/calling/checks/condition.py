@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import conversation_text, quoted
 from weebill.calling.checks.sources import leaves
 from weebill.calling.parameters import names_a_key
@@ -92,7 +92,7 @@ def statement(test: str, *, unless: bool) -> str:
     return f"{_IF}{test}{_LEAVE if unless else _DO}."
 
 
-async def check(case: Case, call: Call) -> Objection | None:
+async def check(case: StepCase, call: Call) -> Objection | None:
     given = {fold(as_text(value)) for value in leaves(call.arguments)}
     facts, of_another = await _facts(case, call, given)
     if not facts:
@@ -121,7 +121,7 @@ async def check(case: Case, call: Call) -> Objection | None:
     return Objection("refuse", "The condition is not met.", (), case.phrases("unmet", facts=found))
 
 
-def _is_the_subject(case: Case, value: Any, given: set[str]) -> bool:
+def _is_the_subject(case: StepCase, value: Any, given: set[str]) -> bool:
     """What the call itself names is no condition, and nor are the digits of its id."""
     if isinstance(value, str):
         return fold(value) in given
@@ -130,7 +130,7 @@ def _is_the_subject(case: Case, value: Any, given: set[str]) -> bool:
     return value in numbers.digit_runs(" ".join(e for e in given if any(map(str.isalpha, e))))
 
 
-async def _is_an_exception(case: Case, test: Test, written: bool) -> bool:
+async def _is_an_exception(case: StepCase, test: Test, written: bool) -> bool:
     """A model drops an "unless" in writing. It is surer when it compares the two outcomes."""
     field, relation, value = test
     if case.link.capabilities.taught:
@@ -142,7 +142,7 @@ async def _is_an_exception(case: Case, test: Test, written: bool) -> bool:
     return written if abs(holding - failing) < _UNSURE else failing > holding
 
 
-async def _facts(case: Case, call: Call, given: set[str]) -> tuple[Json, set[str]]:
+async def _facts(case: StepCase, call: Call, given: set[str]) -> tuple[Json, set[str]]:
     """The fields of this turn's look-ups, as an earlier turn's may be out of date.
 
     With them, those that only a look-up of another record gave.
@@ -207,7 +207,7 @@ def _labelled(name: str, text: str) -> Iterator[tuple[str, Any]]:
     yield from ((label, found.pop()) for label, found in meanings.items() if len(found) == 1)
 
 
-async def _stated(case: Case, facts: Json) -> str:
+async def _stated(case: StepCase, facts: Json) -> str:
     """The values are kept from the model, which would write down what is true of them."""
     said = [conversation_text(case.view), (await case.judge.read(case.view)).summary]
     asked = Message("user", "\n".join([*filter(None, said), f"Fields: {', '.join(facts)}"]))
@@ -260,7 +260,7 @@ def _read(written: str, facts: Json) -> tuple[list[Test], set[str]]:
     return ([], set()) if {"and", "or"} <= joints else (tests, joints)
 
 
-async def _compare(case: Case, test: Test, facts: Json) -> bool | None:
+async def _compare(case: StepCase, test: Test, facts: Json) -> bool | None:
     """None where the test may not be the user's."""
     field, relation, wanted = test
     actual, compare = facts[field], _OPERATORS[relation]

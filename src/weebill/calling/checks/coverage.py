@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from weebill.calling.checks.case import Case
+from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.request.shortening import NOT_SHOWN
 from weebill.calling.view import data_of
 from weebill.core.messages import Message
 
 
-async def query_owed(case: Case) -> str | None:
+async def query_owed(case: StepCase) -> str | None:
     """What to tell a model that would answer from the sample of a table that it has looked up."""
     if not case.made or await case.writes(case.made[-1][0]):
         return None
@@ -21,14 +21,14 @@ async def query_owed(case: Case) -> str | None:
     return f"You have seen only a sample. Call {' or '.join(names)}." if names else None
 
 
-def was_queried(case: Case, result: Message) -> bool:
+def was_queried(case: StepCase, result: Message) -> bool:
     """Whether a query has taken the place of the result, whose first rows then tell nothing."""
     told = case.view.abridged.get(result.call_id)
     names = {*told.queries, *told.offers} if told else ()
     return any(call.name in names and found.ok for call, found in case.made)
 
 
-def partial_lines(case: Case, reply: str) -> list[str]:
+def partial_lines(case: StepCase, reply: str) -> list[str]:
     """A line for each result behind the reply that the model has seen only part of."""
     if not case.profile.check_claims:
         return []
@@ -45,7 +45,7 @@ def partial_lines(case: Case, reply: str) -> list[str]:
     return [case.phrases("partial", action=case.phrases.name(n)) for n in dict.fromkeys(partial)]
 
 
-def _earlier_samples_quoted(case: Case, reply: str) -> list[str]:
+def _earlier_samples_quoted(case: StepCase, reply: str) -> list[str]:
     """The tools whose sample, in an earlier turn, is the only source of a value in the reply."""
     told, said = case.view.abridged, Texts([reply])
     samples = [m for m in case.view.past if m.call_id in told and told[m.call_id].queries]
@@ -66,7 +66,7 @@ def _sampled(data: Any) -> Iterator[Any]:
             yield from _sampled(each)
 
 
-def _is_cut(case: Case, result: Message, called: set[str]) -> bool:
+def _is_cut(case: StepCase, result: Message, called: set[str]) -> bool:
     if told := case.view.abridged.get(result.call_id):
         if told.whole and called & {*told.queries, *told.offers}:
             return False
@@ -76,7 +76,7 @@ def _is_cut(case: Case, result: Message, called: set[str]) -> bool:
     return limit is not None and len(result.content) > limit
 
 
-def _has_more(case: Case, result: Message) -> bool:
+def _has_more(case: StepCase, result: Message) -> bool:
     data = data_of(result)
     is_a_page = isinstance(data, dict) and result.call_id not in case.view.abridged
     return is_a_page and bool(data.get(NOT_SHOWN))

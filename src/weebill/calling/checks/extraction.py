@@ -6,7 +6,7 @@ import dataclasses
 from typing import Any
 
 from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Case
+from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import Parameter, members
 from weebill.calling.request.choice import log_odds, weigh
@@ -49,7 +49,7 @@ def with_every_field(schema: Json) -> Json:
     return {**schema, "properties": properties, "required": [each.name for each in fields]}
 
 
-async def keep_to_facts(case: Case, schema: Json, value: Any) -> Any:
+async def keep_to_facts(case: StepCase, schema: Json, value: Any) -> Any:
     if any(message.media for message in case.view.turn):
         return value
     said = [*user_texts(case.view.turn), case.sources.found.text]
@@ -65,7 +65,7 @@ async def keep_to_facts(case: Case, schema: Json, value: Any) -> Any:
 
 @dataclasses.dataclass
 class _Checker:
-    case: Case
+    case: StepCase
     text: Texts
     dropped: Json = dataclasses.field(default_factory=dict)
     questions: int = 0

@@ -6,7 +6,7 @@ from typing import Any
 
 from weebill.calling.checks import condition, numbers
 from weebill.calling.checks.calibration import score
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import MOST_LISTED, NO_ACTION, action_text, has_parts
 from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.schema import check_call
@@ -30,32 +30,32 @@ _ONLY_ASKS = "The user only asks. Answer, after another look-up if you need one.
 _UNTESTED = Objection("confirm", "The order has a condition.")
 
 
-async def is_summed_up(case: Case) -> bool:
+async def is_summed_up(case: StepCase) -> bool:
     """An English message that can only lead to look-ups is not."""
     if not case.profile.check_intent:
         return False
     return language_of_user(case.view) not in (None, "en") or await case.may_have_a_write()
 
 
-async def may_be_an_order(case: Case) -> bool:
+async def may_be_an_order(case: StepCase) -> bool:
     return (await case.judge.read(case.view)).order >= case.calibration.idle
 
 
-async def is_an_order(case: Case) -> bool:
+async def is_an_order(case: StepCase) -> bool:
     return (await case.judge.read(case.view)).order > case.calibration.order
 
 
-async def is_conditional(case: Case, calls: list[Call]) -> bool:
+async def is_conditional(case: StepCase, calls: list[Call]) -> bool:
     return await _conditional(case, calls) > 0
 
 
-async def _conditional(case: Case, calls: list[Call]) -> float:
+async def _conditional(case: StepCase, calls: list[Call]) -> float:
     # A figure that no call has taken is often a condition's limit.
     hint = _SPARE_FIGURE * has_spare_figure(case, calls)
     return await case.judge.conditional(case.view) + hint - case.calibration.conditional
 
 
-async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection | None:
+async def check(case: StepCase, call: Call, *, reluctant: bool = False) -> Objection | None:
     """`reluctant` says that the model first wanted no call, or that the order seems done."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
     if not await may_be_an_order(case):
@@ -87,7 +87,7 @@ async def check(case: Case, call: Call, *, reluctant: bool = False) -> Objection
     return None
 
 
-async def check_tool(case: Case, call: Call) -> Objection | None:
+async def check_tool(case: StepCase, call: Call) -> Objection | None:
     """Before a value is sought for a write: whether this is the tool that is wanted at all."""
     if case.link.capabilities.taught:
         return None
@@ -105,7 +105,7 @@ def _instead(call: Call, named: str) -> Objection | None:
     return Objection("reconsider", reason, plan=f"Use {named}.", tool=named)
 
 
-async def tool_wanted(case: Case, proposed: str = "") -> str:
+async def tool_wanted(case: StepCase, proposed: str = "") -> str:
     """The write that the model takes the order to be for, `NO_ACTION`, or else nothing."""
     made = {each.name for each, _ in case.made} - {proposed}
     tools = [tool for tool in case.view.tools if tool.name not in made]
@@ -115,7 +115,7 @@ async def tool_wanted(case: Case, proposed: str = "") -> str:
     return await case.judge.action_wanted(case.view, rivals) if len(rivals) > bool(proposed) else ""
 
 
-async def consented(case: Case) -> tuple[Call, ...]:
+async def consented(case: StepCase) -> tuple[Call, ...]:
     """The calls that the last reply asked about, if this message is a plain yes to them."""
     view = case.view
     asked = view.past[-1].proposed if view.past and len(view.turn) == 1 else ()
@@ -136,7 +136,7 @@ async def consented(case: Case) -> tuple[Call, ...]:
     return tuple(each.call for each in checked) if agrees else ()
 
 
-def _as_asked(case: Case, call: Call) -> str:
+def _as_asked(case: StepCase, call: Call) -> str:
     """Without the values that were looked up or worked out, to which the model would say no."""
     chosen = {each.name for each in parameters(case.tools[call.name]) if each.choices}
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import Sources, Texts, leaves
 from weebill.calling.parameters import Parameter, names_a_key, parameters
@@ -39,7 +39,7 @@ _STRICTNESS = 0.5
 class _Trace:
     """What was found of one call's values."""
 
-    case: Case
+    case: StepCase
     tool: Tool
     writes: bool
     call: Call
@@ -227,7 +227,7 @@ def _missing(names: tuple[str, ...]) -> Objection:
     return Objection("missing", reason, names, plan=f"The {listed} is missing.")
 
 
-async def trace(case: Case, call: Call) -> tuple[Call, Objection | None]:
+async def trace(case: StepCase, call: Call) -> tuple[Call, Objection | None]:
     """The call without the optional values that nobody gave, and the gravest objection to it."""
     tool = case.tools[call.name]
     found = _Trace(case, tool, await case.writes(call), call)
@@ -247,7 +247,7 @@ async def trace(case: Case, call: Call) -> tuple[Call, Objection | None]:
     return traced.call, objection
 
 
-def derivation(case: Case, value: float) -> str | None:
+def derivation(case: StepCase, value: float) -> str | None:
     """How the value follows from one that was found and one that the user gave, if it does."""
     sources = case.sources
     given = sources.request.numbers[:_MOST_OPERANDS]
@@ -259,7 +259,7 @@ def derivation(case: Case, value: float) -> str | None:
     return next((how for each, how in worked if numbers.among(value, [each])), None)
 
 
-def has_spare_figure(case: Case, calls: list[Call]) -> bool:
+def has_spare_figure(case: StepCase, calls: list[Call]) -> bool:
     """Whether the request has a figure or a code that neither these calls nor the turn's took."""
     taken = [call.arguments for call in (*calls, *(call for call, _ in case.made))]
     used = Texts(str(value) for arguments in taken for value in leaves(arguments))

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import quoted
 from weebill.calling.checks.provenance import PRESENT_NUMBER, derivation
 from weebill.calling.checks.sources import Texts, leaves
@@ -45,7 +45,7 @@ _PREFIX = worked(
 )
 
 
-async def check(case: Case, call: Call) -> Objection | None:
+async def check(case: StepCase, call: Call) -> Objection | None:
     # A taught model has learnt that such a call is not wanted.
     if not case.calibration.judges or case.link.capabilities.taught:
         return None
@@ -62,7 +62,7 @@ async def check(case: Case, call: Call) -> Objection | None:
     return None
 
 
-def _amount_for(case: Case, call: Call, name: str, value: Any) -> float | None:
+def _amount_for(case: StepCase, call: Call, name: str, value: Any) -> float | None:
     """The user's amount that the value stands for, unless it has been worked out from that."""
     if names_a_key(name) or not numbers.is_plain(value):
         return None
@@ -79,7 +79,7 @@ def _amount_for(case: Case, call: Call, name: str, value: Any) -> float | None:
     return float(abs(value)) if is_spelled else None
 
 
-async def _sign(case: Case, amount: float) -> str | None:
+async def _sign(case: StepCase, amount: float) -> str | None:
     """Only if two questions agree, since either alone takes some new values for changes."""
     judge, view, calibration, written = case.judge, case.view, case.calibration, f"{amount:.10g}"
     odds = await judge.apart("relative", _PREFIX, _question(view.request, amount), _ROLES)
@@ -91,7 +91,7 @@ async def _sign(case: Case, amount: float) -> str | None:
     return sign if agreed else None
 
 
-def _present_numbers(case: Case, call: Call, name: str) -> tuple[str, ...]:
+def _present_numbers(case: StepCase, call: Call, name: str) -> tuple[str, ...]:
     """Those that this turn has found about the thing that the call changes."""
     subject = list(leaves([each for key, each in call.arguments.items() if key != name]))
     found: list[float] = []

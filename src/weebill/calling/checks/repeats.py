@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import action_text
 from weebill.core.messages import Call, Message
 
@@ -12,14 +12,14 @@ _COUNTS = tuple("123456789")
 _SURE = 0.6
 
 
-def _tried(case: Case) -> list[tuple[Call, Message]]:
+def _tried(case: StepCase) -> list[tuple[Call, Message]]:
     """Not the calls that were only put off, as when the one beside them was declined."""
     return [
         (c, result) for c, result in case.made if result.outcome != "not_run" or result.user_said
     ]
 
 
-async def equal_before(case: Case, call: Call, beside: Sequence[Call]) -> int:
+async def equal_before(case: StepCase, call: Call, beside: Sequence[Call]) -> int:
     """How many equal calls have been made since something else was last changed."""
     count = 0
     for earlier in reversed([*(made for made, _ in _tried(case)), *beside]):
@@ -30,7 +30,7 @@ async def equal_before(case: Case, call: Call, beside: Sequence[Call]) -> int:
     return count
 
 
-async def check(case: Case, call: Call, made: int) -> Objection | None:
+async def check(case: StepCase, call: Call, made: int) -> Objection | None:
     """A write runs again only if the user asked for it that often, and it has not failed."""
     failed = any(
         not result.ok and (earlier.name, earlier.arguments) == (call.name, call.arguments)

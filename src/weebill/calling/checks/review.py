@@ -13,7 +13,7 @@ from weebill.calling.checks import (
     repeats,
     selection,
 )
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import action_text
 from weebill.calling.checks.numbers import is_plain
 from weebill.calling.parameters import names_a_key
@@ -31,7 +31,7 @@ class Reviewed:
 
 
 async def review(
-    case: Case, calls: Sequence[Call], probability: float | None, *, reluctant: bool
+    case: StepCase, calls: Sequence[Call], probability: float | None, *, reluctant: bool
 ) -> list[Reviewed]:
     """`probability` is how likely the model found it to call at all."""
     reviewed: list[Reviewed] = []
@@ -42,7 +42,7 @@ async def review(
 
 
 async def _review(
-    case: Case, call: Call, beside: Sequence[Call], probability: float | None, reluctant: bool
+    case: StepCase, call: Call, beside: Sequence[Call], probability: float | None, reluctant: bool
 ) -> Reviewed:
     profile, tool, doubt, equal = case.profile, case.tools[call.name], None, 0
     by_the_author = case.view.must_call or tool.proactive
@@ -68,7 +68,7 @@ async def _review(
 
 
 async def _judged(
-    case: Case, write: Call, doubt: Objection | None, reluctant: bool
+    case: StepCase, write: Call, doubt: Objection | None, reluctant: bool
 ) -> Objection | None:
     """`doubt` is what provenance has found."""
     unsourced = doubt.names if doubt and doubt.remedy == "look_up" else ()
@@ -80,14 +80,14 @@ async def _judged(
     return await intent.check(case, write, reluctant=reluctant) or doubt
 
 
-async def _plain_refusal(case: Case, call: Call) -> Objection | None:
+async def _plain_refusal(case: StepCase, call: Call) -> Objection | None:
     """Then nothing is looked up for the call, and nobody is asked for its values."""
     if not await case.writes(call) or await intent.may_be_an_order(case):
         return None
     return await intent.check(case, call)
 
 
-async def _relevance(case: Case, call: Call) -> Objection | None:
+async def _relevance(case: StepCase, call: Call) -> Objection | None:
     if not case.calibration.judges:
         return None
     if await completion.orders_a_write(case):

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import conversation_text
 from weebill.calling.checks.sources import Texts, leaves, lists_of_records
 from weebill.calling.parameters import names_a_key
@@ -29,7 +29,7 @@ class _Pick:
     records: list[Json]
 
 
-async def check(case: Case, call: Call) -> Objection | None:
+async def check(case: StepCase, call: Call) -> Objection | None:
     if not case.calibration.judges:
         return None
     for name, value in call.arguments.items():
@@ -41,7 +41,7 @@ async def check(case: Case, call: Call) -> Objection | None:
     return None
 
 
-def _picks(case: Case, value: Any) -> Iterator[_Pick]:
+def _picks(case: StepCase, value: Any) -> Iterator[_Pick]:
     """The lists of this turn in which the value marks just one record, the latest first."""
     for _, result in reversed(case.made):
         data = data_of(result)
@@ -67,7 +67,7 @@ def _keyed_lists(name: str, data: Any, key: str, depth: int = 0) -> Iterator[lis
         yield from _keyed_lists(inner, held, key, depth + 1)
 
 
-async def _check_pick(case: Case, call: Call, pick: _Pick) -> Objection | None:
+async def _check_pick(case: StepCase, call: Call, pick: _Pick) -> Objection | None:
     view = case.view
     said = Texts([conversation_text(view), (await case.judge.read(view)).summary])
     taken = [value for value in leaves(call.arguments) if numbers.is_plain(value)]

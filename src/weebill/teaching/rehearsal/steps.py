@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from weebill.calling.checks import extraction, numbers
-from weebill.calling.checks.case import Case
+from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.provenance import derivation
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers import transcript
@@ -48,7 +48,7 @@ async def extract(prompter: Prompter, lesson: Extraction) -> None:
         await prompter.caller().answer(view_of(lesson), lambda _: None)
 
 
-def sum_for(case: Case, value: Any) -> str | None:
+def sum_for(case: StepCase, value: Any) -> str | None:
     """A number that nobody has said, as the sum that gives it: Python is to do the arithmetic."""
     if not numbers.is_plain(value) or numbers.among(value, case.sources.all.numbers):
         return None
@@ -56,7 +56,7 @@ def sum_for(case: Case, value: Any) -> str | None:
     return how if how and transcript.value_of(how) == value else None
 
 
-def _written(case: Case, call: Call) -> str:
+def _written(case: StepCase, call: Call) -> str:
     summable = {f.name for f in parameters(case.tools[call.name]) if transcript.takes_a_sum(f)}
     given = (
         f"{name}={(name in summable and sum_for(case, value)) or as_json(value)}"

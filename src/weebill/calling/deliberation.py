@@ -7,7 +7,7 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from weebill.calling.checks import account, completion, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
-from weebill.calling.checks.case import Case, Objection
+from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import NO_ACTION
 from weebill.calling.checks.review import Reviewed, review
 from weebill.calling.checks.schema import (
@@ -49,10 +49,10 @@ def _with(reviewed: Sequence[Reviewed], *remedies: str | None) -> list[Call]:
 
 
 @dataclasses.dataclass
-class Step:
+class Deliberation:
     """`view` is what the proposer sees: the shortlist, and the attempts that were turned down."""
 
-    case: Case
+    case: StepCase
     view: View
     proposer: Proposer
     second: Proposer
