@@ -367,5 +367,7 @@ class TaughtJudge(Judge):
         return ""  # It would name the tool that it has proposed.
 
     async def _followed_by(self, view: View, question: str) -> tuple[Message, ...]:
-        about = " ".join(view.instruction[:_ABOUT_CHARS].split())
+        first = "".join(sentences(view.instruction[:_ABOUT_CHARS])[:1])
+        # A date or a figure of the instruction would be taken for the user's.
+        about = "" if any(map(str.isdecimal, first)) else " ".join(first.split())
         return (Message("user", f"About: {about}\n{conversation_text(view)}\n{question}"),)
