@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping
 from pathlib import Path
 from random import Random
 
+from weebill.calling.proposers.transcript import spoken
 from weebill.core import bridge
 from weebill.core.errors import UsageError
 from weebill.engine.settings import DEFAULT_WINDOW
@@ -28,6 +29,7 @@ _GUARDS = {"intent": ("yes", "no", 0.9), "effect": ("lookup", "action", 1)}
 _MOST_PROBES = 24
 _MARGIN = 0.25  # in log odds, for what quantising changes
 _MOST_UNFIT = 200
+_CARE_OF_WORDS = 0.4  # Many wordings of a reply are right, but only one call.
 
 
 class Course:
@@ -76,7 +78,9 @@ class Course:
     def _sample(self, exercise: Exercise) -> Sample:
         answer = self._tokeniser.answer(exercise.answer, whole=exercise.whole)
         one_token = exercise.request.sampling.max_tokens == 1
-        return Sample(self._tokeniser.prompt(exercise.request), answer[:1] if one_token else answer)
+        care = _CARE_OF_WORDS if exercise.answer.startswith(spoken("", asks=False)) else 1
+        prompt = self._tokeniser.prompt(exercise.request)
+        return Sample(prompt, answer[:1] if one_token else answer, care)
 
     def _threshold(self, purpose: str, asked: list[Exercise]) -> float | None:
         """Just above the log odds that it gives to the harmful answer where that is wrong."""

@@ -15,7 +15,7 @@ from weebill.teaching.lessons import Lesson
 __all__ = ["lessons"]
 
 _EXTRACTIONS = 0.04
-_SCRIPTED = 0.42
+_SCRIPTED = 0.44
 _FEWEST_SHARING = 8
 _MOST_SHARING = 32
 

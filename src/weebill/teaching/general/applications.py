@@ -32,16 +32,16 @@ class SimulatedApp:
 
 
 def blueprints() -> list[str]:
-    """Those with equipment stand twice, since each version has other devices and tools."""
+    """Those with equipment stand several times, since each version has other devices and tools."""
     rows = table("applications")["applications"]
-    return [*rows, *(name for name, row in rows.items() if "site:" in row)]
+    return [*rows, *[name for name, row in rows.items() if "site:" in row] * 4]
 
 
 def build(blueprint: str, name: str, random: Random) -> SimulatedApp:
     role, _, listing = table("applications")["applications"][blueprint].partition(" ; ")
     uses = listing.split()
     has_panel = any(each.startswith("site:") for each in uses)
-    foreign = random.random() < (0.5 if has_panel else 0.15) and "english" not in uses
+    foreign = random.random() < (0.35 if has_panel else 0.15) and "english" not in uses
     language = random.choice(LANGUAGES[1:]) if foreign else "en"
     workshop = Workshop(random, blueprint.split()[-1], language, listing.count("thing:"))
     services = Services(workshop)

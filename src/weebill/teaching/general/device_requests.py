@@ -82,7 +82,7 @@ class Panel:
 
     def order(self) -> UserRequest:
         device = self.random.choice(self.board.devices)
-        target = self.group(device) if self.random.random() < 0.22 else self.target(device)
+        target = self.group(device) if self.random.random() < 0.12 else self.target(device)
         return self.order_for(device, target)
 
     def order_for(self, device: Device, target: Value, control: str = "") -> UserRequest:

@@ -50,7 +50,9 @@ class Switchboard:
         self._speaker = Speaker(workshop.language, random)
         self.addressing = random.choices(["selector", "name", "id"], [7, 2, 1])[0]
         sorts, places = (part.split() for part in table("sites")["sites"][site].split(" ; "))
-        self.devices = self._installed(random.sample(sorts, 4), random.sample(places, 3))
+        self.devices = self._installed(
+            random.sample(sorts, random.randint(2, 4)), random.sample(places, 3)
+        )
         self._first_states = {
             each.key: self._any_state(each, self._speaker) for each in self.devices
         }
@@ -81,7 +83,7 @@ class Switchboard:
         random, speaker, devices = self.workshop.random, self._speaker, []
         pairs = [(sort, random.choice(places)) for sort in sorts]
         pairs += [
-            (random.choice(sorts[:2]), random.choice(places)) for _ in range(random.randint(2, 4))
+            (random.choice(sorts[:2]), random.choice(places)) for _ in range(random.randint(1, 3))
         ]
         nicknames = random.sample(table("code")["code"]["nicknames"].split("|"), len(pairs))
         epithets = random.sample(table("code")["code"]["epithets"].split("|"), len(pairs))
@@ -94,7 +96,7 @@ class Switchboard:
             name = name.title() if speaker.language == "en" and joint != "-" else name
             if not number and random.random() < 0.25:
                 name = nicknames[at]
-            elif not number and speaker.language == "en" and random.random() < 0.25:
+            elif not number and speaker.language == "en" and random.random() < 0.4:
                 name = f"{epithets[at]} {noun.title()}"
             name += f" {number}" * bool(number)
             key = name
@@ -222,7 +224,7 @@ class Switchboard:
         listed = list(self.devices)
         for device in random.sample(self.devices, random.choice([0, 2, 3])):
             name = f"{device.name} {self.workshop.style.word('sensors')}"
-            name = device.name if self.needs_sort and random.random() < 0.3 else name
+            name = device.name if self.needs_sort and random.random() < 0.45 else name
             sensor = dataclasses.replace(device, name=name, key=f"{device.key}_s", sort="sensor")
             listed.insert(listed.index(device) + random.randint(0, 1), sensor)
         return listed

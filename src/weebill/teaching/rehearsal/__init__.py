@@ -26,6 +26,7 @@ class Rehearsal:
     def __init__(self, questioned: float = 0.6) -> None:
         self._questioned = questioned
         self._prompter = Prompter()
+        self._seen: questions.Seen = {}
 
     async def exercises(self, lesson: Lesson, random: Random) -> list[Exercise]:
         if random.random() < _FORGETFULNESS:
@@ -37,15 +38,19 @@ class Rehearsal:
                 await questions.about_fields(self._prompter, lesson, random)
             return self._prompter.take()
         lesson = steps.in_grammar_order(lesson)
-        # A condition is rare, and the hardest of the questions.
-        questioned |= any(intent.condition for intent in lesson.intents)
+        # A condition, a missing value and an order that is none are rare, and the hardest to judge.
+        questioned |= any(intent.condition for intent in lesson.intents) or bool(lesson.questions)
+        questioned |= bool(lesson.candidates) and not any(c.wanted for c in lesson.candidates)
         for at, message in enumerate(lesson.messages):
             if message.role == "assistant":
                 view = _view(lesson, lesson.messages[:at])
                 if at not in lesson.slips:
                     await steps.take(self._prompter, view, message, asks=at in lesson.questions)
                 if questioned and lesson.tools:
-                    await questions.StepQuestions(self._prompter, lesson, view, random).ask()
+                    asking = (self._prompter, lesson, view, random, self._seen)
+                    await questions.StepQuestions(*asking).ask()
+        calls = (call for message in lesson.messages for call in message.calls)
+        self._seen |= {(c.name, name): value for c in calls for name, value in c.arguments.items()}
         return self._prompter.take()
 
 

@@ -31,6 +31,10 @@ from weebill.teaching.rehearsal.prompter import Answers, ExpectedAnswer, Prompte
 
 _EFFECTS_ASKED = 3  # besides those that the checks ask about: it is soon learnt
 _RARELY = 0.15  # for questions that few runs come to
+_OFTEN = 0.4
+
+Seen = dict[tuple[str, str], Any]
+"""By tool and parameter, the value in an earlier dialogue. A model's guess is as plausible."""
 
 
 def _said(truth: bool | None) -> ExpectedAnswer:
@@ -40,7 +44,10 @@ def _said(truth: bool | None) -> ExpectedAnswer:
 class StepQuestions:
     """The questions around the assistant's message that follows `view`."""
 
-    def __init__(self, prompter: Prompter, dialogue: Dialogue, view: View, random: Random) -> None:
+    def __init__(
+        self, prompter: Prompter, dialogue: Dialogue, view: View, random: Random, seen: Seen
+    ) -> None:
+        self._seen = seen
         self._prompter, self._dialogue, self._random = prompter, dialogue, random
         self._case = prompter.caller()._case(view)
         self._at = len(view.messages)
@@ -125,7 +132,7 @@ class StepQuestions:
             with self._answering(provenance="yes"):
                 await provenance.trace(case, call)
             # The judge remembers what it has asked, so only the wrong value is asked about.
-            if self._prompter.asked > asked or self._random.random() < _RARELY:
+            if self._prompter.asked > asked or self._random.random() < _OFTEN:
                 await self._of_a_guess(self._with_a_guess(call))
             if self._dialogue.writes.get(call.name):
                 await self._of_a_pick(call)
@@ -145,6 +152,13 @@ class StepQuestions:
             for each in parameters(self._case.tools[call.name])
             for guess in _other_values(each, call.arguments.get(each.name), self._random)
         ]
+        guesses += [
+            (each.name, guess)
+            for each in parameters(self._case.tools[call.name])
+            if isinstance(guess := self._seen.get((call.name, each.name)), str)
+            and guess != call.arguments.get(each.name)
+            and not (each.is_key or (each.name in call.arguments and guess[:1].isdecimal()))
+        ] * 2
         if not guesses:
             return None
         name, guess = self._random.choice(guesses)
@@ -152,11 +166,16 @@ class StepQuestions:
 
     def _made_too_early(self) -> Call | None:
         """The call that follows the user's answer, if just one of its values is not yet known."""
-        after = self._dialogue.messages[self._at + 2 : self._at + 3]
-        for call in (call for message in after for call in message.calls):
-            known = self._case.sources.user
-            if sum(not known.quotes(value) for value in call.arguments.values()) == 1:
-                return call
+        later = self._dialogue.messages[self._at + 2 :]
+        known = self._case.sources.user
+        for message in itertools.takewhile(lambda each: each.role != "user", later):
+            for call in message.calls:
+                unknown = [name for name, v in call.arguments.items() if not known.quotes(v)]
+                keys = {
+                    each.name for each in parameters(self._case.tools[call.name]) if each.is_key
+                }
+                if len(set(unknown) - keys) == 1:
+                    return call
         return None
 
     async def _of_a_change_taken_for_the_value(self, call: Call) -> None:

@@ -22,6 +22,8 @@ class Sample(NamedTuple):
     prompt: Sequence[int]
     answer: Sequence[int]
     """The only tokens that are trained."""
+    care: float = 1
+    """How much those after the first one count."""
 
 
 class Target(NamedTuple):
@@ -41,7 +43,7 @@ class Pack:
 
     def add(self, sample: Sample) -> None:
         # With equal weights, a long reply would drown the first token, which is the decision.
-        weight = len(sample.answer) ** -0.5
+        weight = sample.care * len(sample.answer) ** -0.5
         place = _ROOT
         for position, token in enumerate([*sample.prompt, *sample.answer[:-1]]):
             place = self._places.setdefault((place, token), len(self.tokens))

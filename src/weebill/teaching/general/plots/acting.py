@@ -5,6 +5,7 @@ from __future__ import annotations
 import contextlib
 
 from weebill.teaching.general.scene import Scene
+from weebill.teaching.general.services import Services
 from weebill.teaching.general.speaker import Words, closed
 from weebill.teaching.general.user_requests import TARGET, UserRequest
 from weebill.teaching.general.values import Value
@@ -97,6 +98,19 @@ def several_calls(scene: Scene) -> None:
     else:
         scene.user(f"{closed(first.sentence())} {_elliptical(scene, first, second, key)}")
         scene.fulfil(first, second)
+
+
+def same_again(scene: Scene) -> None:
+    """One look-up several times, each with values of its own."""
+    services = scene.part(Services)
+    requests = [services.question()]
+    name = next(key for key, each in services.functions.items() if each is requests[0].function)
+    requests += [services.request(name) for _ in range(scene.random.randint(1, 3))]
+    calls = [call for each in requests for call in each.calls()]
+    if any(call in calls[:at] for at, call in enumerate(calls)):
+        raise Unfit
+    scene.user(" ".join(closed(each.sentence()) for each in requests))
+    scene.fulfil(*requests)
 
 
 def _elliptical(scene: Scene, first: UserRequest, second: UserRequest, key: str) -> str:

@@ -62,7 +62,7 @@ def _drawn(scene: Scene, reading: FoundFact) -> tuple[Condition, str]:
     relation: Operator
     value: str | float | bool
     if reading.slot:
-        relation = random.choices(list(_COMPARISONS)[:5], [5, 5, 2, 2, 0.5])[0]
+        relation = random.choices(list(_COMPARISONS)[:5], [4, 4, 3, 4, 0.5])[0]
         value = _limit(scene, reading)
         said = worded(reading.slot, value, speaker, None).said
         amount = scene.say(relation.replace(" ", "_").replace("is", "figure", 1), v=said)

@@ -14,8 +14,12 @@ from weebill.teaching.general.wording_files import Unfit, table
 
 
 def named_device(scene: Scene) -> None:
-    request = scene.part(Panel).order()
+    panel = scene.part(Panel)
+    request = panel.order()
     scene.user(request.sentence(), orders=True)
+    target = request.values[TARGET]
+    if target.data and (other := panel.order_for(target.data, target)).calls() != request.calls():
+        scene.unwanted(other)
     scene.fulfil(request)
 
 
@@ -57,9 +61,8 @@ def nearly_right_name(scene: Scene) -> None:
     device = scene.random.choice(panel.board.devices)
     request = panel.order_for(device, panel.target(device))
     words = re.findall(r"\w+", device.name)
-    near = scene.random.choice(
-        [words[-1], " ".join(words[::-1]), "_".join(words).lower(), device.sort]
-    )
+    slips = [words[-1], " ".join(words[::-1]), "_".join(words).lower(), device.sort]
+    near = scene.random.choice([*slips, f"{device.name} {device.sort}"])
     if any(each.key == near for each in panel.board.devices) or near.isdigit():
         raise Unfit
     scene.user(request.sentence(), orders=True)

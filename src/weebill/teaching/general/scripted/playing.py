@@ -34,9 +34,11 @@ def lines_of(stage: Stage) -> list[str]:
 
 
 def dialogue(stage: Stage, random: Random) -> Dialogue:
+    lines = lines_of(stage)
+    weights = [1 + bool(_OMISSIBLE.search(line)) for line in lines]  # it has two versions
     while True:
         try:
-            return played(stage, random.choice(lines_of(stage)), random)
+            return played(stage, random.choices(lines, weights)[0], random)
         except Unfit:
             continue
 
@@ -93,7 +95,7 @@ class _Play:
         self._user(
             text, orders=move == "cannot" or (move == "ask" and any(map(self._writes, bait)))
         )
-        scene.label(offered, wanted=False)
+        scene.label(offered * self._stage.has_values, wanted=False)
         speak = scene.ask if move == "ask" else scene.reply
         speak(scene.speaker.fill(reply, self._shown) or scene.say(move))
 
@@ -103,7 +105,7 @@ class _Play:
         scene, stage = self.scene, self._stage
         condition = next((self._condition(s) for s in steps if _CONDITION.match(s)), None)
         omissible = list(_OMISSIBLE.finditer(text))
-        if omissible and scene.chance(0.45):
+        if omissible and scene.chance(0.55):
             self.kind, left_out = "missing value", scene.random.choice(omissible)
             self._only_speak(text.replace(left_out[0], ""), "ask", calls, left_out[2])
             self._user(left_out[1].strip(", "), orders=orders, bare=True)
@@ -112,7 +114,7 @@ class _Play:
         for step in steps:
             if not _CONDITION.match(step):
                 made = stage.calls(step)
-                if any(map(self._writes, made)) and scene.chance(0.5):
+                if any(map(self._writes, made)) and stage.has_values and scene.chance(0.5):
                     scene.label(self._rival(calls), wanted=False)
                 scene.run(made)
             elif condition and not condition.met:
@@ -120,7 +122,7 @@ class _Play:
                 flag = isinstance(condition.value, bool)
                 scene.reply(scene.say("not_so" if flag else "unmet_at", v=found))
                 return
-        if reply != _NO_REPLY:
+        if reply != _NO_REPLY and (reply or orders):
             scene.reply(scene.speaker.fill(reply, self._shown) or scene.say("carried_out"))
 
     def _misspelt(self, text: str, first: Call, orders: bool, condition: Condition | None) -> bool:

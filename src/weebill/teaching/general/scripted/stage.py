@@ -17,9 +17,10 @@ from weebill.teaching.general.speaker import Speaker
 from weebill.teaching.general.values import Slot, draw, slots
 from weebill.teaching.general.wording_files import Unfit, WordingRow, choose, table
 
-_FILES = ("desks", "interfaces")
+_FILES = ("desks", "interfaces", "functions")
 _NOT_TOOLS = ("role", "row", "with", "talk")
 _PARAMETER = re.compile(r"([\w.]+)(\?|=[^:]*)?(?::(\w+))?")
+_TYPES = "int:2..9, float:2.0..9.0, str:a|b, bool:either, ints*:2..9, floats*:2.0..9.0, strs*:a|b"
 _ROWS = 4
 
 
@@ -38,8 +39,10 @@ class Stage:
     def __init__(self, script: str, name: str, random: Random) -> None:
         self.script = row = scripts()[script]
         self._columns = slots(row.get("row", ""))
-        self.kinds = {slot.key: slot for slot in (*self._columns, *slots(row.get("with", "")))}
+        self.kinds = {slot.key: slot for slot in (*self._columns, *slots(row.get("with", _TYPES)))}
         self._workshop = workshop = Workshop(random, script.split()[-1], "en")
+        self.has_values = "with" in row
+        """Otherwise only the calls that are written out make sense."""
         self.variables: Json = {}
         self._rows: list[Json] = []
         self._sources: dict[str, dict[str, str]] = {}
@@ -50,7 +53,7 @@ class Stage:
         }
         # Two look-ups of records may give the same fact, so neither can be missed.
         spare = [key for key, each in self.tools.items() if each.writes or not self._columns]
-        lacking = random.choice([0, 1, 1] if self._columns else range(1, len(spare)))
+        lacking = random.choice([0, 0, 1] if self._columns else [0, 1, 1])
         self.lacks = set(random.sample(spare, min(lacking, len(spare) - 1)))
         workshop.functions |= {f.tool.name: f for k, f in self.tools.items() if k not in self.lacks}
         role = choose(row.get("role", ""), random)
