@@ -58,7 +58,7 @@ def _two_turns(start: Callable[[], tuple[list, list]], expected: float) -> int:
 @click.option("--runs", default=3, show_default=True, help="The fastest of them counts.")
 def main(least: int, runs: int) -> None:
     """Open the rows, query them and take one more turn."""
-    click.echo("| Rows from | Rows | Prompt, characters | Seconds | Peak memory, MB |")
+    click.echo("| Rows from | Rows | Prompt, characters | Processor seconds | Peak memory, MB |")
     click.echo("|---|---|---|---|---|")
     for name, store in {"A result": _as_result, "CSV": _as_csv, "SQLite": _as_sqlite}.items():
         for count in (least, least * 10, least * 100):
@@ -67,9 +67,9 @@ def main(least: int, runs: int) -> None:
             with tempfile.TemporaryDirectory() as folder:
                 start = store(rows, Path(folder))
                 for _ in range(runs):
-                    began = time.perf_counter()
+                    began = time.process_time()
                     _two_turns(start, expected)
-                    seconds.append(time.perf_counter() - began)
+                    seconds.append(time.process_time() - began)
                 tracemalloc.start()
                 prompt = _two_turns(start, expected)
                 peak = tracemalloc.get_traced_memory()[1] / 1e6
