@@ -9,7 +9,7 @@ from weebill.calling.checks import account, completion, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import NO_ACTION
-from weebill.calling.checks.review import Reviewed, review
+from weebill.calling.checks.review import Reviewed, names_an_amount, review
 from weebill.calling.checks.schema import (
     MAX_CALLS_A_STEP,
     Checked,
@@ -17,6 +17,7 @@ from weebill.calling.checks.schema import (
     repair_messages,
     without_runaways,
 )
+from weebill.calling.parameters import parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer
 from weebill.calling.view import Decision, View
 from weebill.core.events import Draft
@@ -46,6 +47,10 @@ _DOUBTS = ("reconsider", "confirm")
 def _with(reviewed: Sequence[Reviewed], *remedies: str | None) -> list[Call]:
     """The calls that have one of these remedies. None stands for no objection."""
     return [e.call for e in reviewed if (e.objection.remedy if e.objection else None) in remedies]
+
+
+def _about_the_same(write: Call, reads: Sequence[Tool]) -> tuple[Tool, ...]:
+    return tuple(t for t in reads if any(each.name in write.arguments for each in parameters(t)))
 
 
 @dataclasses.dataclass
@@ -244,6 +249,8 @@ class Deliberation:
         findable = objection.remedy == "look_up"
         used = {each.name for each, _ in made}
         fresh = tuple(tool for tool in reads if tool.name not in used) or reads
+        if findable and names_an_amount(call, objection):
+            fresh = _about_the_same(call, fresh) or fresh
         helpful = self._suppliers(call, objection) or (fresh if findable or not made else ())
         presses = findable and bool(reads) and not made
         self._turn_down(call, objection, Moves(helpful, may_reply=False, may_ask=not presses))

@@ -22,7 +22,7 @@ from weebill.models.contract import ProposedCall
 _CLEAR_YES = 1.0  # in log odds, above the model's own threshold
 _SPARE_FIGURE = 1.5
 _RELUCTANCE = 1.5
-_AGREEMENT = 0.7
+_AGREEMENT, _DISAGREEMENT = 1.5, 0.7
 _FAINT, _FAINT_CONDITION = 1.3, 3.0
 _NOTE_CHARS = 160
 _NOT_ASKED = "The user has not asked for this."
@@ -82,7 +82,8 @@ async def check(case: StepCase, call: Call, *, reluctant: bool = False) -> Objec
     if reluctant and calibration.yes < wanted and both < bar and await case.made_writes():
         named = await tool_wanted(case, call.name)  # of those that have not run
     taken_back = has_parts(case.view.request) and not await is_an_order(case)
-    if taken_back or both + _AGREEMENT * ((named == call.name) - (named == NO_ACTION)) < bar:
+    bar += _DISAGREEMENT * (named == NO_ACTION) - _AGREEMENT * (named == call.name)
+    if taken_back or both < bar:
         return Objection("confirm", "It is not clear that the user wants this.", score=both)
     return None
 

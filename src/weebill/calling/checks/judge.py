@@ -44,7 +44,7 @@ _KIND, _KINDS = "Kind:", ("order", "question", "none")
 _TASK = """\
 Users send messages to an app. Say in one short English sentence what the user means in the end.
 Then give the message's kind:
-order: the app is to do or record something now
+order: the app is to do, record or correct something now
 question: the user only wants to know or see something
 none: the action is forbidden, taken back, already done, for later, or only quoted
 Answer other questions in one word."""
@@ -127,8 +127,8 @@ _PREFIX = worked(
             "Rent to 80. No, wait, 85.", "first says 80, then wants the rent set to 85.", "order"
         ),
         (
-            f'Earlier message: "Sell 2 nets."\nApp: "Sold."\n{quoted("Nein, 3.")}',
-            reading_text("wants 3 nets sold instead.", "order"),
+            f'Earlier message: "Sell 2 nets."\nApp: "Sold."\n{quoted("Ach, vertippt. 3.")}',
+            reading_text("first said 2, then corrects it to 3 nets.", "order"),
         ),
         _example("A quadra 1 vagou, pode reservá-la?", "wants court 1 booked.", "order"),
         _example("List the free courts.", "wants to see the free courts.", "question"),

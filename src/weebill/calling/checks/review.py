@@ -67,17 +67,24 @@ async def _review(
     return Reviewed(call, doubt, bool(equal))
 
 
+def names_an_amount(call: Call, objection: Objection) -> bool:
+    """Whether the values that it objects to are numbers, and no ids."""
+    amounts = [is_plain(call.arguments.get(n)) and not names_a_key(n) for n in objection.names]
+    return bool(amounts) and all(amounts)
+
+
 async def _judged(
     case: StepCase, write: Call, doubt: Objection | None, reluctant: bool
 ) -> Objection | None:
     """`doubt` is what provenance has found."""
-    unsourced = doubt.names if doubt and doubt.remedy == "look_up" else ()
-    amounts = [is_plain(write.arguments.get(name)) and not names_a_key(name) for name in unsourced]
-    if doubt is None or (amounts and all(amounts)):
+    if doubt is None or (doubt.remedy == "look_up" and names_an_amount(write, doubt)):
         doubt = await relative.check(case, write) or doubt or await selection.check(case, write)
     if doubt and doubt.remedy in ("look_up", "missing"):
         return await intent.check_tool(case, write) or doubt
-    return await intent.check(case, write, reluctant=reluctant) or doubt
+    objection = await intent.check(case, write, reluctant=reluctant)
+    # A call that is known to be wrong is mended before the user is asked about it.
+    mendable = doubt and doubt.remedy == "reconsider"
+    return doubt if mendable and objection and objection.remedy == "confirm" else objection or doubt
 
 
 async def _plain_refusal(case: StepCase, call: Call) -> Objection | None:
