@@ -129,3 +129,16 @@ def test_a_pick_from_an_object_keyed_by_ids_follows_the_users_rule():
 )
 def test_a_reply_ends_before_a_step_that_the_model_goes_on_to_plan(written, shown):
     assert run("How many?", TOOLS, [written], "transcript", order="no").text == shown
+
+
+def test_a_change_in_the_wrong_direction_is_written_again():
+    wrong, right = (call("set_budget", category="travel", amount=each) for each in (540, 460))
+    steps = [call("budgets"), wrong, right, "Lowered."]
+    result = run("Take 40 off travel.", TOOLS, steps, relative="by", amount="less")
+    assert made(result) == [("budgets",), ("set_budget", "travel", 460)]
+
+
+def test_a_change_that_is_spelled_out_is_a_source_through_the_summary():
+    steps = [call("budgets"), call("set_budget", category="travel", amount=460), "Lowered."]
+    result = run("Take forty off travel.", TOOLS, steps, summary="wants 40 taken off travel.")
+    assert made(result)[-1] == ("set_budget", "travel", 460)

@@ -6,6 +6,7 @@ import dataclasses
 import difflib
 import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -104,7 +105,7 @@ class _Trace:
 
     async def _number(self, parameter: Parameter, value: float) -> tuple[float, Objection | None]:
         sources = self.case.sources
-        if numbers.among(value, sources.stated.numbers) or derivation(self.case, value):
+        if numbers.among(value, sources.stated.numbers) or await worked_out(self.case, value):
             return value, None
         if numbers.among(value, sources.all.numbers):
             stray = self.writes and self._is_another_records(value)
@@ -247,10 +248,19 @@ async def trace(case: StepCase, call: Call) -> tuple[Call, Objection | None]:
     return traced.call, objection
 
 
-def derivation(case: StepCase, value: float) -> str | None:
+async def worked_out(case: StepCase, value: float) -> str | None:
+    """Its `derivation`, also from an amount in words, which the summary has in digits."""
+    sources, sums_up = case.sources, case.profile.check_intent and not case.link.capabilities.taught
+    in_words = sums_up and sources.found.numbers and not sources.request.numbers
+    if not (in_words and await case.may_have_a_write()):
+        return derivation(case, value)
+    return derivation(case, value, Texts([(await case.judge.read(case.view)).summary]).numbers)
+
+
+def derivation(case: StepCase, value: float, spelled: Sequence[float] = ()) -> str | None:
     """How the value follows from one that was found and one that the user gave, if it does."""
     sources = case.sources
-    given = sources.request.numbers[:_MOST_OPERANDS]
+    given = [*sources.request.numbers, *spelled][:_MOST_OPERANDS]
     found = sources.found.numbers[-4 * _MOST_OPERANDS :]
     worked = itertools.chain(
         numbers.changed(found, given),

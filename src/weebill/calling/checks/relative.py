@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import Any
-
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.judge import quoted
-from weebill.calling.checks.provenance import PRESENT_NUMBER, derivation
+from weebill.calling.checks.provenance import PRESENT_NUMBER, worked_out
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
 from weebill.calling.request.prompts import worked
@@ -50,10 +48,12 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     if not case.calibration.judges or case.link.capabilities.taught:
         return None
     for name, value in call.arguments.items():
-        amount = _amount_for(case, call, name, value)
+        if names_a_key(name) or not numbers.is_plain(value):
+            continue
+        amount, written = await _amount_for(case, call, name, value)
         if amount is None or not await case.effects.replaces(case.tools[call.name]):
             continue
-        if sign := await _sign(case, amount):
+        if (sign := await _sign(case, amount)) and sign != written:
             reason = f"{amount:.10g} is the change in {name}. Work from the present value."
             if not (present := _present_numbers(case, call, name)):
                 return Objection("look_up", reason, (name,), plan=PRESENT_NUMBER)
@@ -62,21 +62,22 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     return None
 
 
-def _amount_for(case: StepCase, call: Call, name: str, value: Any) -> float | None:
-    """The user's amount that the value stands for, unless it has been worked out from that."""
-    if names_a_key(name) or not numbers.is_plain(value):
-        return None
+async def _amount_for(
+    case: StepCase, call: Call, name: str, value: float
+) -> tuple[float | None, str]:
+    """The user's amount that the value stands for, and its sign if it was added or taken off."""
     given = case.sources.request.numbers
     if numbers.among(value, given):
-        return float(abs(value))
-    if derivation(case, value):
-        return None
+        return abs(value), ""
+    if how := await worked_out(case, value):
+        _, sign, step = how.split()
+        return (float(step.rstrip("%")) if sign in _SIGNS.values() else None), sign
     taken = Texts([as_json(each) for key, each in call.arguments.items() if key != name]).numbers
     spare = [each for each in given if not numbers.among(each, taken)]
     if len(spare) == 1:
-        return spare[0]
+        return spare[0], ""
     is_spelled = not (spare or numbers.among(value, case.sources.found.numbers))
-    return float(abs(value)) if is_spelled else None
+    return (abs(value) if is_spelled else None), ""
 
 
 async def _sign(case: StepCase, amount: float) -> str | None:
