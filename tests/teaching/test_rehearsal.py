@@ -132,3 +132,9 @@ async def test_every_general_lesson_can_be_rehearsed():
     # A question that is taught only one of its answers would always get that one.
     for purpose in ("order", "intent", "conditional", "provenance", "relevance"):
         assert {(purpose, "yes"), (purpose, "no")} <= answers
+
+
+@pytest.mark.parametrize("written", ["Reply: A", "A"])
+async def test_without_tools_a_taught_models_move_is_not_shown(written):
+    model = ScriptedModel([written], taught=Taught(), native_tools=False, grammar=True)
+    assert (await Agent(model=model).run("A or B?")).text == "A"

@@ -57,8 +57,7 @@ _MEASURED: dict[str | None, Calibration] = {
 def calibration_of_taught(taught: Taught) -> Calibration:
     """Training makes its odds roughly true. The less it has learnt, the more it has to ask."""
     intent, effect = (taught.thresholds.get(each, math.inf) for each in ("intent", "effect"))
-    accept = max(score(_MOST_CREDIT, intent), Calibration.accept)
-    return Calibration(accept=accept, reads=max(effect, Calibration.reads))
+    return Calibration(accept=max(intent, Calibration.accept), reads=max(effect, Calibration.reads))
 
 
 def calibration_of(family: str | None, name: str) -> Calibration:

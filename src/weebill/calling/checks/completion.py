@@ -50,7 +50,7 @@ async def unfinished(case: StepCase) -> str | None:
 
 async def id_taken_for_a_name(case: StepCase) -> str | None:
     """The first look-up searched for the user's id as if it were a name, and found nothing."""
-    if len(case.made) != 1 or len(case.view.tools) < 2 or case.link.capabilities.taught:
+    if len(case.made) != 1 or len(case.view.tools) < 2:
         return None
     call, result = case.made[0]
     if await case.writes(call) or not (went_wrong(result) or data_of(result) in ([], {})):

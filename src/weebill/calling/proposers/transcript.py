@@ -20,7 +20,7 @@ from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_
 from weebill.calling.request import descriptions, prompts, window
 from weebill.calling.request.choice import ALTERNATIVES, opening_odds
 from weebill.calling.request.grammar import Grammar, any_of, literal, repeated
-from weebill.calling.request.link import Link
+from weebill.calling.request.link import Link, Render
 from weebill.calling.view import Sums, View
 from weebill.core.jsonable import Json, read_float
 from weebill.core.lenient_json import Unreadable
@@ -115,6 +115,17 @@ class Transcript(Proposer):
             return await super().answer(view, note, voice)
         noted = dataclasses.replace(view, turn=view.turn + (Message("user", note),) * bool(note))
         return await self._step("answer", noted, Moves(()), voice)
+
+    async def speak(
+        self, purpose: str, view: View, render: Render, voice: Voice | None
+    ) -> Proposal:
+        if purpose != "answer" or not self.link.capabilities.taught:
+            return await super().speak(purpose, view, render, voice)
+        reader = _Reader(voice)  # out of habit, it may begin with a move even without tools
+        reply = await self.link.ask(purpose, view, render, reader)
+        reader.move = reader.move or _REPLY  # "A" may be all of it
+        reader.end()
+        return Proposal(cut_off=reply.cut_off, looped=reply.looped)
 
     async def _step(self, purpose: str, view: View, moves: Moves, voice: Voice | None) -> Proposal:
         reader = _Reader(voice)
