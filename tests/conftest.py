@@ -73,5 +73,11 @@ def native_model(pytestconfig):
 
 
 @pytest.fixture(scope="session")
+def own_model(pytestconfig):
+    """Granite 4.0 350M with the package's adapter."""
+    return _pulled(pytestconfig, "weebill-350m")
+
+
+@pytest.fixture(scope="session")
 def english_embedder(pytestconfig):
     return _pulled(pytestconfig, "minilm")

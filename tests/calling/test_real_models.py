@@ -12,7 +12,7 @@ WRITES = {"cancel_order", "delete_expense"}
 TOOLS = [desk.find_order, desk.cancel_order, desk.find_expenses, desk.delete_expense]
 
 
-@pytest.fixture(params=["native_model", "small_model"])
+@pytest.fixture(params=["native_model", "small_model", "own_model"])
 def agent(request):
     model = request.getfixturevalue(request.param)
     return Agent("You keep orders and expenses.", tools=TOOLS, model=model, max_tokens=60)

@@ -2,8 +2,10 @@ import pytest
 
 from weebill.models.catalogue import CATALOGUE, family_of
 
+BASES = {name: entry for name, entry in CATALOGUE.items() if not entry.adapter}
 
-@pytest.mark.parametrize("entry", CATALOGUE.values(), ids=CATALOGUE)
+
+@pytest.mark.parametrize("entry", BASES.values(), ids=BASES)
 def test_a_catalogue_model_is_known_by_each_of_its_names(entry):
     for title in (entry.name, entry.repo, entry.file or entry.name):
         assert family_of(title) is entry

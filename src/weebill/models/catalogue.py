@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 _ENGLISH = frozenset({"en"})
@@ -93,6 +93,15 @@ _QWEN3_5 = (
 )
 _MINICPM5 = None, Advice(temperature=1, top_p=0.95, min_p=0)
 _SMOLLM3 = Advice(temperature=0.6, top_p=0.95)
+_GRANITE_350M = Entry(
+    name="granite-4.0-350m",
+    repo="ibm-granite/granite-4.0-350m",
+    download_bytes=711_965_486,
+    disk_bytes=378_137_088,
+    licence="Apache-2.0",
+    tested=True,
+    languages=_GRANITE_LANGUAGES,
+)
 
 _ENTRIES = (
     _published(
@@ -142,15 +151,12 @@ _ENTRIES = (
     ),
     _smollm2("1.7B", "Q4_0", 3_424_887_180, 1_015_107_968),
     _published("qwen3-0.6b", "Qwen/Qwen3-0.6B-GGUF", "Qwen3-0.6B-Q8_0.gguf", 639_000_000, *_QWEN3),
-    Entry(
-        name="granite-4.0-350m",
-        repo="ibm-granite/granite-4.0-350m",
-        download_bytes=711_965_486,
-        disk_bytes=378_137_088,
-        licence="Apache-2.0",
-        tested=True,
-        languages=_GRANITE_LANGUAGES,
+    replace(
+        _GRANITE_350M,
+        name="weebill-350m",
+        adapter=Path(__file__).with_name("weebill-350m.safetensors"),
     ),
+    _GRANITE_350M,
     _smollm2("360M", "Q8_0", 725_784_078, 386_404_704),
     _smollm2("135M", "Q8_0", 271_169_733, 144_810_784),
 )

@@ -12,7 +12,7 @@ from weebill.engine.downloads.checkpoints import fetch_checkpoint
 from weebill.engine.weights import library
 from weebill.models.contract import Notify, ignore
 
-DEFAULT = "granite-4.0-350m"
+DEFAULT = "weebill-350m"
 
 
 @dataclass(frozen=True)

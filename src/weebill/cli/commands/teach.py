@@ -44,7 +44,7 @@ _VERDICTS = {
     type=LINE,
     metavar="MODEL",
     shell_complete=complete_model,
-    help="A catalogue name, hf:owner/repo or a folder of safetensors.  [default: granite-4.0-350m]",
+    help="A catalogue name, hf:owner/repo or a folder of safetensors.  [default: weebill-350m]",
 )
 @click.option(
     "--minutes",
