@@ -12,7 +12,6 @@ from benchmarks.speed.agent_figures import batch, call, first_token, task
 from benchmarks.speed.engine_figures import (
     batch_size,
     flash_attention,
-    huge_pages,
     quantisation,
     reading,
 )
@@ -22,7 +21,7 @@ from weebill.engine import EmbeddedModel
 from weebill.engine.weights import library
 
 _TARGETS = (reading, first_token, call, task, batch)
-_SETTINGS = (batch_size, flash_attention, huge_pages, quantisation)
+_SETTINGS = (batch_size, flash_attention, quantisation)
 MEASURES = {each.__name__: each for each in (*_TARGETS, *_SETTINGS)}
 
 

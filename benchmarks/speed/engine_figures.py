@@ -8,7 +8,6 @@ import statistics
 import subprocess
 from collections.abc import AsyncIterator
 from pathlib import Path
-from unittest import mock
 
 import click
 
@@ -71,17 +70,6 @@ async def batch_size(setting: Setting) -> AsyncIterator[Figure]:
             reads = (await raw_speed(EmbeddedModel(setting.model))).reads
         what = f"Tokens read a second, in batches of {size}"
         yield Figure(what, reads, setting.raw.reads, "as chosen")
-
-
-async def huge_pages(setting: Setting) -> AsyncIterator[Figure]:
-    speeds = []
-    for asked in (1, 0):
-        engine.stop()
-        with mock.patch.dict(os.environ, GLIBC_TUNABLES=f"glibc.malloc.hugetlb={asked}"):
-            model = EmbeddedModel(setting.model)
-            speeds.append((await speed_behind(model, _SHORT_READ, _SHORT_READ, _REPEATS))[1].writes)
-    engine.stop()
-    yield Figure("Tokens written a second, with huge pages", *speeds, "without")
 
 
 async def flash_attention(setting: Setting) -> AsyncIterator[Figure]:

@@ -75,10 +75,13 @@ async def _writing_on(model: EmbeddedModel) -> Json:
 async def raw_speed(model: EmbeddedModel) -> Speed:
     """By the server's own clock, with no template or grammar."""
     body = await _writing_on(model) | {"cache_prompt": False}
-    for read, written in ((8, 1), (READ, _WRITTEN)):  # The first pages the weights in.
-        asked = body | {"prompt": [100 + n % 100 for n in range(read)], "n_predict": written}
-        timings = (await ask_engine(model, "/completion", asked))["timings"]
-    return Speed(timings["prompt_per_second"], timings["predicted_per_second"])
+    body |= {"prompt": [100 + n % 100 for n in range(READ)], "n_predict": _WRITTEN}
+    # The better of two, since the first also pages in the weights and the buffers.
+    runs = [(await ask_engine(model, "/completion", body))["timings"] for _ in range(2)]
+    return Speed(
+        max(each["prompt_per_second"] for each in runs),
+        max(each["predicted_per_second"] for each in runs),
+    )
 
 
 async def speed_behind(

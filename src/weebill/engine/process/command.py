@@ -25,8 +25,6 @@ _DRAFT_MATCH, _DRAFT_LENGTH = 2, 3
 def environment(engine: Engine) -> dict[str, str]:
     """What the server gets on top of the supervisor's environment."""
     added = {"LLAMA_API_KEY": engine.api_key}  # A command line is public; this is not.
-    # Each token passes over all the weights, and huge pages spare most look-ups of their addresses.
-    added["GLIBC_TUNABLES"] = os.environ.get("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     if "OMP_WAIT_POLICY" not in os.environ:
         # By default a thread spins for milliseconds on a partner that has lost its core.
         added["GOMP_SPINCOUNT"] = os.environ.get("GOMP_SPINCOUNT", "1000")
