@@ -23,7 +23,7 @@ from benchmarks.speed.timing import (
 )
 from benchmarks.suites import tasks_of
 from weebill import engine
-from weebill.calling.request.descriptions import call_text
+from weebill.core.messages import call_text
 from weebill.engine import EmbeddedModel, names
 from weebill.engine.process import builds
 from weebill.engine.settings import EngineSettings

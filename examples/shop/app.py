@@ -1,6 +1,6 @@
 """A shop whose assistant, filter and form filler all run in the visitor's tab.
 
-weebill web build examples/shop/app.py -o site --model smollm2-360m
+weebill web build examples/shop/app.py -o site --model weebill-350m
 weebill web serve site
 """
 

@@ -5,7 +5,7 @@ import json
 from weebill import Agent
 from weebill.calling.checks.condition import statement
 from weebill.calling.checks.judge import reading_text
-from weebill.calling.request.descriptions import call_text
+from weebill.core.messages import call_text
 from weebill.testing import ScriptedModel, call
 
 STYLES = {

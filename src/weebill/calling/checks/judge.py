@@ -17,14 +17,13 @@ from typing import Any
 from weebill.calling.phrases import Phrases
 from weebill.calling.reading.splitter import strip_reasoning
 from weebill.calling.request.choice import ALTERNATIVES, log_odds, odds_after, weigh
-from weebill.calling.request.descriptions import call_text
 from weebill.calling.request.grammar import any_of, literal
 from weebill.calling.request.link import Link
 from weebill.calling.request.prompts import worked
 from weebill.calling.view import View, approver_texts
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import Json, as_json
-from weebill.core.messages import Message
+from weebill.core.messages import Message, call_text
 from weebill.core.splitting import sentences
 from weebill.core.trimming import trim
 from weebill.models.contract import Reply, Request, Sampling

@@ -24,7 +24,7 @@ from weebill.calling.request.link import Link, Render
 from weebill.calling.view import Sums, View
 from weebill.core.jsonable import Json, read_float
 from weebill.core.lenient_json import Unreadable
-from weebill.core.messages import Message
+from weebill.core.messages import Message, call_text
 from weebill.models.contract import ProposedCall, Reply, Request, TextDelta
 from weebill.tools.definition import Tool
 
@@ -241,7 +241,7 @@ def spoken(words: str, *, asks: bool) -> str:
 def _as_transcript(messages: Iterable[Message], plans: dict[str, str]) -> Iterator[Message]:
     for message in messages:
         if message.calls:
-            written = (descriptions.call_text(call.name, call.arguments) for call in message.calls)
+            written = (call_text(call.name, call.arguments) for call in message.calls)
             lines = [plans.get(message.calls[0].id), call_lines(written)]
             yield Message("assistant", "\n".join(filter(None, lines)))
         elif message.role == "tool":

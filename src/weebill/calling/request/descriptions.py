@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from typing import Any
 
 from weebill.calling.parameters import members, parameters
 from weebill.core import schemas
 from weebill.core.jsonable import Json, as_json
+from weebill.core.messages import call_text
 from weebill.tools.definition import Tool
 
 _TYPES = {"string": "str", "integer": "int", "number": "float", "boolean": "bool", "null": "null"}
@@ -124,8 +124,3 @@ def output_text(schema: Json) -> str:
         absent = [_ABSENT] if any(each.nullable for each in members(schema)) else []
         return "\n".join(["Answer with one JSON object that has these fields:", *lines, *absent])
     return f"Answer with one JSON value of this type: {type_text(schema, schema)}"
-
-
-def call_text(name: str, arguments: Mapping[str, Any]) -> str:
-    """A call as the compact transcript writes it: Python's syntax around JSON values."""
-    return f"{name}({', '.join(f'{key}={as_json(value)}' for key, value in arguments.items())})"

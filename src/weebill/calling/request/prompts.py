@@ -5,10 +5,9 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Iterable, Iterator, Sequence
 
-from weebill.calling.request.descriptions import call_text
 from weebill.calling.view import View
 from weebill.core.jsonable import as_json
-from weebill.core.messages import Call, Message, exchanges
+from weebill.core.messages import Call, Message, call_text, exchanges
 from weebill.tools.examples import Example
 
 
