@@ -142,3 +142,11 @@ def test_a_change_that_is_spelled_out_is_a_source_through_the_summary():
     steps = [call("budgets"), call("set_budget", category="travel", amount=460), "Lowered."]
     result = run("Take forty off travel.", TOOLS, steps, summary="wants 40 taken off travel.")
     assert made(result)[-1] == ("set_budget", "travel", 460)
+
+
+def test_a_small_window_gets_fewer_examples():
+    def sent(window):
+        result = run("Cancel A-12.", TOOLS[:2], [CANCEL, "Ok."], "transcript", window=window)
+        return asked(result, "decide")[0].messages
+
+    assert 10 < len(sent(1024)) < len(sent(4096))

@@ -92,6 +92,8 @@ _EXAMPLES = tuple(
         "Plan: 2 is not none, so leave it.\nReply: Pupil 44 still has 2, so I changed nothing.",
     )
 )
+_FIRST_EXAMPLES = 10  # messages: a direct call and a chain
+_ROOMY_WINDOW = 2048  # All the examples would leave a smaller one no room for the conversation.
 _ANEW = "That was an example. Now a new conversation begins, with other functions."
 _HEAD = rf"\n(?:{'|'.join((_PLAN, *_MOVES))}|Result)(?: in \w+)?:"
 _BARE_PLAN = rf"(?<![:\n])\n\n[^\n]{{0,{_PLAN_CHARS}}}"
@@ -159,7 +161,9 @@ class Transcript(Proposer):
         if taught:
             own = [Message("system", told)]
         else:
-            own = [Message("system", _RULES), *_EXAMPLES, Message("user", f"{_ANEW}\n\n{told}")]
+            roomy = (self.link.capabilities.window or _ROOMY_WINDOW) >= _ROOMY_WINDOW
+            examples = _EXAMPLES if roomy else _EXAMPLES[:_FIRST_EXAMPLES]
+            own = [Message("system", _RULES), *examples, Message("user", f"{_ANEW}\n\n{told}")]
         messages = [*own, *_as_transcript(view.messages, self._plans)]
         sampling = self.link.sampling
         limit = sampling.max_tokens + _PLAN_TOKENS if sampling.max_tokens else _MOST_TOKENS
