@@ -94,11 +94,11 @@ def follow(page, folder, changes, **variables):
     return done.stdout
 
 
-def test_the_readme(checkout, tiny_model):
+def test_the_readme(checkout, native_model):
     one_file = "ARGS=tests/tools/test_definitions.py"
     changes = {"make test": f"make test {one_file}", "make quick": f"make quick QUICK= {one_file}"}
-    printed = follow(ROOT / "README.md", checkout, changes, WEEBILL_MODEL=tiny_model)
-    assert f"{tiny_model}, on this device" in printed
+    printed = follow(ROOT / "README.md", checkout, changes, WEEBILL_MODEL=native_model)
+    assert f"{native_model}, on this device" in printed
     assert printed.count(" passed in ") == 2
     assert "Successfully installed weebill" in printed
 

@@ -91,7 +91,7 @@ def test_a_pack_gives_what_peft_gives_for_each_prompt_alone(base):
     network._model.set_attn_implementation("eager")
     alone = [
         network._model(torch.tensor([[*prompt, *answer[:-1]]])).logits[0, -len(answer) :]
-        for prompt, answer in samples()
+        for prompt, answer, *_ in samples()
     ]
     torch.testing.assert_close(together, torch.cat(alone), atol=1e-3, rtol=1e-3)
 
