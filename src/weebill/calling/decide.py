@@ -36,6 +36,11 @@ _NO_MORE_CALLS = (
 )
 
 
+def _seems_english(text: str) -> bool:
+    guess = guess_language(text)
+    return guess is not None and guess.code == "en"
+
+
 class Caller:
     def __init__(
         self,
@@ -200,8 +205,7 @@ class Caller:
         """What the message means, and its language."""
         hints = []
         # A summary loses details, so it is shown only where it adds a translation or the context.
-        guess = guess_language(view.request)
-        adds = view.language or view.past or not guess or guess.code != "en"
+        adds = view.language or view.past or not _seems_english(view.request)
         if adds and await intent.is_summed_up(self._case(view)):
             summary = (await self._judge.read(view)).summary
             hints += [] if provenance.garbles_a_code(summary, view.request) else [summary]

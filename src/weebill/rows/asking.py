@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import dataclasses
 import datetime
-import re
 from collections.abc import Iterator
 
 from weebill.calling.checks.judge import conversation_text
 from weebill.calling.checks.sources import Texts
 from weebill.calling.request.grammar import any_of
 from weebill.calling.request.link import Link
-from weebill.calling.request.prompts import fact, worked
+from weebill.calling.request.prompts import fact, stated_date, worked
 from weebill.calling.view import View
 from weebill.calling.words import fold
 from weebill.core.errors import ContextOverflow
@@ -32,7 +31,6 @@ _EXAMPLE_CHARS = 40
 _MOST_MENTIONS = 4
 _SHORTEST_MENTION = 3
 _MOST_OFFERED = 40
-_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 _SAME = "No {} is {}. Which of these means the same, or else NULL? {}"
 # The comment holds the model to the message. Without it, it adds conditions that seem sensible.
@@ -136,8 +134,7 @@ async def _ask(link: Link, messages: tuple[Message, ...], grammar: str) -> str:
 
 def _setting(view: View) -> Iterator[str]:
     yield f"Another table. {trim(view.instruction, _INSTRUCTION_CHARS)}".strip()
-    stated = _DATE.search(view.instruction)
-    yield f"Today is {stated[0] if stated else datetime.date.today()}."
+    yield f"Today is {stated_date(view) or datetime.date.today()}."
 
 
 def _definition(name: str, table: QueryTable) -> str:

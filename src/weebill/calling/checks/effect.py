@@ -46,16 +46,17 @@ READS = _Question(
     ),
     ("lookup", "action"),
 )
+_REPLACING = [
+    ("set_rent(flat, amount): Set a flat's rent.", "replace"),
+    ("refund(ticket, amount): Pay money back.", "other"),
+    ("add_credit(member, points): Add points.", "other"),
+    ("speed(rpm): Change the fan's speed.", "replace"),
+]
 _REPLACES = _Question(
     worked(
         "Say replace if the function replaces a number with the one given. "
         "Say other if it does anything else.",
-        [
-            ("set_rent(flat, amount): Set a flat's rent.", "replace"),
-            ("refund(ticket, amount): Pay money back.", "other"),
-            ("add_credit(member, points): Add points.", "other"),
-            ("speed(rpm): Change the fan's speed.", "replace"),
-        ],
+        _REPLACING,
     ),
     ("replace", "other"),
 )
@@ -64,10 +65,7 @@ _IS_A_TARGET = _Question(
         "Say replace if the function's number is the value that something is to have in the end. "
         "Say other if it is an amount to add, give, pay or order.",
         [
-            ("set_rent(flat, amount): Set a flat's rent.", "replace"),
-            ("refund(ticket, amount): Pay money back.", "other"),
-            ("add_credit(member, points): Add points.", "other"),
-            ("speed(rpm): Change the fan's speed.", "replace"),
+            *_REPLACING,
             ("pour(cup, ml): Pour a drink.", "other"),
             ("blinds(room, percent): Move the blinds to a height.", "replace"),
         ],

@@ -34,7 +34,6 @@ _PLAN_CHARS = 110
 _PLAN_TOKENS = 16
 _MOST_CALLS = 12
 _MOST_TOKENS = 1024
-_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 _LINE = re.compile(rf"\s*{_CALL}: ([\w.:/-]+)\(")
 _LANGUAGE = re.compile(rf"^({_ASK}|{_REPLY}) (?:in?|in \w*)?$")
 _KEY = re.compile(r"(?:, )?([^=()]+)=")
@@ -261,9 +260,9 @@ def _calendar(view: View) -> str:
     taken = (each for tool in view.tools for each in parameters(tool))
     if not any(each.formats & {"date", "date-time"} or "YYYY" in each.note for each in taken):
         return ""
-    stated = _DATE.search(view.instruction)
+    stated = prompts.stated_date(view)
     try:
-        today = datetime.date.fromisoformat(stated[0]) if stated else datetime.date.today()
+        today = datetime.date.fromisoformat(stated) if stated else datetime.date.today()
         days = [today + datetime.timedelta(ahead) for ahead in range(1, 8)]
     except (ValueError, OverflowError):
         return ""

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import dataclasses
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from weebill.calling.view import View
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Call, Message, call_text, exchanges
 from weebill.tools.examples import Example
+
+_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
 
 
 def paragraphs(*parts: str) -> str:
@@ -92,3 +95,9 @@ def answer_prompt(view: View, note: str = "", system: str = "") -> tuple[Message
     closing = "" if system else "Reply to me from these records, in plain words."
     told = [*retold(view.messages, closing), *([Message("user", note)] if note else [])]
     return conversation(paragraphs(briefing(view), system), told)
+
+
+def stated_date(view: View) -> str | None:
+    """The instruction's first date, which is taken for today."""
+    found = _DATE.search(view.instruction)
+    return found[0] if found else None
