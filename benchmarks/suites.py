@@ -17,7 +17,7 @@ SUITES = ("tasks", "extraction", *IN_A_FOLDER, "bfcl", "bfcl-multi", "scaling", 
 SPLITS = ("dev", "held-out")
 TOOL_COUNTS = (4, 30, 200)
 _TASK_MODULES = {
-    "dev": ("tasks.development", "tasks.workplace_tasks"),
+    "dev": ("tasks.development", "tasks.workplace_tasks", "tasks.service_tasks"),
     "held-out": ("held_out.tasks",),
 }
 _SCALED_KINDS = ("lookup", "action", "chain", "choose")

@@ -1,4 +1,4 @@
-"""The applications of the held-out tasks. Do not read this file while tuning."""
+"""The applications of `service_tasks.py`."""
 
 import datetime
 from dataclasses import dataclass
