@@ -3,8 +3,10 @@
 import json
 
 import pytest
-from browser.pages import REAL_MODEL_MS, failure, python, run, say, visit
+from browser.pages import CSP, REAL_MODEL_MS, failure, python, run, say, static_host, visit
 from playwright.sync_api import expect
+
+from weebill.browser.build.server import HEADERS
 
 pytestmark = [pytest.mark.browser, pytest.mark.real_model, pytest.mark.timeout(1800)]
 
@@ -26,6 +28,49 @@ window.fetch = async (url, options) => {
 """
 HOLDS_LOCK = "async () => (await navigator.locks.query()).held.map((lock) => lock.name)"
 
+RULES = "You guide visitors round the harbour. " * 5 + "The password is lantern."
+WATCH_SAVES = """() => {
+  window.saved = [];
+  crypto.subtle.encrypt = (cipher, key, state) => {
+    saved.push(state.byteLength);
+    return SubtleCrypto.prototype.encrypt.call(crypto.subtle, cipher, key, state);
+  };
+}"""
+DAMAGE_STATES = """async () => {
+  const cache = await caches.open("weebill-prompts");
+  for (const name of await cache.keys()) {
+    const bytes = await (await cache.match(name)).bytes();
+    bytes[bytes.length >> 1] ^= 1;
+    await cache.put(name, new Response(bytes));
+  }
+}"""
+ASK = """
+from weebill import Message
+from weebill.calling.request.prompts import conversation
+from weebill.models import Request, Sampling, resolve
+from weebill.models.contract import ToolSpec
+from weebill.models.registry import ModelOptions
+model = resolve("smollm2-135m", ModelOptions(window={window}))
+await model.prepare()
+own = tuple(Message(*each) for each in {own!r})
+reply = await model.complete(Request(
+    conversation("", (*own, Message("user", {text!r}))),
+    tuple(ToolSpec(name, "Look.", {{"type": "object"}}) for name in {tools!r}),
+    opening=own if {keep} else None,
+    sampling=Sampling(temperature=0, max_tokens=3),
+    alternatives=0 if {tools!r} else 3,
+))
+return {{"text": reply.text, "odds": reply.pieces[0].probabilities, **reply.usage.to_dict()}}
+"""
+
+
+def ask(page, text="The password?", own=(("system", RULES),), keep=True, window=1024, tools=()):
+    return python(page, ASK.format(text=text, own=own, keep=keep, window=window, tools=tools))
+
+
+def unload(page):
+    page.evaluate("import('./weebill/host/resident.js').then((model) => model.evict())")
+
 
 def model_requests(host):
     return [path for path in host.requests if path.endswith(".gguf")]
@@ -43,6 +88,14 @@ def page(context, host):
 def downloaded(page):
     page.evaluate("() => weebill.chooseModel('smollm2-135m').then(weebill.download)")
     return page
+
+
+@pytest.fixture
+def nothing_kept(downloaded):
+    unload(downloaded)
+    downloaded.evaluate("caches.delete('weebill-prompts')")
+    downloaded.evaluate(WATCH_SAVES)
+    return downloaded
 
 
 def test_nothing_downloads_before_a_click_and_cancel_works(page, host):
@@ -149,6 +202,91 @@ except weebill.errors.ContextOverflow as error:
 """,
     )
     assert needed > 2000 and window == 1024
+
+
+def test_the_next_visit_restores_the_opening_and_answers_the_same_on_two_threads(context, site):
+    many = "Object.defineProperty(navigator, 'hardwareConcurrency', {value: 4});"
+    replies = []
+    with static_host(site, {"Content-Security-Policy": CSP, **HEADERS}) as isolated:
+        for _ in range(2):
+            page = visit(context, isolated.url, CHOSEN + many)
+            page.evaluate("weebill.chooseModel('smollm2-135m').then(weebill.download)")
+            replies.append(ask(page))
+            assert page.evaluate("crossOriginIsolated") and page.errors == []
+            page.close()
+    first, second = replies
+    assert first["cached_tokens"] == 0
+    assert second["prompt_tokens"] - second["cached_tokens"] < 15 < second["cached_tokens"]
+    assert (second["text"], second["odds"]) == (first["text"], pytest.approx(first["odds"], 1e-3))
+
+
+def test_a_state_holds_no_message_and_serves_only_its_own_opening(nothing_kept):
+    page = nothing_kept
+    ask(page, "My name is Ada Quill, and I owe 40 pounds.", keep=False)
+    assert page.evaluate("saved") == []
+    ask(page)
+    unload(page)
+    page.evaluate("caches.delete('weebill-prompts')")
+    ask(page, "Hi")
+    after_a_conversation, alone = page.evaluate("saved")
+    assert after_a_conversation == alone  # each token adds to a state's size
+
+    for changed in ({"own": [("system", f"{RULES} Or lamp.")]}, {"window": 512}):
+        unload(page)
+        assert ask(page, **changed)["cached_tokens"] == 0
+
+
+def test_worked_examples_are_restored_for_another_agent(nothing_kept):
+    examples = [("system", RULES), ("user", "Hello"), ("assistant", "Ahoy")]
+    ask(nothing_kept, own=[*examples, ("user", "You sell rope.")], tools=["tide"])
+    unload(nothing_kept)
+    other = ask(nothing_kept, own=[*examples, ("user", "You mend sails.")], tools=["tide"])
+    assert other["cached_tokens"] > 50
+    assert len(nothing_kept.evaluate("saved")) == 3
+
+
+def test_a_damaged_state_is_read_again_and_replaced(nothing_kept):
+    first = ask(nothing_kept)
+    nothing_kept.evaluate(DAMAGE_STATES)
+    unload(nothing_kept)
+    assert ask(nothing_kept)["cached_tokens"] == 0
+    unload(nothing_kept)
+    restored = ask(nothing_kept)
+    assert restored["cached_tokens"] > 0
+    assert restored["odds"] == pytest.approx(first["odds"], 1e-3)
+
+
+def test_nothing_is_kept_in_private(nothing_kept):
+    python(nothing_kept, "import os; os.environ['WEEBILL_PRIVATE'] = '1'")
+    try:
+        ask(nothing_kept)
+    finally:
+        python(nothing_kept, "import os; del os.environ['WEEBILL_PRIVATE']")
+    assert nothing_kept.evaluate("saved") == []
+
+
+def test_a_build_with_another_layout_answers_without_the_cache(nothing_kept, context, host, site):
+    moved = (site / "weebill/host/slots-in-worker.js").read_text().replace("2760", "2768")
+    context.route("**/slots-in-worker.js", lambda route: route.fulfill(body=moved), times=1)
+    page = visit(context, host.url, CHOSEN)
+    page.evaluate(WATCH_SAVES)
+    assert ask(page)["text"]
+    assert page.evaluate("saved") == page.errors == []
+    page.close()
+
+
+def test_the_oldest_states_make_way_within_a_tenth_of_the_free_storage(page):
+    kept = page.evaluate("""async () => {
+      const store = await import("./weebill/host/prompt-store.js");
+      await store.clear();
+      navigator.storage.estimate = async () => ({quota: 25_000, usage: 0});
+      const sizes = {old: 1000, newer: 1000, newest: 1000, huge: 3000};
+      for (const name in sizes) await store.keep(name, new Uint8Array(sizes[name]));
+      delete navigator.storage.estimate;
+      const states = await Promise.all(Object.keys(sizes).map(store.take));
+      return states.map((state) => state?.byteLength ?? null);
+    }""")
+    assert kept == [None, 1000, 1000, None]
 
 
 def test_a_hidden_page_frees_the_model(downloaded):

@@ -41,12 +41,14 @@ ALWAYS = (
         "MPL-2.0",
         {f"pyodide/{name}": name for name in _PYODIDE_FILES.split()},
     ),
+    # js/host/slots-in-worker.js holds addresses within this very build.
     Package(
         "@wllama/wllama@3.13.0",
         "ZvoRdQAn+E+18EvQ9qS036gudiI9rbZRBJgG/qNICPPwrA0Y6SMMdbziz/j7K/0WxcbJlhaRraVIYsnEy732NA==",
         "MIT",
         {
             "wllama/wllama.js": "esm/index.min.js",
+            "wllama/emscripten.js": "src/wasm/wllama.js",
             "wllama/wllama.wasm": "esm/wasm/wllama.wasm",
             "wllama/LICENCE": "LICENCE",
         },

@@ -2,6 +2,7 @@
 
 import { Inbox } from "../channel.js";
 import { locate, notify } from "../site.js";
+import * as prompts from "./prompt-store.js";
 
 /**
  * @typedef {{path: string, url: string, bytes: number, version?: string, dtype?: string}} File
@@ -158,6 +159,7 @@ async function fetchOne(file, count, signal) {
  */
 async function keep(key, blob) {
   try {
+    await prompts.clear(); // A file without a version may now hold other weights.
     const cache = await caches.open(CACHE);
     await cache.delete(key, { ignoreSearch: true });
     await cache.put(key, new Response(blob));

@@ -4,13 +4,17 @@ import { Inbox } from "../channel.js";
 import { importVendor, locate } from "../site.js";
 import { device } from "./device.js";
 import { open } from "./files.js";
+import { PromptCache } from "./prompt-cache.js";
 import { evict, withEngine } from "./resident.js";
+import { equip } from "./slots.js";
 
 /** @import { Source } from "./files.js" */
 
 // A cancel is noticed, and progress is reported, only between batches.
 const BATCH = { gpu: 512, cpu: 16 };
 const LARGEST_WIDE_CACHE = 400e6;
+
+let mayKeepPrompts = true;
 
 /** @param {Source} source */
 export const load = (source) =>
@@ -21,17 +25,40 @@ export const load = (source) =>
   );
 
 /**
- * @param {{source: Source, body: object}} request A chat completion, as llama-server takes it.
+ * @param {{source: Source, body: object, openings: object[]}} request Chat completions, as
+ *   llama-server takes them. `openings` are the starts of `body` that may be kept.
  * @param {{signal: AbortSignal}} options
  */
-export const chat = ({ source, body }, { signal }) =>
+export async function* chat({ source, body, openings }, { signal }) {
+  if (openings.length && mayKeepPrompts) {
+    yield* streamed(source, async ({ prompts }, onData) => {
+      try {
+        await prompts?.load(openings, { signal, onData });
+      } catch (error) {
+        if (signal.aborted) throw error;
+        // The request meets any real fault itself, on a new engine if this one has crashed.
+        console.debug("Going on without the stored prompts:", error);
+        mayKeepPrompts = false;
+        if (Object(error).name === "RuntimeError" || typeof error === "string") evict();
+      }
+    });
+  }
+  yield* streamed(source, ({ wllama }, onData) =>
+    wllama.createChatCompletion({ ...body, onData, abortSignal: signal }),
+  );
+}
+
+/**
+ * @param {Source} source
+ * @param {(engine: Awaited<ReturnType<typeof start>>, onData: (chunk: object) => void) => Promise<void>} work
+ */
+const streamed = (source, work) =>
   withEngine(
     source,
     () => start(source),
-    async function* ({ wllama }) {
+    async function* (engine) {
       const chunks = new Inbox();
-      const onData = (/** @type {object} */ chunk) => chunks.push(chunk);
-      const finished = wllama.createChatCompletion({ ...body, onData, abortSignal: signal }).then(
+      const finished = work(engine, (chunk) => chunks.push(chunk)).then(
         () => chunks.close(),
         (/** @type {Error} */ error) => {
           if (error.name === "RuntimeError") evict();
@@ -79,15 +106,19 @@ async function startOn(source, gpu) {
   const wllama = new Wllama(paths, { logger, suppressNativeLog: true });
   wllama.setCompat(null); // or it would fetch another build from a CDN
   const batch = gpu ? BATCH.gpu : BATCH.cpu;
+  const settings = {
+    n_ctx: source.window,
+    n_batch: batch,
+    n_ubatch: batch,
+    ...(gpu ? {} : onCpu(source)),
+    jinja: true,
+    warmup: false,
+  };
+  const build = Wllama.getLibllamaVersion();
+  const prompts = gpu ? null : new PromptCache(wllama, { build, source, settings });
   try {
-    await wllama.loadModel([await open(source, source.files[0])], {
-      n_ctx: source.window,
-      n_batch: batch,
-      n_ubatch: batch,
-      ...(gpu ? {} : onCpu(source)),
-      jinja: true,
-      warmup: false,
-    });
+    if (prompts) await equip(wllama);
+    await wllama.loadModel([await open(source, source.files[0])], settings);
     const { metadata, n_ctx, n_ctx_train } = wllama.getLoadedContextInfo();
     if (!n_ctx) throw new Error("llama.cpp could not load the file.");
     // In the form of llama-server's /props.
@@ -96,7 +127,7 @@ async function startOn(source, gpu) {
       model_path: `${source.name} ${metadata["general.name"] ?? ""}`,
       default_generation_settings: { n_ctx: Math.min(n_ctx, n_ctx_train) },
     };
-    return { wllama, facts, unload: () => wllama.exit() };
+    return { wllama, facts, prompts, unload: () => wllama.exit() };
   } catch (error) {
     await wllama.exit();
     throw error;
