@@ -14,7 +14,9 @@ SITE = """You help customers of Saltbush, an outdoor shop. Answer in one short s
 Delivery takes three days, and is free from $75. Returns are free for 30 days."""
 
 tools = webmcp_tools(
-    confirm=["place_order"], previews={"place_order": lambda _: call_page("describeOrder")}
+    confirm=["place_order"],
+    previews={"place_order": lambda _: call_page("describeOrder")},
+    same_for_all=True,
 )
 agent = Agent(SITE, tools=[tools], max_tokens=120)
 

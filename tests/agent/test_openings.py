@@ -61,6 +61,16 @@ async def test_the_tools_of_a_toolbox_are_not(model):
     assert is_sent_but_not_offered(model)
 
 
+async def test_a_toolbox_that_is_the_same_for_all_is_unless_another_is_shown_beside_it(model):
+    common = Toolbox([berth])
+    common.same_for_all = True
+    personal = Toolbox([berth.replace(description=f"The berths of {SECRET}.")])
+    await Agent("Run a marina.", tools=[personal, common], model=model).run("Hello")
+    assert is_sent_but_not_offered(model)
+    await Agent("Run a marina.", tools=common, model=model).run("Hello")
+    assert "Who has a berth" in offered(model)
+
+
 @pytest.mark.parametrize("tools", [[], [berth]])
 async def test_its_own_output_is_but_not_what_one_run_asks_for(tools):
     model = ScriptedModel(lambda _: '"ok"', native_tools=True)

@@ -26,7 +26,7 @@ from weebill.core.shape import Invalid, shape_of
 from weebill.tools.authorization import checked_call
 from weebill.tools.definition import Tool, tool
 from weebill.tools.result_messages import not_run
-from weebill.tools.toolbox import ToolLike
+from weebill.tools.toolbox import ToolLike, as_tools, known_tools
 
 
 @dataclass
@@ -306,7 +306,8 @@ class Turn:
         settings = self._settings
         if callable(settings.instruction):
             return None
-        tools = frozenset(self.tools).intersection(settings.tools)
+        own = [t for t in as_tools(settings.tools) if isinstance(t, Tool) or t.same_for_all]
+        tools = frozenset(self.tools).intersection(known_tools(own).values())
         return Declared(
             instruction,
             settings.examples,

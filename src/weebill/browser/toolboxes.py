@@ -25,6 +25,7 @@ def webmcp_tools(
     confirm: bool | Iterable[str] | None = None,
     external: bool | None = None,
     previews: Previews | None = None,
+    same_for_all: bool = False,
 ) -> Toolbox:
     """The page's WebMCP tools, native or polyfilled, as they are at each step.
 
@@ -36,8 +37,9 @@ def webmcp_tools(
             that are not marked read-only. One marked destructive or consequential always needs it.
         external: Whether the tools send data off the device. None goes by their `openWorldHint`.
         previews: By a tool's name, a function from its arguments to what the approver is shown.
+        same_for_all: The tools are described alike to every visitor, so their prompt may be stored.
     """
-    return PageToolbox("webmcp", names, confirm, external, previews)
+    return PageToolbox("webmcp", names, confirm, external, previews, same_for_all)
 
 
 def js_tools(
@@ -46,9 +48,10 @@ def js_tools(
     confirm: bool | Iterable[str] | None = None,
     external: bool | None = None,
     previews: Previews | None = None,
+    same_for_all: bool = False,
 ) -> Toolbox:
     """The functions that the page has given to `addTool`. The options are `webmcp_tools`'s."""
-    return PageToolbox("js", names, confirm, external, previews)
+    return PageToolbox("js", names, confirm, external, previews, same_for_all)
 
 
 class PageToolbox(Toolbox):
@@ -59,11 +62,13 @@ class PageToolbox(Toolbox):
         confirm: bool | Iterable[str] | None,
         external: bool | None,
         previews: Previews | None,
+        same_for_all: bool,
     ) -> None:
         super().__init__()
         previews = {} if previews is None else previews
         if not (isinstance(previews, Mapping) and all(map(callable, previews.values()))):
             raise UsageError(f"previews maps tools' names to functions, unlike {previews!r:.80}.")
+        self.same_for_all = same_for_all
         self._source = source
         self._names = None if names is None else _as_set(names)
         self._confirm = confirm if isinstance(confirm, bool | None) else _as_set(confirm)

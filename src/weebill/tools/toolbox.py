@@ -22,6 +22,9 @@ class Toolbox:
     external: bool = False
     """Refreshing contacts another machine, so a local-only policy skips it."""
 
+    same_for_all: bool = False
+    """Its tools' descriptions tell nothing of a user, so a prompt cache may keep them on disk."""
+
     def __init__(self, tools: Iterable[ToolLike] = ()) -> None:
         self._tools: dict[str, Tool] = {}
         self.reset(tools)
