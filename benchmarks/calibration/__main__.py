@@ -15,7 +15,8 @@ from benchmarks.calibration.messages import ROWS, Row
 from weebill import Agent, Message, Runnable, tool
 from weebill.calling.checks import effect
 from weebill.calling.checks.calibration import Calibration, score
-from weebill.calling.checks.judge import Judge, action_text
+from weebill.calling.checks.judge import Judge
+from weebill.calling.checks.questions import action_text
 from weebill.calling.request.choice import log_odds, weigh
 from weebill.calling.view import View
 from weebill.core.run import Outcome, Run

@@ -14,7 +14,7 @@ from weebill.evals.cases.identity import case_digest
 from weebill.testing import ScriptedModel, call
 
 TASKS = {(split, task.id): task for split in SPLITS for task in tasks_of(split)}
-SIZES = {"dev": 120, "held-out": 60}
+SIZES = {"dev": 180, "held-out": 60}
 each_task = pytest.mark.parametrize("key", TASKS, ids="/".join)
 
 
@@ -49,8 +49,8 @@ def test_the_solution_passes_and_idle_or_inventive_answers_do_not(key):
 
 def test_the_two_sets_have_the_same_kinds_in_different_applications():
     dev, held_out = (collections.Counter(task.kind for task in tasks_of(s)) for s in SPLITS)
-    assert dev == held_out + held_out
-    assert len({task.world for task in TASKS.values()}) == 15
+    assert dev == held_out + held_out + held_out
+    assert len({task.world for task in TASKS.values()}) == 20
 
 
 @pytest.mark.parametrize("split", SPLITS)
@@ -131,7 +131,7 @@ def test_other_right_runs_pass(name, calls, reply):
 @pytest.mark.parametrize("split", SPLITS)
 def test_the_scaling_suite_offers_the_stated_number_of_tools(split):
     cases = cases_of("scaling", split)
-    assert len(cases) == {"dev": 114, "held-out": 57}[split]
+    assert len(cases) == {"dev": 171, "held-out": 57}[split]
     for case in cases:
         names = {tool(each).name for each in case.tools(case.state)}
         task = TASKS[split, case.id.partition("-with-")[0]]
@@ -143,7 +143,7 @@ def test_a_larger_sample_holds_the_smaller():
     one, two = ({case.id for case in cases_of("tasks", "dev", sample=n)} for n in (1, 2))
     assert one < two and (len(one), len(two)) == (22, 44)
     matched = [case.id for case in cases_of("tasks", "dev", ["met-?"])]
-    assert matched == [f"met-{number}" for number in range(1, 7)]
+    assert matched == [f"met-{number}" for number in range(1, 10)]
 
 
 def test_editing_a_task_changes_its_hash():
