@@ -4,7 +4,7 @@ import json
 
 from weebill import Agent
 from weebill.calling.checks.condition import statement
-from weebill.calling.checks.judge import reading_text
+from weebill.calling.checks.questions import reading_text
 from weebill.core.messages import call_text
 from weebill.testing import ScriptedModel, call
 
@@ -17,7 +17,7 @@ _QUESTIONS = {
     "wanted": "do this now?",
     "conditional": "an if or an unless?",
     "action": "of the app's actions",
-    "rule": "pick from the list?",
+    "rule": "How does the user pick",
     "means": "mean this one?",
     "stated": "Did the user say that",
     "spells": "in the message, in words?",
@@ -28,8 +28,9 @@ _QUESTIONS = {
     "agrees": "simply agree?",
     "more": "more actions than these?",
     "same": "Does that mean",
-    "fits": "help to answer the message?",
     "count": "How many separate times",
+    "helps": "Might one of these look-ups",
+    "which": "does the user name:",
     "given": "Does the text give",
     "from_text": "read from the given text?",
 }
@@ -40,6 +41,7 @@ _USUAL = {
     "stated": "no",
     "spells": "no",
     "more": "no",
+    "which": "none",
     "given": "no",
     "count": "1",
     "relative": "to",
@@ -60,6 +62,10 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
             return "replace" if asked.startswith("set_") else "other"
         if system.startswith("Say what the amount is"):
             return answers.get("amount", "final")
+        if system.startswith("Say in English which day"):
+            return answers.get("day", "Another day.")
+        if system.startswith("Write the date that the text"):
+            return answers.get("today", "none")
         if system.startswith("Write the user's condition"):
             opening, _, stated = test.partition(" ")
             return statement(stated, unless=opening == "unless") if stated else test
@@ -76,18 +82,18 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
 
 def _written(steps, request):
     system = request.messages[0].content
-    as_transcript, as_list = system.startswith("You serve"), "Reply with a JSON list" in system
+    as_transcript, as_list = "Call or Reply" in system, "Reply with a JSON list" in system
     if isinstance(steps[0], str):
         if as_list:
             return steps.pop(0) and "[]" if len(steps) > 1 else "[]"
         words = steps.pop(0) if len(steps) > 1 else steps[0]
         move = "Ask" if words.endswith("?") else "Reply"
-        return f"Plan: Talk.\n{move}: {words}" if as_transcript else words
+        return f"{move}: {words}" if as_transcript else words
     step = steps.pop(0) if len(steps) > 1 else steps[0]
     calls = step if isinstance(step, list) else [step]
     if as_transcript:
         lines = [f"Call: {call_text(each.name, _arguments(each))}" for each in calls]
-        return "\n".join(["Plan: Act.", *lines])
+        return "\n".join(lines)
     if as_list:
         return json.dumps([{"name": each.name, "arguments": _arguments(each)} for each in calls])
     return calls

@@ -224,7 +224,7 @@ def test_words_beside_a_rejected_call_are_stored_as_they_were_streamed(second):
 
 def test_the_language_that_a_reply_names_is_not_part_of_it():
     def reply(request):
-        return "Plan: Talk.\nReply in German: Gern." if "Plan" in request.grammar else "lookup"
+        return "Reply in German: Gern." if "Reply" in request.grammar else "lookup"
 
     model = ScriptedModel(reply, profile="strict", native_tools=False, grammar=True)
     agent = Agent(tools=TOOLS, model=model)

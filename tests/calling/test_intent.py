@@ -1,5 +1,7 @@
 """A write runs only if the user wants it now. Doubt is asked about, and a yes runs just that."""
 
+from typing import Literal
+
 import pytest
 from calling import desk
 from calling.desk import TOOLS
@@ -23,7 +25,7 @@ def test_a_clear_order_runs_without_a_question(style):
 def test_a_write_that_is_not_wanted_does_not_run_whoever_proposes_it(style):
     result = run("Don’t cancel order A-12.", TOOLS, [CANCEL], style, wanted="no")
     assert not result.calls
-    assert result.text == "I have not done this: cancel order (order id: A-12)."
+    assert result.text.endswith("I have not done this: cancel order (order id: A-12).")
 
 
 def test_a_question_about_an_action_is_still_answered():
@@ -174,3 +176,12 @@ def test_a_weak_no_has_the_model_try_the_tool_that_the_order_is_for(monkeypatch)
 def test_the_proposer_is_shown_what_the_message_means():
     result = run("Storniere A-12.", TOOLS, [CANCEL, "Ok."], summary="wants A-12 cancelled.")
     assert "(The user wants A-12 cancelled." in asked(result, "decide")[0].messages[-1].content
+
+
+@pytest.mark.parametrize(("picked", "runs"), [("torch", True), ("none", False), ("bread", False)])
+def test_a_translated_choice_is_the_users_if_the_model_picks_it_from_all(picked, runs):
+    def give(item: Literal["bread", "torch"]) -> str:
+        return "ok"
+
+    result = run("Eine Fackel!", [give], [call("give", item="torch"), "Was?"], which=picked)
+    assert bool(result.calls) is runs

@@ -15,10 +15,10 @@ from weebill.testing import ScriptedModel
 
 def test_the_transcript_only_grows_at_its_end():
     steps = [call("find_order", order_id="A-12"), "Shipped."]
-    first, second = asked(run("Where is A-12?", TOOLS, steps, "transcript", order="no"), "decide")
-    assert "find_order(order_id: str)  # Look up an order." in first.messages[-1].content
+    first, second = asked(run("Where is A-12?", TOOLS, steps, "transcript", order="hmm"), "decide")
+    assert "find_order(order_id: str)  # Look up an order." in first.messages[0].content
     assert second.messages[: len(first.messages)] == first.messages
-    assert second.messages[-2].content == 'Plan: Act.\nCall: find_order(order_id="A-12")'
+    assert second.messages[-2].content == 'Call: find_order(order_id="A-12")'
 
 
 def test_nested_values_and_odd_names_survive_the_transcript():
@@ -49,10 +49,20 @@ def test_what_a_model_makes_up_after_its_move_is_cut(rest):
     assert (made(result), result.text) == ([("budgets",)], "It is 500.")
 
 
+def test_an_empty_line_parts_calls_of_one_tool_and_ends_the_step_before_another():
+    first, second = (f'Call: find_order(order_id="{each}")' for each in ("A-1", "A-2"))
+    result = transcribed([f"{first}\n\n{second}\n\nCall: budgets()", "Reply: Ok."])
+    assert made(result) == [("find_order", "A-1"), ("find_order", "A-2")]
+
+
+def test_the_line_break_that_ends_a_templates_empty_reasoning_is_no_reply():
+    result = transcribed(["\nCall: budgets()", "\nReply: It is 500."])
+    assert (made(result), result.text) == ([("budgets",)], "It is 500.")
+
+
 def transcribed(replies, prompt="Travel?"):
     profile = Profile(small_questions=True)
-    planned = [f"Plan: Go on.\n{reply}" for reply in replies]
-    with ScriptedModel(planned, native_tools=False, grammar=True) as model:
+    with ScriptedModel(replies, native_tools=False, grammar=True) as model:
         return Agent(tools=TOOLS, model=model, profile=profile).run_sync(prompt)
 
 
@@ -69,13 +79,13 @@ def test_a_guessed_day_is_asked_for_though_the_instruction_has_a_date():
     assert run("Bis Montag, bitte.", [freeze], steps, agent=agent, names="yes").calls
 
 
-def test_the_coming_week_is_written_out_for_a_tool_that_takes_a_date():
-    def look_at(day: datetime.date) -> str:
+def test_the_coming_week_is_written_out_for_a_tool_that_takes_two_dates():
+    def look_at(day: datetime.date, until: datetime.date) -> str:
         return "free"
 
     agent = {"instruction": "Today is 2027-03-08."}
     result = run("Friday?", [look_at], ["No."], "transcript", agent=agent, order="no")
-    assert "Friday 2027-03-12" in asked(result, "decide")[0].messages[-1].content
+    assert "Friday 2027-03-12" in asked(result, "decide")[0].messages[0].content
 
 
 @pytest.mark.parametrize("style", STYLES)

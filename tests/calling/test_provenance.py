@@ -171,7 +171,7 @@ def test_a_declared_supplier_is_the_one_look_up_offered_and_is_always_shown():
     steps = [call("delete_expense", expense_id=3), call("find_expenses"), "Which?"]
     result = run("Delete one.", tools, steps, "transcript", agent={"max_tools": 2}, order="hmm")
     first, second = asked(result, "decide")[:2]
-    assert "Get expense_id from find_expenses." in first.messages[-1].content
+    assert "Get expense_id from find_expenses." in first.messages[0].content
     assert "find_expenses(" in second.constraint
     assert "find_order(" not in second.constraint
 

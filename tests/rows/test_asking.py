@@ -11,8 +11,8 @@ RIDES = [
     {"id": n, "city": ("Oslo", "Lima", "Munich")[n % 3], "driver": f"Kim {n % 90}", "fare": n / 4}
     for n in range(1, 601)
 ]
-LIST, QUERY = "Plan: List.\nCall: list_rides()", "Plan: Query.\nCall: query_rows()"
-REPLY = "Plan: Done.\nReply: Ok."
+LIST, QUERY = "Call: list_rides()", "Call: query_rows()"
+REPLY = "Reply: Ok."
 
 
 def session(*script, **checks):
@@ -66,7 +66,7 @@ def test_a_query_that_cannot_be_read_does_not_run_and_is_asked_for_again():
 
 
 def test_a_reply_that_is_withdrawn_gives_the_query_s_result_without_the_sample():
-    made_up = "Plan: Done.\nReply: There are 98765."
+    made_up = "Reply: There are 98765."
     chat, _ = session(QUERY, "SELECT COUNT(*) FROM list_rides;", made_up, check_replies=True)
     text = chat.run_sync("How many rides are there?").text
     assert "600" in text and "Kim" not in text and "98765" not in text

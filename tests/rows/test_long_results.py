@@ -242,8 +242,8 @@ def test_a_query_that_waited_behind_an_approval_still_runs():
 
 
 def test_a_filter_that_is_written_twice_is_not_half_applied():
-    twice = 'Plan: Ask.\nCall: query_rows(get="count", fare=">5", fare="<9")'
-    script = ["Plan: List.\nCall: list_rides()", twice, "Plan: Stop.\nReply: Ok."]
+    twice = 'Call: query_rows(get="count", fare=">5", fare="<9")'
+    script = ["Call: list_rides()", twice, "Reply: Ok."]
     model = ScriptedModel(script, **STYLES["transcript"])
     profile = Profile.named("off", small_questions=True)
     result = Agent(tools=[giving(rides(500))], model=model, profile=profile).run_sync("How many?")

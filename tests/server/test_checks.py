@@ -51,7 +51,7 @@ def test_among_writes_alone_a_required_call_gives_way_to_words(connect):
 
 def test_a_model_that_only_talks_is_held_to_the_named_function_by_a_grammar(connect):
     def play(request):
-        return 'Plan: Act.\nCall: find_order(order_id="A-12")' if request.grammar else "Hello."
+        return 'Call: find_order(order_id="A-12")' if request.grammar else "Hello."
 
     profile = Profile(small_questions=True)
     client = connect(models=ScriptedModel(play, grammar=True, profile=profile))

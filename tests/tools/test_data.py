@@ -109,7 +109,7 @@ AS_JSON = f'{{"exact": {DIGITS}, "near": {DIGITS}, "free": {{"n": [{DIGITS}]}}}}
         (f'<tool_call>{{"name": "pay", "arguments": {AS_JSON}}}</tool_call>', {}),
         (f'[{{"name": "pay", "arguments": {AS_JSON}}}]', {"native_tools": False}),
         (
-            f'Plan: Pay.\nCall: pay(exact={DIGITS}, near={DIGITS}, free={{"n": [{DIGITS}]}})',
+            f'Call: pay(exact={DIGITS}, near={DIGITS}, free={{"n": [{DIGITS}]}})',
             {"native_tools": False, "grammar": True},
         ),
     ],

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Sequence
 
 from weebill.calling import typed_output
-from weebill.calling.checks import account, completion, coverage, intent, provenance
+from weebill.calling.checks import account, completion, coverage, days, intent, provenance
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.calibration import calibration_of, calibration_of_taught
 from weebill.calling.checks.case import StepCase
@@ -79,6 +79,7 @@ class Caller:
             return await self.answer(view, say)
         await self.link.check_fit(view)
         self._tell_of_changed_tools(view)
+        view = await self._dated(view)
         case = self._case(view)
         if self.profile.check_intent and (calls := await intent.consented(case)):
             self.link.run.notice("call_confirmed", {"names": [call.name for call in calls]})
@@ -140,7 +141,7 @@ class Caller:
         if self.profile.check_intent and not all(tool.reads for tool in view.tools):
             await self._case(view).reads_among(await self.shortlist(view))
             await self._judge.read(view)
-        sampling = self.link.sampling
+        view, sampling = await self._dated(view), self.link.sampling
         self.link.sampling = dataclasses.replace(sampling, max_tokens=1)
         try:
             shown = await self._shown(view)
@@ -150,6 +151,12 @@ class Caller:
                 await self._proposer.answer(shown, "", ReplyGate(self._case(view), lambda _: None))
         finally:
             self.link.sampling = sampling
+
+    async def _dated(self, view: View) -> View:
+        case = self._case(view)
+        checked = case.asks_freely and self.profile.ground_arguments
+        today = await days.today_in_words(case)
+        return dataclasses.replace(view, today=today, days_are_checked=checked)
 
     def _tell_of_changed_tools(self, view: View) -> None:
         known = self._taught.tools if self._taught else {}
@@ -189,8 +196,8 @@ class Caller:
         request, *work = view.turn
         if not self._taught and (hints := await self._hints(view)):
             request = dataclasses.replace(request, content=f"{request.content}\n({hints})")
-        tools = await self.shortlist(view)
-        return dataclasses.replace(view, turn=(request, *work), tools=tools)
+        tools, order = await self.shortlist(view), tuple(tool.name for tool in view.tools)
+        return dataclasses.replace(view, turn=(request, *work), tools=tools, order=order)
 
     def _other_language(self, view: View) -> str:
         """Nothing for English. Where the detector is unsure, the model names the language."""

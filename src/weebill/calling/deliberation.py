@@ -5,11 +5,12 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Awaitable, Callable, Sequence
 
+from weebill.calling import steering
 from weebill.calling.checks import account, completion, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.judge import NO_ACTION
-from weebill.calling.checks.review import Reviewed, names_an_amount, review
+from weebill.calling.checks.questions import NO_ACTION
+from weebill.calling.checks.review import Reviewed, review
 from weebill.calling.checks.schema import (
     MAX_CALLS_A_STEP,
     Checked,
@@ -17,8 +18,8 @@ from weebill.calling.checks.schema import (
     repair_messages,
     without_runaways,
 )
-from weebill.calling.parameters import parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer
+from weebill.calling.steering import Steering
 from weebill.calling.view import Decision, View
 from weebill.core.events import Draft
 from weebill.core.jsonable import Json
@@ -27,9 +28,6 @@ from weebill.core.result import StopReason
 from weebill.tools.definition import Tool
 
 _CUT_OFF = "Your call was cut off before its end, so it did not run. Make a shorter one."
-_NO_TOOL = "No function can do this. Tell the user that you cannot."
-# How a plan starts.
-_ANSWER, _LEAVE, _DECLINE, _GO_ON = "To answer,", "Change nothing", "I cannot", "Now"
 _MOST_ATTEMPTS = 5
 # The notice for each remedy. Of several objections, the one that stands first here is acted on.
 _NOTICES = {
@@ -49,10 +47,6 @@ def _with(reviewed: Sequence[Reviewed], *remedies: str | None) -> list[Call]:
     return [e.call for e in reviewed if (e.objection.remedy if e.objection else None) in remedies]
 
 
-def _about_the_same(write: Call, reads: Sequence[Tool]) -> tuple[Tool, ...]:
-    return tuple(t for t in reads if any(each.name in write.arguments for each in parameters(t)))
-
-
 @dataclasses.dataclass
 class Deliberation:
     """`view` is what the proposer sees: the shortlist, and the attempts that were turned down."""
@@ -70,12 +64,14 @@ class Deliberation:
 
     def __post_init__(self) -> None:
         free = not self.view.must_call
+        self._steering = Steering(self.case, self.view.tools)
         self._moves = Moves(self.view.tools, may_reply=free, may_ask=free)
-        self._owed: str | None = None  # what it is told if it stops, so its words are not wanted
+        self._owed: completion.Owed | None = None  # then its words are not wanted
         self._runtime_replies = False  # a write has failed, which it does not get to word
+        self._unaided = False  # it may need a look-up, so its words are not wanted yet
         self._pressed = False  # it was made to call
         self._reluctant = False  # it had wanted to reply, or the order seems done
-        self._repaired = False
+        self._repaired = self._looked_again = False
         self._reconsidered: set[bool] = set()  # once for its tool, and once for its values
         self._lacking: list[Reviewed] = []  # the attempt that lacked a value
         self._passed_over: str | None = None  # the tool that it was last told to leave
@@ -85,18 +81,18 @@ class Deliberation:
         if case.profile.check_completion and not self.view.must_call:
             self._owed = await completion.unfinished(case)
             self._reluctant = not self._owed and await completion.seems_done(case)
-        self._moves = dataclasses.replace(self._moves, plan=await self._first_plan())
-        if self._owed and (mistaken := await completion.id_taken_for_a_name(case)):
-            others = tuple(tool for tool in self.view.tools if tool.name != case.made[-1][0].name)
-            self._moves = dataclasses.replace(self._moves, tools=others)
-            self._steer(mistaken, [Message("user", mistaken)])
-        elif self._owed and case.made and completion.went_wrong(case.made[-1][1]):
-            self._steer(self._owed, [Message("user", self._owed)])  # or it would guess again
+        if self.proposer.takes_notes and not self.view.must_call:
+            self._moves = await self._steering.first(self._owed, seems_done=self._reluctant)
+            self._pressed, self._unaided = self._moves.must_call, await self._may_need_a_look_up()
+        if (owed := self._owed) and owed.at_once:
+            others = tuple(tool for tool in self._moves.tools if tool.name != owed.without)
+            tools = others or self._moves.tools
+            self._steer(dataclasses.replace(self._moves, tools=tools, note=owed.reason))
         self._runtime_replies = case.profile.check_replies and bool(
             await account.failed_writes(case)
         )
         for _ in range(_MOST_ATTEMPTS):
-            silent = self._owed or self._moves.must_call or self._runtime_replies
+            silent = self._owed or self._unaided or self._moves.must_call or self._runtime_replies
             gate = self._new_gate()
             proposal = await self.proposer.propose(self.view, self._moves, None if silent else gate)
             if decision := await self._examine(proposal, gate):
@@ -104,15 +100,12 @@ class Deliberation:
             self._leave(gate)
         return await self.give_up("gave_up")
 
-    async def _first_plan(self) -> str:
+    async def _may_need_a_look_up(self) -> bool:
         case = self.case
-        if self.view.must_call or any(tool.proactive for tool in self.view.tools):
-            return ""
-        if not await intent.is_summed_up(case) or await intent.may_be_an_order(case):
-            return ""
-        if (await case.judge.read(case.view)).is_a_question:
-            return "" if case.made else _ANSWER
-        return "" if case.made else _LEAVE
+        if case.made or self._moves.note or self._moves.must_call:
+            return False
+        asks = case.profile.check_completion and case.asks_freely
+        return asks and bool(await case.reads_among(self._moves.tools))
 
     def _new_gate(self) -> ReplyGate:
         return ReplyGate(self.case, self._draft if self.view.output else self.say)
@@ -172,23 +165,43 @@ class Deliberation:
 
     async def _stop(self, proposal: Proposal, gate: ReplyGate) -> Decision | None:
         """The model makes no call."""
-        untried = self._owed == completion.NEXT_CALL and not await self.case.made_writes()
-        named = await intent.tool_wanted(self.case) if untried else ""
-        if named == NO_ACTION and not self.case.made:
-            self._retry(Moves((), may_ask=False), _DECLINE, [Message("user", _NO_TOOL)])
+        case = self.case
+        if self._unaided:
+            reads = await completion.look_ups_owed(case, self.view.tools, proposal.call_probability)
+            self._retry(steering.calling(reads) if reads else steering.replying())
             return None
-        if reason := self._owed:
-            self.case.link.run.notice("step_added", {"reason": reason})
-            moves = Moves(await self._leading_to(named), may_reply=False, may_ask=False)
-            plan = _GO_ON if reason == completion.NEXT_CALL else reason
-            plan = plan if named in ("", NO_ACTION) else f"Use {named}."
-            self._retry(moves, plan, [Message("user", reason)])
-            self._pressed, self._reluctant = True, not (proposal.asks or self.case.made)
+        if self._owed:
+            await self._press(self._owed, proposal)
             return None
         gate.end()
+        may_look = case.profile.check_completion and not (self._looked_again or self._lacking)
+        if (
+            gate.closed
+            and may_look
+            and (moves := await self._steering.for_a_figure(self._moves.tools))
+        ):
+            case.link.run.notice("step_added", {"reason": moves.note})
+            self._looked_again = True
+            self._retry(moves)
+            return None
         if self._lacking and not (gate.text or proposal.held or self.view.output):
             return await self._ask_for(self._lacking, gate)  # the model has not asked
         return await self.settle(proposal, gate)
+
+    async def _press(self, owed: completion.Owed, proposal: Proposal) -> None:
+        """No grammar has kept the model from stopping early."""
+        case = self.case
+        untried = owed == completion.NEXT_CALL and not await case.made_writes()
+        named = await intent.tool_wanted(case) if untried else ""
+        if named == NO_ACTION and not case.made:
+            self._retry(steering.CANNOT)
+            return
+        case.link.run.notice("step_added", {"reason": owed.reason})
+        moves = steering.calling(self.view.tools, owed.reason)
+        if named not in ("", NO_ACTION):
+            moves = await self._steering.to_tool(named)
+        self._retry(moves, [Message("user", owed.reason)])
+        self._pressed, self._reluctant = True, not (proposal.asks or case.made)
 
     async def _weigh(
         self, reviewed: list[Reviewed], proposal: Proposal, gate: ReplyGate
@@ -203,12 +216,18 @@ class Deliberation:
         if decision := await self._accept(reviewed, proposal, gate):
             return decision
         call, objection = min(objected, key=lambda each: list(_NOTICES).index(each[1].remedy))
+        if self._reluctant and await self._is_surplus(call, objection):
+            return await self._move_on(call, objection, gate)
         if objection.remedy in ("look_up", "missing"):
             return await self._seek_value(call, objection, reviewed, gate)
         if objection.remedy == "reconsider" and bool(objection.tool) not in self._reconsidered:
             self._reconsidered.add(bool(objection.tool))
-            tools = await self._leading_to(objection.tool or call.name)
-            self._turn_down(call, objection, Moves(tools, may_reply=False, sums=objection.sums))
+            # The judge's own pick cannot count as a second signal for itself.
+            self._reluctant |= bool(objection.tool) and not self.case.calibration.names_tools
+            tools = await self._steering.leading_to(objection.tool or call.name)
+            tools = (self.case.tools[call.name],) if objection.dictated else tools
+            moves = dataclasses.replace(steering.calling(tools), dictated=objection.dictated)
+            self._turn_down(call, objection, moves)
             return None
         if objection.remedy in _DOUBTS:
             return await self._confirm(reviewed, gate)
@@ -218,6 +237,12 @@ class Deliberation:
             return await self._refuse(objection, reviewed, gate)
         self.withheld += [] if self._pressed else _with(reviewed, "refuse")
         return await self._move_on(call, objection, gate)
+
+    async def _is_surplus(self, call: Call, objection: Objection) -> bool:
+        """The order is done, and the model has only thought of something more to do."""
+        if objection.remedy in ("repeated", "refuse") or not await self.case.made_writes():
+            return False
+        return await self.case.writes(call) and await intent.is_unwanted(self.case, call)
 
     async def _accept(
         self, reviewed: list[Reviewed], proposal: Proposal, gate: ReplyGate
@@ -242,18 +267,18 @@ class Deliberation:
         self, call: Call, objection: Objection, reviewed: list[Reviewed], gate: ReplyGate
     ) -> Decision | None:
         """The model has one attempt to find the value or to ask. After that, the runtime asks."""
-        reads, made = await self._other_reads(call), self.case.made
+        case, others = self.case, self._other_tools(call)
+        reads = await case.reads_among(others)
+        gives_up = objection.remedy == "missing" and self._moves.tools and not self.view.must_call
+        if gives_up and await completion.unmended(case):  # it tries values of its own
+            self._turn_down(call, objection, steering.HAS_FAILED)
+            return None
         if self._lacking or (self.view.must_call and not reads):
             return await self._ask_for(reviewed, gate)
         self._lacking = reviewed
-        findable = objection.remedy == "look_up"
-        used = {each.name for each, _ in made}
-        fresh = tuple(tool for tool in reads if tool.name not in used) or reads
-        if findable and names_an_amount(call, objection):
-            fresh = _about_the_same(call, fresh) or fresh
-        helpful = self._suppliers(call, objection) or (fresh if findable or not made else ())
-        presses = findable and bool(reads) and not made
-        self._turn_down(call, objection, Moves(helpful, may_reply=False, may_ask=not presses))
+        moves = await self._steering.for_a_value(call, objection, reads)
+        self.withheld += [call] if moves.may_reply and await case.writes(call) else []
+        self._turn_down(call, objection, moves)
         return None
 
     async def _move_on(self, call: Call, objection: Objection, gate: ReplyGate) -> Decision | None:
@@ -263,26 +288,17 @@ class Deliberation:
             self._leave(gate)
             return await self.settle(Proposal(), self._new_gate())
         self._passed_over = call.name
-        others = tuple(tool for tool in self._moves.tools if tool.name != call.name)
-        plan = objection.plan
+        others = self._other_tools(call)
         if objection.remedy == "repeated":
-            owes = bool(self._owed) or not self._moves.may_reply
-            used = {each.name for each, result in self.case.made if result.ok}
-            others = tuple(tool for tool in others if not (owes and tool.name in used))
-            moves = Moves(others, may_reply=not (owes and others), may_ask=not (owes and others))
-            self._pressed |= owes and bool(others)
-            plan = _DECLINE if owes and not others else plan  # or it would claim to have done it
-        elif self._pressed:
-            moves, plan = Moves(()), _LEAVE
-        elif await completion.orders_a_write(self.case):  # it may be meant for another tool
-            self._reluctant = True  # its next best guess is a poorer one
-            moves, plan = Moves(others), f"Do not use {call.name}."
+            may_stop = self._moves.may_reply and not self._owed
+            moves = await self._steering.after_a_repeat(others, may_stop=may_stop)
+            self._pressed |= moves.must_call
         else:
-            self._reluctant = True
-            asks = (await self.case.judge.read(self.case.view)).is_a_question
-            reads = await self._other_reads(call) if asks or objection.remedy != "unfit" else ()
-            moves, plan = Moves(reads), _ANSWER if asks else _LEAVE
-        self._turn_down(call, dataclasses.replace(objection, plan=plan), moves)
+            others = () if True in self._reconsidered else others
+            moves = await self._steering.after_a_refusal(call, objection, others)
+            self._reconsidered |= {True} if moves.must_call else set()
+            self._reluctant = True  # its next best guess is a poorer one
+        self._turn_down(call, objection, moves)
         return None
 
     async def _refuse(
@@ -295,19 +311,10 @@ class Deliberation:
 
     def _turn_down(self, call: Call, objection: Objection, moves: Moves) -> None:
         told = repair_messages([Checked(call, objection.reason)], (), None)
-        self._retry(moves, objection.plan, told)
+        self._retry(dataclasses.replace(moves, note=moves.note or objection.reason), told)
 
-    async def _leading_to(self, write: str) -> tuple[Tool, ...]:
-        """That write and the look-ups, or with no write named, every tool."""
-        tools = self.view.tools
-        if not any(tool.name == write for tool in tools):
-            return tools
-        reads = await self.case.reads_among(tools)
-        return tuple(tool for tool in tools if tool.name == write or tool in reads)
-
-    async def _other_reads(self, call: Call) -> tuple[Tool, ...]:
-        reads = await self.case.reads_among(self._moves.tools)
-        return tuple(tool for tool in reads if tool.name != call.name)
+    def _other_tools(self, call: Call) -> tuple[Tool, ...]:
+        return tuple(tool for tool in self._moves.tools if tool.name != call.name)
 
     async def _wants_words(self, objection: Objection) -> bool:
         """A question still needs its answer, and so does an order that no tool fits."""
@@ -315,11 +322,6 @@ class Deliberation:
             return False
         first = not (self._passed_over or await self.case.made_writes())
         return first or self._pressed or not await completion.orders_a_write(self.case)
-
-    def _suppliers(self, call: Call, objection: Objection) -> tuple[Tool, ...]:
-        declared = self.case.tools[call.name].supplied_by
-        names = {declared.get(name) for name in objection.names}
-        return tuple(tool for tool in self.view.tools if tool.name in names)
 
     async def _confirm(self, reviewed: list[Reviewed], gate: ReplyGate) -> Decision:
         self.withheld += _with(reviewed, "refuse")
@@ -346,13 +348,13 @@ class Deliberation:
     def _show(self, messages: Sequence[Message]) -> None:
         self.view = dataclasses.replace(self.view, turn=(*self.view.turn, *messages))
 
-    def _retry(self, moves: Moves, plan: str, told: Sequence[Message]) -> None:
-        self._moves, self._owed, self.proposer = moves, None, self.second
-        self._steer(plan, told)
+    def _retry(self, moves: Moves, told: Sequence[Message] = ()) -> None:
+        self._owed, self._unaided, self.proposer = None, False, self.second
+        self._steer(moves, told)
 
-    def _steer(self, plan: str, told: Sequence[Message]) -> None:
-        """A small model follows a plan that seems its own. Told of a mistake, it apologises."""
-        if self.proposer.writes_plans:
-            self._moves = dataclasses.replace(self._moves, plan=plan)
-        else:
-            self._show(told)
+    def _steer(self, moves: Moves, told: Sequence[Message] = ()) -> None:
+        """Shown its mistake, a small model repeats it or apologises. So it gets only the note."""
+        if not self.proposer.takes_notes:
+            self._show(told or [Message("user", moves.note)])
+            moves = dataclasses.replace(moves, note="")
+        self._moves = moves

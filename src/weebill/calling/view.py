@@ -56,6 +56,11 @@ class View:
     declared: Declared | None = None
     language: str = ""
     """The name of the user's language, if the model is to be reminded of it."""
+    order: tuple[str, ...] = ()
+    """The tools' names as their author gave them, where `tools` is ranked."""
+    days_are_checked: bool = False
+    today: str = ""
+    """In ISO form, where the model has had to tell it from the instruction."""
     abridged: Mapping[str | None, Abridgement] = field(default_factory=dict)
     """By the id of the call."""
 
@@ -88,13 +93,11 @@ class View:
 
 
 @dataclass(frozen=True)
-class Sums:
-    """A parameter whose value has to be written as a present number, the sign and the change."""
+class Dictated:
+    """A parameter whose value has to be written in one of these ways."""
 
     name: str
-    present: tuple[str, ...]
-    sign: str
-    change: str
+    written: tuple[str, ...]
 
 
 @dataclass(frozen=True)

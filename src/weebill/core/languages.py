@@ -46,6 +46,8 @@ _NOT_WORDS = re.compile(r"://|@|[a-zA-Z][-_]?\d|\d[-_]?[a-zA-Z]")  # addresses a
 _SAMPLE_CHARS = 2000
 
 SURE = 0.7
+# The detector takes some short English sentences for one of these.
+_OTHER_SCRIPTS = {"ar", "bg", "el", "fa", "he", "hi", "ja", "ko", "ru", "th", "uk", "zh"}
 """A confidence to act on. Names and single words often reach 0.6 for a wrong language."""
 
 
@@ -96,7 +98,7 @@ def guess_language(text: str) -> Guess | None:
     scores: dict[str, float] = {}
     for found in _detector().detect(sample, k=10):
         code = _PART_OF.get(found["lang"], found["lang"])
-        if code in NAMES:
+        if code in NAMES and not (code in _OTHER_SCRIPTS and sample.isascii()):
             scores[code] = scores.get(code, 0) + found["score"]
     best = max(scores, key=scores.__getitem__, default=None)
     return Guess(best, min(scores[best], 1.0)) if best else None

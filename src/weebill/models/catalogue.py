@@ -137,6 +137,7 @@ _ENTRIES = (
         licence="Apache-2.0",
         tested=True,
         languages=_ENGLISH | {"ar", "de", "es", "fr", "it", "pt", "ru", "zh"},
+        native_tools=False,  # after a look-up, it reports a write that it has not made
         advice=_SMOLLM3,
         thinking_advice=_SMOLLM3,
     ),

@@ -6,7 +6,7 @@ import dataclasses
 import datetime
 from collections.abc import Iterator
 
-from weebill.calling.checks.judge import conversation_text
+from weebill.calling.checks.questions import conversation_text
 from weebill.calling.checks.sources import Texts
 from weebill.calling.request.grammar import any_of
 from weebill.calling.request.link import Link

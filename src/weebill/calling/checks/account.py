@@ -25,7 +25,7 @@ Exchange = tuple[Call, Message]
 _SENTENCE_END = re.compile(rf"{SENTENCE_END.pattern}|\n")
 _ERROR_CLASS = re.compile(r"^(\w*(Error|Exception): )+")
 _RESULT_CHARS = 500
-_COUNTABLE = 12  # a model may count a few things, or number them
+_NUMBERING = re.compile(r"^\s*\d{1,2}[.)](?!\d)")
 _MOST_OPERANDS = 12
 _NEARLY = 0.6
 
@@ -90,7 +90,7 @@ class ReplyGate:
         self._say(text)
 
     def _admit(self, sentence: str) -> None:
-        if all(map(self._is_founded, numbers.FIGURE.findall(sentence))):
+        if all(map(self._is_founded, numbers.FIGURE.findall(_NUMBERING.sub("", sentence)))):
             self._release(sentence)
             return
         self.closed = True
@@ -102,10 +102,15 @@ class ReplyGate:
         if not figure.isdecimal() and runs <= self._digit_runs:
             return True  # a date, in another layout
         return any(
-            (number.is_integer() and number <= _COUNTABLE)
+            (number.is_integer() and (number <= self._countable or number + 12 in self._digit_runs))
             or numbers.among(number, (round(n, numbers.places(number)) for n in self._derivable))
             for number in numbers.readings(figure)
         )
+
+    @functools.cached_property
+    def _countable(self) -> int:
+        """A model may count what was found, or what was done."""
+        return max(len(self._case.made), *map(len, self._case.sources.lists), 1)
 
     @functools.cached_property
     def _known(self) -> str:
@@ -173,7 +178,8 @@ def _retries(case: StepCase, failed: Call, later: Call) -> bool:
         if old is None or new is None or one == other:
             return True
         sources = case.sources
-        record = Texts(as_json(record) for _, record in sources.places(new))
+        listed = (row for rows in sources.lists for row in rows if row.get("id") == new)
+        record = Texts(map(as_json, [*listed, *(record for _, record in sources.places(new))]))
         if record.quotes(old) or (one.isalpha() and one in fold(record.text)):
             return True  # a name, and then its id
         if any(
@@ -182,6 +188,8 @@ def _retries(case: StepCase, failed: Call, later: Call) -> bool:
             if result.ok and made.name != failed.name and not sources.user.quotes(new)
         ):
             return True  # a name, and what its look-up gave
+        if isinstance(old, str) and not sources.all.quotes(old) and sources.found.quotes(new):
+            return not sources.user.quotes(new)  # a guess, and then what was looked up
         if any(each.quotes(old) and each.quotes(new) for each in (sources.user, sources.found)):
             return False  # two things, however alike their names
         alike = difflib.SequenceMatcher(None, one[:200], other[:200]).ratio() > _NEARLY

@@ -31,10 +31,27 @@ class Calibration:
     """Above this, an order has a condition."""
     relative: float = 0.5
     """Above this, an amount is a change and not the new value."""
+    ends_as: float = -2.0
+    """Below this, too."""
     yes: float = 0.0
     """Above this, the answer to any other question is a yes."""
     reads: float = 0.5
     """Above this, an undeclared tool only reads."""
+    whole: float = 0.0
+    """Above this, a message of several parts is an order to its end."""
+    stated: float = 0.0
+    """Above this, the user has said a value."""
+    names_tools: bool = False
+    """Whether it is asked for the tool of every order, as it also says yes to a wrong one."""
+    overwrites: float = math.inf
+    target: float = 0.9
+    """Above either of these, a tool's number replaces the old one, and is not added to it."""
+    calls: float = -1.0
+    """Above these odds of a call, a model that would reply unaided has to look something up."""
+    sure: float = 0.85
+    """Above these, a look-up need not be shown to fit the request."""
+    helps: float = -1.0
+    """Above this, a look-up helps to answer a message."""
     judges: bool = True
     """Whether its answers are worth their time. If not, the user is asked about every write."""
 
@@ -45,9 +62,34 @@ def score(order: float, wanted: float) -> float:
 
 
 _MEASURED: dict[str | None, Calibration] = {
-    "granite-3.3-2b": Calibration(accept=0.5, conditional=0.3, relative=-4.5),
+    "granite-3.3-2b": Calibration(
+        accept=0.5,
+        conditional=1.1,
+        relative=-4.5,
+        overwrites=-0.4,
+        target=0.5,
+        whole=3.0,
+        ends_as=-0.5,
+        calls=-2.0,
+        sure=-2.0,
+    ),
     "granite-4.0-350m": Calibration(reads=-2.4, judges=False),
-    "smollm3-3b": Calibration(order=0.3, accept=2.95, refuse=0.0, conditional=2.05, yes=1.38),
+    "smollm3-3b": Calibration(
+        idle=-0.5,
+        accept=1.9,
+        refuse=0.0,
+        conditional=0.3,
+        yes=0.5,
+        reads=1.6,
+        relative=-3.3,
+        stated=-0.9,
+        order=0.4,
+        helps=-2.0,
+        whole=0.9,
+        target=1.2,
+        names_tools=True,
+        sure=math.inf,
+    ),
     "smollm2-1.7b": Calibration(reads=0.35, judges=False),
     "smollm2-360m": Calibration(reads=-1.15, judges=False),
     "smollm2-135m": Calibration(reads=2.9, judges=False),

@@ -13,7 +13,7 @@ from weebill.calling.checks.sources import Sources
 from weebill.calling.phrases import Phrases
 from weebill.calling.profiles import Profile
 from weebill.calling.request.link import Link
-from weebill.calling.view import Sums, View
+from weebill.calling.view import Dictated, View, data_of
 from weebill.core.messages import Call, Message, exchanges
 from weebill.tools.definition import Tool
 
@@ -35,11 +35,15 @@ class Objection:
     """For the user, before the refusal."""
     score: float | None = None
     """In log odds, how much the user seems to want the call."""
-    plan: str = ""
-    """How the plan of the next attempt starts."""
     tool: str = ""
     """The write that is wanted instead."""
-    sums: Sums | None = None
+    dictated: Dictated | None = None
+
+
+def went_wrong(result: Message) -> bool:
+    """Only for deciding on a second try. The user is never told of a failure on this evidence."""
+    data = data_of(result)
+    return not result.ok or (isinstance(data, dict) and bool(data.get("error")))
 
 
 @dataclass
@@ -65,6 +69,12 @@ class StepCase:
         """This turn's calls, with their results."""
         return list(exchanges(self.view.turn))
 
+    @property
+    def asks_freely(self) -> bool:
+        """Whether the model can answer a question that no lesson has taught it."""
+        able = self.calibration.judges and not self.link.capabilities.taught
+        return able and self.profile.check_intent
+
     async def writes(self, call: Call) -> bool:
         return call.name not in self.tools or await self.effects.writes(self.tools[call.name])
 
@@ -85,6 +95,10 @@ class StepCase:
     async def has_looked(self) -> bool:
         """Whether a look-up of this turn has given a result."""
         return any([result.ok and not await self.writes(call) for call, result in self.made])
+
+    async def unused_reads(self) -> tuple[Tool, ...]:
+        used = {call.name for call, result in self.made if not went_wrong(result)}
+        return await self.reads_among(tuple(t for t in self.view.tools if t.name not in used))
 
     async def reads_among(self, tools: tuple[Tool, ...]) -> tuple[Tool, ...]:
         return tuple([tool for tool in tools if not await self.effects.writes(tool)])

@@ -11,8 +11,10 @@ from typing import Any
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.judge import conversation_text, quoted
-from weebill.calling.checks.sources import leaves
+from weebill.calling.checks.listings import lists_in
+from weebill.calling.checks.provenance import has_spare_figure
+from weebill.calling.checks.questions import conversation_text, quoted
+from weebill.calling.checks.sources import is_empty, leaves
 from weebill.calling.parameters import names_a_key
 from weebill.calling.request.grammar import Grammar, literal
 from weebill.calling.request.prompts import worked
@@ -97,7 +99,7 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     facts, of_another = await _facts(case, call, given)
     if not facts:
         reason = "The order has a condition. Look up the facts for it first."
-        return Objection("look_up", reason, plan="Check the condition first.")
+        return Objection("look_up", reason)
     written = await _stated(case, facts)
     negated = written.endswith(_LEAVE)
     tests, joints = _read(written.removeprefix(_IF).removesuffix(_LEAVE if negated else _DO), facts)
@@ -150,14 +152,36 @@ async def _facts(case: StepCase, call: Call, given: set[str]) -> tuple[Json, set
     facts: Json = {}
     of_another: set[str] = set()
     found = [(c, result) for c, result in case.made[::-1] if result.ok and not await case.writes(c)]
-    fruitful = [each for each in found if data_of(each[1]) != []] or found
+    found = [each for each in found if not (is_empty(each[1]) and _misnames(each[0], call))]
+    fruitful = [each for each in found if not is_empty(each[1])] or found
+    has_a_limit = has_spare_figure(case, [call])
     for made, result in sorted(fruitful, key=lambda each: _differ(each[0], call)):
-        for field, value in _fields(made.name, data_of(result), given):
+        fields = list(_fields(made.name, _as_records(data_of(result), given), given))
+        if has_a_limit and isinstance(data_of(result), str) and len(fields) > 1:
+            fields = [each for each in fields if each[0] != made.name]  # the text as a whole
+        for field, value in fields:
             name = "_".join(words(field)) or "value"
             if name not in facts and not names_a_key(name) and len(facts) < _MOST_FIELDS:
                 facts[name] = value
                 of_another |= {name} if _differ(made, call) else set()
     return facts, of_another
+
+
+def _as_records(data: Any, given: set[str]) -> Any:
+    """Of lines or tuples, those that the call is about."""
+    if isinstance(data, dict):
+        return data
+    rows = (row for rows in lists_in(data) for row in rows)
+    return [row for row in rows if given & {fold(as_text(v)) for v in row.values()}] or data
+
+
+def _misnames(look_up: Call, write: Call) -> bool:
+    """Whether it searched for the write's id as something else, so that no hit proves nothing."""
+    return any(
+        value == id and not set(words(name)) & set(words(key))
+        for name, value in look_up.arguments.items()
+        for key, id in write.arguments.items()
+    )
 
 
 def _differ(look_up: Call, write: Call) -> bool:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import hashlib
+import math
 import weakref
 from pathlib import Path
 from typing import NamedTuple
@@ -23,7 +24,6 @@ from weebill.models.contract import Model
 from weebill.tools.definition import Tool
 
 _DESCRIPTION_CHARS = 2000
-_MAY_REPLACE, _IS_LIKELY = -0.4, 0.5  # in log odds
 
 
 class _Question(NamedTuple):
@@ -94,9 +94,10 @@ class Effects:
     async def replaces(self, tool: Tool) -> bool:
         """Whether a number that it takes becomes the new value, and is not added to the old."""
         # One wording finds the tools that overwrite a record, the other those that set a device.
-        return await self._holds(_REPLACES, tool, _MAY_REPLACE) or await self._holds(
-            _IS_A_TARGET, tool, _IS_LIKELY
-        )
+        overwrites, target = self._calibration.overwrites, self._calibration.target
+        if overwrites < math.inf and await self._holds(_REPLACES, tool, overwrites):
+            return True
+        return await self._holds(_IS_A_TARGET, tool, target)
 
     async def _holds(self, question: _Question, tool: Tool, least: float) -> bool:
         """Whether the log odds of the question's first choice are above `least`."""

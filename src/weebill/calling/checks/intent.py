@@ -7,8 +7,14 @@ from typing import Any
 from weebill.calling.checks import condition, numbers
 from weebill.calling.checks.calibration import score
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.judge import MOST_LISTED, NO_ACTION, action_text, has_parts
 from weebill.calling.checks.provenance import has_spare_figure
+from weebill.calling.checks.questions import (
+    MOST_LISTED,
+    NO_ACTION,
+    action_text,
+    ends_in_a_question,
+    has_parts,
+)
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import leaves
 from weebill.calling.parameters import parameters
@@ -18,11 +24,12 @@ from weebill.core.jsonable import as_json
 from weebill.core.messages import Call
 from weebill.core.trimming import trim
 from weebill.models.contract import ProposedCall
+from weebill.tools.definition import Tool
 
 _CLEAR_YES = 1.0  # in log odds, above the model's own threshold
-_SPARE_FIGURE = 1.5
+_SPARE_FIGURE = 2.0
 _RELUCTANCE = 1.5
-_AGREEMENT, _DISAGREEMENT = 1.5, 0.7
+_AGREEMENT = 1.5
 _FAINT, _FAINT_CONDITION = 1.3, 3.0
 _NOTE_CHARS = 160
 _NOT_ASKED = "The user has not asked for this."
@@ -55,7 +62,9 @@ async def _conditional(case: StepCase, calls: list[Call]) -> float:
     return await case.judge.conditional(case.view) + hint - case.calibration.conditional
 
 
-async def check(case: StepCase, call: Call, *, reluctant: bool = False) -> Objection | None:
+async def check(
+    case: StepCase, call: Call, *, reluctant: bool = False, alone: bool = True
+) -> Objection | None:
     """`reluctant` says that the model first wanted no call, or that the order seems done."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
     if not await may_be_an_order(case):
@@ -64,28 +73,44 @@ async def check(case: StepCase, call: Call, *, reluctant: bool = False) -> Objec
     action, bar = _as_asked(case, call), calibration.accept + _RELUCTANCE * reluctant
     if (conditional := await _conditional(case, [call])) > 0:
         doubt = await condition.check(case, call) if case.profile.check_conditions else _UNTESTED
-        if doubt is condition.UNTESTED and conditional < _FAINT:
+        if doubt is condition.UNTESTED and await _is_faint(case, conditional):
             bar += _FAINT_CONDITION  # it may only be a reason: "It is late, so cancel it"
         elif doubt:
             asks = doubt.remedy != "look_up" and not case.link.capabilities.taught
-            return (asks and _instead(call, await tool_wanted(case, call.name))) or doubt
+            return (
+                asks and await _instead(case, call, await tool_wanted(case, call.name))
+            ) or doubt
         else:
             action += "\nThe condition is met."
     wanted = await case.judge.wanted(case.view, action)
     both = score(reading.order, wanted)
     if both < calibration.refuse:
         return Objection("refuse", _NOT_ASKED, score=both)
-    # A weak no says little by itself. Which tool the model would take instead says more.
-    named = await tool_wanted(case, call.name) if wanted < calibration.yes and not reluctant else ""
-    if objection := _instead(call, named):
+    # A weak answer says little by itself. Which tool the model would take instead says more.
+    is_weak = wanted < calibration.yes + _CLEAR_YES or reading.order < calibration.whole
+    is_weak |= calibration.names_tools
+    named = await tool_wanted(case, call.name) if is_weak and not reluctant else ""
+    if wanted > calibration.yes + _CLEAR_YES and (not alone or await case.made_writes()):
+        named = ""  # it can name only one of an order's tools
+    if objection := await _instead(case, call, named):
         return objection
     if reluctant and calibration.yes < wanted and both < bar and await case.made_writes():
         named = await tool_wanted(case, call.name)  # of those that have not run
-    taken_back = has_parts(case.view.request) and not await is_an_order(case)
-    bar += _DISAGREEMENT * (named == NO_ACTION) - _AGREEMENT * (named == call.name)
-    if taken_back or both < bar:
+    whole = calibration.order if case.view.past else calibration.whole  # corrections score less
+    taken_back = has_parts(case.view.request) and reading.order <= whole
+    if (
+        taken_back
+        or reading.order < calibration.order
+        or named == NO_ACTION
+        or both < bar - _AGREEMENT * (named == call.name)
+    ):
         return Objection("confirm", "It is not clear that the user wants this.", score=both)
     return None
+
+
+async def _is_faint(case: StepCase, conditional: float) -> bool:
+    """Not in a question, where an if is a supposition: "If I cancel it, do I get a refund?"."""
+    return conditional < _FAINT and not ends_in_a_question(case.view.request)
 
 
 async def check_tool(case: StepCase, call: Call) -> Objection | None:
@@ -93,17 +118,31 @@ async def check_tool(case: StepCase, call: Call) -> Objection | None:
     if case.link.capabilities.taught:
         return None
     wanted = await case.judge.wanted(case.view, _as_asked(case, call))
-    named = await tool_wanted(case, call.name) if wanted < case.calibration.yes else ""
+    is_weak = wanted < case.calibration.yes + 2 * _CLEAR_YES
+    named = await tool_wanted(case, call.name) if is_weak else ""
     if named == NO_ACTION and wanted < case.calibration.refuse:
         return Objection("refuse", _NOT_ASKED, score=wanted)
-    return _instead(call, named)
+    return await _instead(case, call, named)
 
 
-def _instead(call: Call, named: str) -> Objection | None:
+async def is_unwanted(case: StepCase, call: Call) -> bool:
+    return await case.judge.wanted(case.view, _as_asked(case, call)) < case.calibration.yes
+
+
+async def _instead(case: StepCase, call: Call, named: str) -> Objection | None:
+    """Only if the model, asked about each, prefers the tool that it has named."""
     if named in ("", NO_ACTION, call.name):
         return None
+    own, other = [
+        await case.judge.wanted(
+            case.view, action_text(name, {}, _note(case.tools[name]), partial=True)
+        )
+        for name in (call.name, named)
+    ]
+    if other <= max(own, case.calibration.yes):
+        return None
     reason = f"The user may want {named}, not {call.name}."
-    return Objection("reconsider", reason, plan=f"Use {named}.", tool=named)
+    return Objection("reconsider", reason, tool=named)
 
 
 async def tool_wanted(case: StepCase, proposed: str = "") -> str:
@@ -137,6 +176,10 @@ async def consented(case: StepCase) -> tuple[Call, ...]:
     return tuple(each.call for each in checked) if agrees else ()
 
 
+def _note(tool: Tool) -> str:
+    return trim(" ".join(tool.description.split()), _NOTE_CHARS)
+
+
 def _as_asked(case: StepCase, call: Call) -> str:
     """Without the values that were looked up or worked out, to which the model would say no."""
     chosen = {each.name for each in parameters(case.tools[call.name]) if each.choices}
@@ -146,5 +189,5 @@ def _as_asked(case: StepCase, call: Call) -> str:
         return name in chosen or all(given)
 
     shown = {name: value for name, value in call.arguments.items() if can_be_told(name, value)}
-    note = trim(" ".join(case.tools[call.name].description.split()), _NOTE_CHARS)
+    note = _note(case.tools[call.name])
     return action_text(call.name, shown, note, partial=len(shown) < len(call.arguments))

@@ -3,34 +3,35 @@
 from __future__ import annotations
 
 import dataclasses
-import difflib
 import itertools
+import json
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.calling.checks import numbers
-from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks import days, numbers
+from weebill.calling.checks.case import Objection, StepCase, went_wrong
+from weebill.calling.checks.mending import as_quoted, id_for_name, whole_code
+from weebill.calling.checks.questions import MOST_LISTED
 from weebill.calling.checks.schema import check_call
-from weebill.calling.checks.sources import Sources, Texts, leaves
+from weebill.calling.checks.sources import CODE, Texts, is_empty, leaves
 from weebill.calling.parameters import Parameter, names_a_key, parameters
+from weebill.calling.view import Dictated
 from weebill.calling.words import words
-from weebill.core.jsonable import Json, as_json
+from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.messages import Call, exchanges
 from weebill.models.contract import ProposedCall
 from weebill.tools.definition import Tool
 
-PRESENT_NUMBER = "I need the present number first."
-
 _ADDRESS = re.compile(r"[^@\s]+@[^@\s]+\.\w+")
-_CODE = re.compile(r"(?<![A-Za-z])[A-Za-z]+[-_/]?\d[A-Za-z\d_-]*")
 _MOMENT = re.compile(r"\d{4}-\d\d-(?P<day>\d\d)|(?P<hour>\d\d?):\d\d")
-_LONGEST_QUOTATION = 200
-_QUOTATION = re.compile(rf'["“„«»「]([^"“”„«»「」]{{1,{_LONGEST_QUOTATION}}})["“”«»」]')
-_NEARLY = 0.85
 _MOST_OPERANDS = 16
 _MOST_QUESTIONS = 4
+_MOST_LOOKS = 2
+_SHARES = [each for n in range(2, 13) for each in (n, 1 / n)]
+_LONG_ID = 4  # digits
 _MOSTLY = 0.5
 _LENIENCE = 2.0  # in log odds: a look-up with a wrong value does no harm
 _STRICTNESS = 0.5
@@ -44,6 +45,8 @@ class _Trace:
     tool: Tool
     writes: bool
     call: Call
+    calls: Sequence[Call]
+    """All that were proposed with it."""
     dropped: Json = field(default_factory=dict)
     objections: list[Objection] = field(default_factory=list)
     questions: int = 0
@@ -53,7 +56,7 @@ class _Trace:
         for name, value in given.items():
             each = known.get(name) or Parameter(name, {}, {}, required=True)
             kept[name], objection = await self._value(each, value)
-            if name not in known and self.writes and _CODE.fullmatch(name):  # {"A-12": 3}
+            if name not in known and self.writes and CODE.fullmatch(name):  # {"A-12": 3}
                 objection = await self._key(each, name) or objection
             if objection and not each.required and not self._is_needed(objection):
                 self.dropped[name] = kept.pop(name)
@@ -66,7 +69,7 @@ class _Trace:
         return self.writes and objection.remedy != "missing"
 
     def _is_key(self, parameter: Parameter, value: Any) -> bool:
-        shaped = isinstance(value, str) and (_ADDRESS.fullmatch(value) or _CODE.fullmatch(value))
+        shaped = isinstance(value, str) and (_ADDRESS.fullmatch(value) or CODE.fullmatch(value))
         listed = parameter.choices or Texts([parameter.note]).quotes(value)
         declared = parameter.is_key or parameter.name in self.tool.supplied_by
         return bool(declared or (shaped and not listed))
@@ -82,13 +85,43 @@ class _Trace:
         if isinstance(value, bool):
             return value, None if parameter.required else await self._if_stated(parameter, value)
         if isinstance(value, str) and not parameter.choices:
-            value = _whole_code(value, self.case.sources)
+            value = whole_code(value, self.case.sources, self.call)
+            if self._is_key(parameter, value) or self._has_failed(parameter, value):
+                value = id_for_name(self.case.sources, parameter, value)
         if self._is_key(parameter, value):
             return value, await self._key(parameter, value)
         if isinstance(value, str):
-            value = _as_quoted(value, self.case.view.request, parameter)
-            return value, await self._text(parameter, value)
+            value = as_quoted(value, self.case.sources, parameter)
+            if objection := await self._text(parameter, value):
+                return value, objection
+            return await self._day(parameter, value) or (value, None)
         return await self._number(parameter, value)
+
+    def _has_failed(self, parameter: Parameter, value: str) -> bool:
+        return any(
+            went_wrong(result) and call.arguments.get(parameter.name) == value
+            for call, result in self.case.made
+        )
+
+    async def _day(self, parameter: Parameter, value: str) -> tuple[str, Objection | None] | None:
+        """Only for a call's one date, as the model cannot tell which of two is which."""
+        user = self.case.sources.user
+        if not (self.case.asks_freely and days.DATE.match(value)) or user.quotes(value[:10]):
+            return None
+        made = [c for c, result in self.case.made if c.name == self.call.name and result.ok]
+        dates = days.DATE.findall(as_json([each.arguments for each in (*self.calls, *made)]))
+        if int(value[8:10]) in user.numbers or len(set(dates)) > 1:
+            return None
+        if not self.writes and await self.case.judge.names_a(self.case.view, "day") < 0:
+            return None
+        if (named := await days.as_named(self.case, self.call, parameter.name, value)) is None:
+            return None
+        day, objection = named
+        # A date from a result, or in a year that the user gave, is no miscount.
+        has_a_source = self.case.sources.found.quotes(value[:10]) or int(value[:4]) in user.numbers
+        if day != value and has_a_source:
+            day, objection = value, days.UNCLEAR
+        return day, objection if self.writes or objection is not days.UNCLEAR else None
 
     async def _text(self, parameter: Parameter, value: str) -> Objection | None:
         sources = self.case.sources
@@ -109,19 +142,52 @@ class _Trace:
             return value, None
         if numbers.among(value, sources.all.numbers):
             stray = self.writes and self._is_another_records(value)
-            return value, await self._if_stated(parameter, value) if stray else None
+            if stray or (self.writes and self._is_borrowed(value)):
+                return value, await self._if_stated(parameter, value)
+            return value, None
         pointed = numbers.with_its_point(value, sources.request.text)
         if pointed is not None and (pointed.is_integer() or not parameter.is_whole):
             return pointed, None
         afternoon = (each + 12 for each in sources.request.numbers if each in range(1, 13))
         if numbers.among(value, [*numbers.converted(sources.request.numbers), *afternoon]):
             return value, None
-        others = {name: each for name, each in self.call.arguments.items() if each != value}
+        others = {
+            name: whole_code(each, sources, self.call) if isinstance(each, str) else each
+            for name, each in self.call.arguments.items()
+            if each != value
+        }
         if self.writes and has_spare_figure(self.case, [Call(self.call.name, others, "")]):
+            if own := await self._users_own(parameter, value, others):
+                return value, own
             # The user gave another figure, so this is worked out wrongly, or from a guess.
             reason = f"{parameter.name}={value} has no source. Look up the present value first."
-            return value, Objection("look_up", reason, (parameter.name,), plan=PRESENT_NUMBER)
+            return value, Objection("look_up", reason, (parameter.name,))
         return value, await self._if_stated(parameter, value)
+
+    async def _users_own(
+        self, parameter: Parameter, value: float, others: Json
+    ) -> Objection | None:
+        """The user's one amount, where the tool takes an amount and not a new total."""
+        case, taken = self.case, Texts([as_json(others)]).numbers
+        spare = [each for each in case.sources.request.numbers if not numbers.among(each, taken)]
+        if not case.asks_freely or len(spare) != 1 or await case.effects.replaces(self.tool):
+            return None
+        shares = (value * n for n in _SHARES) if numbers.is_plain(value) else ()
+        if any(math.isclose(each, spare[0], rel_tol=0.01) for each in shares):
+            return Objection("confirm", f"{value} is a share or a multiple of the user's amount.")
+        written = f"{spare[0]:.15g}"
+        said = await case.judge.stated(case.view, parameter.name, json.loads(written))
+        if said <= case.calibration.stated + _STRICTNESS:
+            return None
+        dictated = Dictated(parameter.name, (written,))
+        return Objection("reconsider", f"The user said {written}.", dictated=dictated)
+
+    def _is_borrowed(self, number: float) -> bool:
+        """Whether it stands only under ids that neither the user nor this call has named."""
+        sources = self.case.sources
+        named = Texts([sources.user.text, as_json(self.call.arguments)])
+        fields = [key for record in sources.records for key, v in record.items() if v == number]
+        return bool(fields) and all(CODE.fullmatch(f) and not named.quotes(f) for f in fields)
 
     def _is_another_records(self, number: float) -> bool:
         """Whether it stands only in records that neither the user nor a call has named."""
@@ -141,9 +207,11 @@ class _Trace:
 
     async def _key(self, parameter: Parameter, value: Any) -> Objection | None:
         sources, name = self.case.sources, parameter.name
-        reason = f"{as_json(value)} is not a known {name}. Look it up first."
-        plan = f"I do not have the {name}, so find it."
-        look_up = Objection("look_up", reason, (name,), plan=plan)
+        given = "".join(
+            f" The user wrote {code}." for code in CODE.findall(sources.request.text)[:2]
+        )
+        reason = f"{as_json(value)} is not a known {name}. Look it up first.{given}"
+        look_up = Objection("look_up", reason, (name,))
         if not sources.all.quotes(value):
             if isinstance(value, int) and _is_in_a_range(value, sources.request.numbers):
                 return Objection("confirm", f"{name} {value} was not named.")
@@ -152,12 +220,16 @@ class _Trace:
             return None
         if sources.found.quotes(value):
             return None if self._is_of_its_sort(parameter, value) else look_up
+        made = exchanges(self.case.view.messages)
+        if any(c.arguments.get(name) == value and r.ok and not is_empty(r) for c, r in made):
+            return None
         if str(value).isdecimal():  # it may be an amount, or a count
             taken = [str(each).removesuffix(".0") for each in leaves(self.call.arguments)]
             uses = taken.count(str(value))
             if uses > max(numbers.FIGURE.findall(sources.stated.text).count(str(value)), 1):
                 return look_up
-            return await self._if_stated(parameter, value) and look_up
+            is_long = len(str(value)) >= _LONG_ID
+            return None if is_long else await self._if_stated(parameter, value) and look_up
         is_a_name = not any(each.isdecimal() or each == "@" for each in str(value))
         return look_up if is_a_name and await self._could_be_looked_up() else None
 
@@ -179,12 +251,11 @@ class _Trace:
         if any(names_a_key(key) for key, _ in places):
             return True
         return not any(names_a_key(key) for _, record in places for key in record) or (
-            sources.stated.quotes(value) and bool(_CODE.fullmatch(str(value)))
+            sources.stated.quotes(value) and bool(CODE.fullmatch(str(value)))
         )
 
     async def _could_be_looked_up(self) -> bool:
-        case = self.case
-        return not await case.has_looked() and bool(await case.reads_among(case.view.tools))
+        return len(self.case.made) < _MOST_LOOKS and bool(await self.case.unused_reads())
 
     async def _serves_an_order(self) -> bool:
         """Then a look-up only explores, and the write has checks of its own."""
@@ -201,7 +272,9 @@ class _Trace:
             return None
         if parameter.required and parameter.choices and not case.calibration.judges:
             return None  # a write is put to the user with its choice
-        if Texts([(await case.judge.read(case.view)).summary]).quotes(value):
+        summary = Texts([(await case.judge.read(case.view)).summary])
+        is_a_word = parameter.choices and isinstance(value, str) and not re.search(r"\d", value)
+        if summary.quotes(value) or (is_a_word and summary.share(value) == 1):
             return None  # the summary is in English and in digits, and was made before any call
         harmless = parameter.required and not self.writes and case.calibration.judges
         if harmless and await self._serves_an_order():
@@ -215,23 +288,34 @@ class _Trace:
             score = await case.judge.stated(case.view, parameter.name, value)
         lenience = _LENIENCE if harmless else -_STRICTNESS * self.writes
         spelled = numbers.is_plain(value) and not numbers.among(value, case.sources.all.numbers)
-        if spelled and score + lenience <= case.calibration.yes:
-            score = await case.judge.spells(case.view, value)
-        if score + lenience > case.calibration.yes:
+        if spelled and score + lenience <= case.calibration.stated:
+            score, lenience = await case.judge.spells(case.view, value), max(lenience, 0)
+        if score + lenience > case.calibration.stated or await self._is_the_choice(
+            parameter, value
+        ):
             return None
         return _missing((parameter.name,))
+
+    async def _is_the_choice(self, parameter: Parameter, value: Any) -> bool:
+        """Asked about one choice, a model often says no to what it picks out of all of them."""
+        choices = [as_text(each) for each in parameter.choices]
+        if not (self.case.asks_freely and 1 < len(choices) <= MOST_LISTED):
+            return False
+        picked = await self.case.judge.which(self.case.view, parameter.name, choices)
+        return picked == as_text(value)
 
 
 def _missing(names: tuple[str, ...]) -> Objection:
     listed = ", ".join(names)
-    reason = f"The user has not given {listed}. Ask for it."
-    return Objection("missing", reason, names, plan=f"The {listed} is missing.")
+    return Objection("missing", f"The user has not given {listed}. Find it, or ask for it.", names)
 
 
-async def trace(case: StepCase, call: Call) -> tuple[Call, Objection | None]:
+async def trace(
+    case: StepCase, call: Call, beside: Sequence[Call] = ()
+) -> tuple[Call, Objection | None]:
     """The call without the optional values that nobody gave, and the gravest objection to it."""
     tool = case.tools[call.name]
-    found = _Trace(case, tool, await case.writes(call), call)
+    found = _Trace(case, tool, await case.writes(call), call, [call, *beside])
     arguments = await found.fields(list(parameters(tool)), call.arguments)
     traced = check_call(ProposedCall(call.name, arguments, call.id, call.signature), [tool])
     # With nothing left to narrow it, a write may reach every record.
@@ -240,7 +324,7 @@ async def trace(case: StepCase, call: Call) -> tuple[Call, Objection | None]:
         return call, _missing(tuple(found.dropped or changed or call.arguments))
     if found.dropped:
         case.link.run.notice("arguments_dropped", {"name": call.name, "arguments": found.dropped})
-    order = ("look_up", "missing", "confirm")
+    order = ("look_up", "missing", "reconsider", "confirm")
     objection = min(found.objections, key=lambda each: order.index(each.remedy), default=None)
     if objection:
         names = tuple(dict.fromkeys(name for each in found.objections for name in each.names))
@@ -275,8 +359,10 @@ def has_spare_figure(case: StepCase, calls: list[Call]) -> bool:
     used = Texts(str(value) for arguments in taken for value in leaves(arguments))
     parts = [*used.numbers, *numbers.digit_runs(used.text)]
     known = [*parts, *numbers.converted(used.numbers), *(part - 12 for part in parts)]
+    worked = (n for n in used.numbers if not numbers.among(n, case.sources.all.numbers))
+    known += numbers.numbers(" ".join(filter(None, (derivation(case, n) for n in worked))))
     request = case.view.request
-    return any(not used.quotes(code) for code in _CODE.findall(request)) or not all(
+    return any(not used.quotes(code) for code in CODE.findall(request)) or not all(
         any(numbers.among(number, known) for number in numbers.readings(figure))
         for figure in numbers.figures(request)
     )
@@ -285,29 +371,8 @@ def has_spare_figure(case: StepCase, calls: list[Call]) -> bool:
 def garbles_a_code(summary: str, request: str) -> bool:
     """Whether it lacks one of the request's codes, and has a figure that may be taken for it."""
     kept = Texts([summary])
-    lost = [code for code in _CODE.findall(request) if not kept.quotes(code.strip("-_"))]
+    lost = [code for code in CODE.findall(request) if not kept.quotes(code.strip("-_"))]
     return bool(lost) and not numbers.digit_runs(summary) <= set(numbers.numbers(request))
-
-
-def _whole_code(value: str, sources: Sources) -> str:
-    """The user's code, of which a model has kept only the end or has dropped a sign."""
-    bare, digits = "".join(words(value)), re.sub(r"\D", "", value)
-    if not digits or Texts([_CODE.sub(" ", sources.stated.text), sources.found.text]).quotes(value):
-        return value
-    codes = {each.strip("-_") for each in _CODE.findall(sources.request.text)}
-    meant = [
-        c for c in codes if "".join(words(c)).endswith(bare) and re.sub(r"\D", "", c) == digits
-    ]
-    return meant[0] if len(meant) == 1 and meant[0].lower() != value.lower() else value
-
-
-def _as_quoted(value: str, request: str, parameter: Parameter) -> str:
-    """What the user put in quotation marks is meant to the letter, though a model may mend it."""
-    quotes = [each.strip() for each in _QUOTATION.findall(request)]
-    alike = (each for each in quotes if numbers.digit_runs(each) == numbers.digit_runs(value))
-    if parameter.choices or len(value) > _LONGEST_QUOTATION or Texts([request]).quotes(value):
-        return value
-    return next(iter(difflib.get_close_matches(value, list(alike), 1, _NEARLY)), value)
 
 
 def _is_in_a_range(value: int, stated: list[float]) -> bool:

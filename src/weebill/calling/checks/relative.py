@@ -4,19 +4,21 @@ from __future__ import annotations
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.judge import quoted
-from weebill.calling.checks.provenance import PRESENT_NUMBER, worked_out
+from weebill.calling.checks.listings import lists_in
+from weebill.calling.checks.provenance import worked_out
+from weebill.calling.checks.questions import quoted
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
 from weebill.calling.request.prompts import worked
-from weebill.calling.view import Sums
+from weebill.calling.view import Dictated, data_of
+from weebill.calling.words import terms
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Call
+from weebill.tools.definition import Tool
 
 _FINAL, _MORE, _LESS = _ROLES = ("final", "more", "less")
 _SIGNS = {_MORE: "+", _LESS: "-"}
-_SURE = 0.9
-_CLEARLY = 0.5  # in log odds
+_SURE = 0.85
 _MOST_PRESENT = 16
 
 
@@ -50,16 +52,30 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     for name, value in call.arguments.items():
         if names_a_key(name) or not numbers.is_plain(value):
             continue
+        if await _changes_nothing(case, call, name, value):
+            return Objection("confirm", f"{name} is {value:.10g} already.")
         amount, written = await _amount_for(case, call, name, value)
         if amount is None or not await case.effects.replaces(case.tools[call.name]):
             continue
         if (sign := await _sign(case, amount)) and sign != written:
             reason = f"{amount:.10g} is the change in {name}. Work from the present value."
             if not (present := _present_numbers(case, call, name)):
-                return Objection("look_up", reason, (name,), plan=PRESENT_NUMBER)
-            sums = Sums(name, present, sign, f"{amount:.15g}")
-            return Objection("reconsider", reason, (name,), plan=f"The present {name}", sums=sums)
+                reads = await case.reads_among(case.view.tools)
+                may_find = any(_is_related(call, read) for read in reads)
+                may_find |= bool(reads) and not case.made
+                return Objection("look_up" if may_find else "confirm", reason, (name,))
+            sums = (f"{n} {sign} {amount:.15g}{unit}" for n in present for unit in ("", "%"))
+            reason += f" Write it as the present value {sign} {amount:.10g}."
+            return Objection("reconsider", reason, (name,), dictated=Dictated(name, tuple(sums)))
     return None
+
+
+async def _changes_nothing(case: StepCase, call: Call, name: str, value: float) -> bool:
+    """A model that cannot work the new number out writes the present one back."""
+    if len(call.arguments) < 2 or numbers.among(value, case.sources.stated.numbers):
+        return False
+    is_present = f"{value:.15g}" in _present_numbers(case, call, name)
+    return is_present and await case.effects.replaces(case.tools[call.name])
 
 
 async def _amount_for(
@@ -87,9 +103,16 @@ async def _sign(case: StepCase, amount: float) -> str | None:
     sign = next((sign for role, sign in _SIGNS.items() if odds[role] > _SURE), None)
     agreed = sign and (
         await judge.changes_by(view, written) > calibration.relative
-        or await judge.ends_as(view, written) < calibration.yes - _CLEARLY
+        or await judge.ends_as(view, written) < calibration.ends_as
     )
     return sign if agreed else None
+
+
+def _is_related(write: Call, read: Tool, result: str = "") -> bool:
+    """A write with no subject is tied to its present number only by the application's names."""
+    own = set(terms(" ".join([write.name, *write.arguments])))
+    told = f"{read.name} {read.description} {result}"
+    return len(write.arguments) > 1 or bool(own & set(terms(told)))
 
 
 def _present_numbers(case: StepCase, call: Call, name: str) -> tuple[str, ...]:
@@ -98,7 +121,12 @@ def _present_numbers(case: StepCase, call: Call, name: str) -> tuple[str, ...]:
     found: list[float] = []
     for made, result in case.made:
         about = Texts([as_json(made.arguments), result.content])
-        if result.ok and (not subject or any(map(about.quotes, subject))):
-            found += Texts([result.content]).numbers
+        tool = case.tools.get(made.name)
+        is_related = tool and not subject and _is_related(call, tool, result.content)
+        if result.ok and (is_related or any(map(about.quotes, subject))):
+            rows = (Texts([as_json(row)]) for rows in lists_in(data_of(result)) for row in rows)
+            own = [n for row in rows if any(map(row.quotes, subject)) for n in row.numbers]
+            found += own or Texts([result.content]).numbers
     known = (each for each in found if numbers.among(each, case.sources.found.numbers))
+    known = (each for each in known if not numbers.among(each, filter(numbers.is_plain, subject)))
     return tuple(dict.fromkeys(f"{each:.15g}" for each in known))[-_MOST_PRESENT:]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.judge import action_text
+from weebill.calling.checks.questions import action_text
 from weebill.core.messages import Call, Message
 
 _COUNTS = tuple("123456789")
@@ -49,6 +49,6 @@ async def check(case: StepCase, call: Call, made: int) -> Objection | None:
             return None
     if not (failed or await case.writes(call)):
         reason = "You have this result already. Take the next step."
-        return Objection("repeated", reason, plan="I have that result, so now")
+        return Objection("repeated", reason)
     reason = "This very call has been made already. Do not make it again."
-    return Objection("repeated", reason, plan="That failed, so" if failed else "Done.")
+    return Objection("repeated", reason)

@@ -14,13 +14,14 @@ from weebill.calling.checks import (
     selection,
 )
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.judge import action_text
 from weebill.calling.checks.numbers import is_plain
+from weebill.calling.checks.questions import MOST_LISTED, action_text
 from weebill.calling.parameters import names_a_key
 from weebill.calling.queries import QueryTool
+from weebill.calling.request.choice import log_odds
 from weebill.core.messages import Call
 
-_SURE_OF_ITS_CALL = 0.7
+_LENIENCE = 1.0  # in log odds: a needless look-up does less harm than a guess
 
 
 @dataclass(frozen=True)
@@ -37,12 +38,17 @@ async def review(
     reviewed: list[Reviewed] = []
     for call in calls:
         beside = [each.call for each in reviewed if not each.objection]
-        reviewed.append(await _review(case, call, beside, probability, reluctant))
+        reviewed.append(await _review(case, call, calls, beside, probability, reluctant))
     return reviewed
 
 
 async def _review(
-    case: StepCase, call: Call, beside: Sequence[Call], probability: float | None, reluctant: bool
+    case: StepCase,
+    call: Call,
+    calls: Sequence[Call],
+    beside: Sequence[Call],
+    probability: float | None,
+    reluctant: bool,
 ) -> Reviewed:
     profile, tool, doubt, equal = case.profile, case.tools[call.name], None, 0
     by_the_author = case.view.must_call or tool.proactive
@@ -50,7 +56,7 @@ async def _review(
         return Reviewed(call, no)
     # A query that lost a filter for want of a source would give the total of other rows.
     if profile.ground_arguments and not isinstance(tool, QueryTool):
-        call, doubt = await provenance.trace(case, call)
+        call, doubt = await provenance.trace(case, call, calls)
     if profile.check_completion and not tool.repeatable:
         equal = await repeats.equal_before(case, call, beside)
         if equal and (objection := await repeats.check(case, call, equal)):
@@ -58,12 +64,16 @@ async def _review(
     if by_the_author:
         return Reviewed(call, doubt, bool(equal))
     if not await case.writes(call):
-        unsure = probability is not None and probability < _SURE_OF_ITS_CALL
-        if profile.check_relevance and (unsure or doubt) and not (case.made or beside):
+        unsure = probability is not None and log_odds(probability) < case.calibration.sure
+        if (
+            profile.check_relevance
+            and ((unsure and call.arguments) or doubt)
+            and not (case.made or beside)
+        ):
             doubt = await _relevance(case, call) or doubt
         return Reviewed(call, doubt)
     if profile.check_intent:
-        doubt = await _judged(case, call, doubt, reluctant)
+        doubt = await _judged(case, call, doubt, reluctant, alone=len(calls) == 1)
     return Reviewed(call, doubt, bool(equal))
 
 
@@ -74,14 +84,16 @@ def names_an_amount(call: Call, objection: Objection) -> bool:
 
 
 async def _judged(
-    case: StepCase, write: Call, doubt: Objection | None, reluctant: bool
+    case: StepCase, write: Call, doubt: Objection | None, reluctant: bool, *, alone: bool
 ) -> Objection | None:
     """`doubt` is what provenance has found."""
     if doubt is None or (doubt.remedy == "look_up" and names_an_amount(write, doubt)):
-        doubt = await relative.check(case, write) or doubt or await selection.check(case, write)
+        doubt = await relative.check(case, write) or doubt
+        doubt = doubt or await selection.check(case, write, alone=alone)
     if doubt and doubt.remedy in ("look_up", "missing"):
         return await intent.check_tool(case, write) or doubt
-    objection = await intent.check(case, write, reluctant=reluctant)
+    objection = await intent.check(case, write, reluctant=reluctant, alone=alone)
+    doubt = doubt or await completion.check_detour(case, write)
     # A call that is known to be wrong is mended before the user is asked about it.
     mendable = doubt and doubt.remedy == "reconsider"
     return doubt if mendable and objection and objection.remedy == "confirm" else objection or doubt
@@ -99,8 +111,12 @@ async def _relevance(case: StepCase, call: Call) -> Objection | None:
         return None
     if await completion.orders_a_write(case):
         return None  # it may be a step towards a write, which has checks of its own
-    shown = action_text(call.name, {}, case.tools[call.name].description)
-    question = f"Function: {shown}\nDoes this function help to answer the message?"
-    if await case.judge.yes("relevance", case.view, question) > case.calibration.yes:
-        return None
-    return Objection("unfit", f"{call.name} does not fit the request.")
+    if case.asks_freely:
+        few = len(case.tools) <= MOST_LISTED
+        reads = await case.reads_among(case.view.tools) if few else (case.tools[call.name],)
+        fits = await case.judge.helps(case.view, reads) > case.calibration.helps - _LENIENCE
+    else:
+        shown = action_text(call.name, {}, case.tools[call.name].description)
+        question = f"Function: {shown}\nDoes this function help to answer the message?"
+        fits = await case.judge.yes("relevance", case.view, question) > case.calibration.yes
+    return None if fits else Objection("unfit", f"{call.name} does not fit the request.")

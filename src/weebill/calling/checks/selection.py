@@ -8,66 +8,62 @@ from typing import Any
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.judge import conversation_text
-from weebill.calling.checks.sources import Texts, leaves, lists_of_records
+from weebill.calling.checks.listings import lists_in
+from weebill.calling.checks.questions import conversation_text
+from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
-from weebill.calling.view import data_of
+from weebill.calling.view import Dictated, data_of
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 
 _NAMED, _ALL = "by name", "all of them"
 _MOST_FIELDS = 8
 _MOST_RIVALS = 2
-_DEEPEST = 3
-_MARGIN = 0.5  # in log odds
+_MARGIN, _WIDE_MARGIN = 0.5, 2.0  # in log odds
 
 
 @dataclass(frozen=True)
 class _Pick:
+    parameter: str
+    value: Any
     key: str
     chosen: Json
     records: list[Json]
+    about: str
+    """The description of the tool that listed them."""
 
 
-async def check(case: StepCase, call: Call) -> Objection | None:
+async def check(case: StepCase, call: Call, *, alone: bool = False) -> Objection | None:
+    """`alone` says that no other call was proposed with it."""
     if not case.calibration.judges:
         return None
     for name, value in call.arguments.items():
         identifies = isinstance(value, str) or (type(value) is int and names_a_key(name))
         if identifies and not case.sources.user.quotes(value):
-            pick = next(_picks(case, value), None)
-            if pick and (objection := await _check_pick(case, call, pick)):
+            pick = next(_picks(case, name, value), None)
+            if pick and (objection := await _check_pick(case, call, pick, alone)):
                 return objection
     return None
 
 
-def _picks(case: StepCase, value: Any) -> Iterator[_Pick]:
+def _picks(case: StepCase, name: str, value: Any) -> Iterator[_Pick]:
     """The lists of this turn in which the value marks just one record, the latest first."""
-    for _, result in reversed(case.made):
-        data = data_of(result)
-        for records in (*lists_of_records(data), *_keyed_lists("value", data, str(value))):
+    for made, result in reversed(case.made):
+        about = case.tools[made.name].description if made.name in case.tools else ""
+        for records in lists_in(data_of(result)):
             holders = [
                 (key, record)
                 for record in records
                 for key, held in record.items()
                 if isinstance(held, str | int) and str(held) == str(value)
             ]
-            if len(holders) == 1 and len(records) > 1:
-                yield _Pick(*holders[0], records)
+            # An object of plain values may be one record, so only its keys count.
+            is_a_value = holders and holders[0][0] == "value"
+            if len(holders) == 1 and len(records) > 1 and not is_a_value:
+                yield _Pick(name, value, *holders[0], records, about)
 
 
-def _keyed_lists(name: str, data: Any, key: str, depth: int = 0) -> Iterator[list[Json]]:
-    """An object whose keys are ids, this one among them, is a list too."""
-    if not isinstance(data, dict) or depth > _DEEPEST:
-        return
-    if key in data and len(set(map(type, data.values())) - {int}) <= 1:
-        fields = (held if isinstance(held, dict) else {name: held} for held in data.values())
-        yield [{**each, "id": id} for id, each in zip(data, fields, strict=True)]
-    for inner, held in data.items():
-        yield from _keyed_lists(inner, held, key, depth + 1)
-
-
-async def _check_pick(case: StepCase, call: Call, pick: _Pick) -> Objection | None:
+async def _check_pick(case: StepCase, call: Call, pick: _Pick, alone: bool) -> Objection | None:
     view = case.view
     said = Texts([conversation_text(view), (await case.judge.read(view)).summary])
     taken = [value for value in leaves(call.arguments) if numbers.is_plain(value)]
@@ -77,16 +73,21 @@ async def _check_pick(case: StepCase, call: Call, pick: _Pick) -> Objection | No
     if likely == [pick.chosen]:
         return None
     rules = _rules(pick)
-    fields = list(dict.fromkeys(field for field, _ in rules.values()))
-    rule = await case.judge.picks_by(view, fields, [*rules, _NAMED, _ALL])
+    one_of_several = not (alone and case.asks_freely) or any(
+        c.name == call.name for c, _ in case.made
+    )
+    offered = [*rules, _NAMED, *[_ALL] * one_of_several]
+    rule = await case.judge.picks_by(view, pick.records[0], offered, pick.about)
     if rule == _ALL:
         return None
     if rule in rules:
         return _by_rule(pick, likely, rule, *rules[rule])
     rivals = [record for record in likely if record is not pick.chosen][:_MOST_RIVALS]
     meant, *others = [await case.judge.means(view, each) for each in (pick.chosen, *rivals)]
-    if meant > max(others) + _MARGIN:
+    if meant > max(others) + (_MARGIN if meant > case.calibration.yes else _WIDE_MARGIN):
         return None
+    if likely == rivals[:1] and others[0] > meant + _MARGIN:
+        return _instead(pick, likely[0], "The user means")
     return Objection("confirm", "The user may mean another one of the list.")
 
 
@@ -122,7 +123,18 @@ def _by_rule(
     best = extreme(likely, key=lambda record: record[field])
     if pick.chosen in likely and pick.chosen[field] == best[field]:
         return None
-    if pick.chosen[field] == extreme(record[field] for record in pick.records):
+    values = [record[field] for record in pick.records]
+    # A careless model takes the first record. The other extreme is no accident.
+    is_deliberate = len(values) > 2 and pick.chosen is not pick.records[0]
+    ends = (min(values), max(values)) if is_deliberate else (extreme(values),)
+    if pick.chosen[field] in ends:
         return Objection("confirm", "The user may mean another one of the list.")
-    reason = f"The {rule} is that of {as_json(best.get(pick.key))}."
-    return Objection("reconsider", reason, plan=reason)
+    return _instead(pick, best, f"The {rule} is that of")
+
+
+def _instead(pick: _Pick, record: Json, why: str) -> Objection:
+    key = record.get(pick.key)
+    if type(pick.value) is str or (isinstance(key, str) and key.isdecimal()):
+        key = type(pick.value)(key)
+    dictated = Dictated(pick.parameter, (as_json(key),))
+    return Objection("reconsider", f"{why} {as_json(key)}.", dictated=dictated)

@@ -8,13 +8,15 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from weebill.calling.checks import numbers
+from weebill.calling.checks.listings import lists_in
 from weebill.calling.view import View, approver_texts, data_of, user_texts
 from weebill.calling.words import fold, words
 from weebill.core.jsonable import Json, as_text
-from weebill.core.messages import exchanges
+from weebill.core.messages import Message, exchanges
 
 _STEM = 4  # long words that start alike count as one, whatever their language's endings
 _DEEPEST = 6
+CODE = re.compile(r"(?<![A-Za-z])[A-Za-z]+(?:[-_/]?\d|_[A-Za-z]+\d)[A-Za-z\d_-]*")
 _EDGE = "[a-z0-9]"  # a script without spaces runs right up to a code
 
 
@@ -62,17 +64,24 @@ class Sources:
         self.user = Texts([*user_texts(view.past), view.request, *approver_texts(view.messages)])
         self.stated = Texts([view.instruction, *notes, self.user.text])
         self.found = Texts(result.content[:result_chars] for result in self._results)
-        errors = (
+        errors = [
             _without(result.content[:result_chars], call.arguments)
             for call, result in made
             if not result.ok
-        )
+        ]
+        self.known = Texts([view.instruction, self.found.text, *errors])
+        """What the application has said, as against the user."""
         self.all = Texts([self.stated.text, self.found.text, *errors])
 
     @functools.cached_property
     def records(self) -> list[Json]:
         """Every object in the results, the latest result's first."""
         return [each for result in self._results[::-1] for each in _objects(data_of(result))]
+
+    @functools.cached_property
+    def lists(self) -> list[list[Json]]:
+        """Every list in the results, the latest result's first."""
+        return [each for result in self._results[::-1] for each in lists_in(data_of(result))]
 
     def places(self, value: Any) -> list[tuple[str, Json]]:
         """Each field of a record that holds the value."""
@@ -85,6 +94,13 @@ class Sources:
         ]
 
 
+def is_empty(result: Message) -> bool:
+    """Whether a search has found nothing, also in a wrapping such as `{"count": 0, "hits": []}`."""
+    data = data_of(result)
+    holds_no_rows = isinstance(data, dict) and [] in data.values() and not any(leaves(data))
+    return holds_no_rows or data in ([], {})
+
+
 def leaves(value: Any) -> Iterator[Any]:
     waiting = [value]
     while waiting:
@@ -92,12 +108,6 @@ def leaves(value: Any) -> Iterator[Any]:
         if isinstance(each, dict | list):
             waiting += reversed(each.values() if isinstance(each, dict) else each)
         else:
-            yield each
-
-
-def lists_of_records(data: Any) -> Iterator[list[Json]]:
-    for each in (data, *(value for record in _objects(data) for value in record.values())):
-        if isinstance(each, list) and each and all(isinstance(item, dict) for item in each):
             yield each
 
 

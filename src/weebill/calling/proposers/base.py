@@ -11,7 +11,7 @@ from weebill.calling.reading.reasoning import TAGS
 from weebill.calling.reading.splitter import Splitter
 from weebill.calling.request import prompts
 from weebill.calling.request.link import Link, Render
-from weebill.calling.view import Sums, View
+from weebill.calling.view import Dictated, View
 from weebill.core.events import Thinking
 from weebill.core.jsonable import Json
 from weebill.core.messages import Message
@@ -37,9 +37,9 @@ class Moves:
     tools: tuple[Tool, ...]
     may_reply: bool = True
     may_ask: bool = True
-    plan: str = ""
-    """The words that its plan starts with, if it `writes_plans`."""
-    sums: Sums | None = None
+    note: str = ""
+    """What it is told for this attempt alone, if it `takes_notes`."""
+    dictated: Dictated | None = None
 
     @property
     def must_call(self) -> bool:
@@ -67,7 +67,7 @@ class Proposal:
 
 
 class Proposer(ABC):
-    writes_plans = False
+    takes_notes = False
 
     def __init__(self, link: Link) -> None:
         self.link = link
@@ -135,6 +135,7 @@ def _holds_a_call(reply: Reply, names: Sequence[str]) -> bool:
     return bool(splitter.calls)
 
 
-def in_stable_order(shown: Sequence[Tool]) -> list[Tool]:
+def in_stable_order(shown: Sequence[Tool], first: Sequence[str] = ()) -> list[Tool]:
     """An order that does not depend on the request, so that the prompt's start stays cached."""
-    return sorted(shown, key=lambda tool: tool.name)
+    places = {name: place for place, name in enumerate(first)}
+    return sorted(shown, key=lambda tool: (places.get(tool.name, len(places)), tool.name))

@@ -100,4 +100,4 @@ def answer_prompt(view: View, note: str = "", system: str = "") -> tuple[Message
 def stated_date(view: View) -> str | None:
     """The instruction's first date, which is taken for today."""
     found = _DATE.search(view.instruction)
-    return found[0] if found else None
+    return view.today or (found[0] if found else None)

@@ -190,8 +190,8 @@ class StepQuestions:
 
     async def _of_a_pick(self, call: Call) -> None:
         """From a list: by the one rule that gives this record, by none, or not to be told."""
-        values = (each for each in call.arguments.values() if type(each) in (str, int))
-        pick = next((pick for each in values for pick in selection._picks(self._case, each)), None)
+        given = (each for each in call.arguments.items() if type(each[1]) in (str, int))
+        pick = next((pick for each in given for pick in selection._picks(self._case, *each)), None)
         if pick is None:
             return
         rules = [

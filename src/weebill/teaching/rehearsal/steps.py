@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from weebill.calling.checks import completion, extraction, numbers
-from weebill.calling.checks.case import StepCase
+from weebill.calling.checks.case import StepCase, went_wrong
 from weebill.calling.checks.provenance import derivation
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers import transcript
@@ -30,10 +30,10 @@ async def take(prompter: Prompter, view: View, message: Message, *, asks: bool) 
         return
     case = caller._case(view)
     calls = [_written(case, call) for call in message.calls]
-    if calls and case.made and completion.went_wrong(case.made[-1][1]):
+    if calls and case.made and went_wrong(case.made[-1][1]):
         with prompter.answering(defaultdict(lambda: None)):  # as a run shows it before a second try
-            if hint := await completion.unfinished(case):
-                view = replace(view, turn=(*view.turn, Message("user", hint)))
+            if owed := await completion.unfinished(case):
+                view = replace(view, turn=(*view.turn, Message("user", owed.reason)))
     text = transcript.call_lines(calls) if calls else transcript.spoken(message.content, asks=asks)
     with prompter.answering({"decide": text.rstrip()}, whole=bool(calls or message.content)):
         await transcript.Transcript(caller.link).propose(view, Moves(view.tools), None)
