@@ -236,13 +236,11 @@ def test_a_state_holds_no_message_and_serves_only_its_own_opening(nothing_kept):
         assert ask(page, **changed)["cached_tokens"] == 0
 
 
-def test_worked_examples_are_restored_for_another_agent(nothing_kept):
-    examples = [("system", RULES), ("user", "Hello"), ("assistant", "Ahoy")]
-    ask(nothing_kept, own=[*examples, ("user", "You sell rope.")], tools=["tide"])
+def test_an_opening_with_tools_is_restored(nothing_kept):
+    ask(nothing_kept, tools=["tide"])
     unload(nothing_kept)
-    other = ask(nothing_kept, own=[*examples, ("user", "You mend sails.")], tools=["tide"])
-    assert other["cached_tokens"] > 50
-    assert len(nothing_kept.evaluate("saved")) == 3
+    assert ask(nothing_kept, tools=["tide"])["cached_tokens"] > 40
+    assert len(nothing_kept.evaluate("saved")) == 1
 
 
 def test_a_damaged_state_is_read_again_and_replaced(nothing_kept):

@@ -117,22 +117,6 @@ async def test_an_instruction_made_from_a_users_data_cannot_be_read_from_the_dis
     assert not prompt_store.take(state, [*tokens[:-1], tokens[-1] + 1], plain)
 
 
-async def test_another_agent_reads_only_what_follows_the_examples(toy):
-    def with_examples(own):
-        examples = (Message("system", RULES), Message("user", "Hi"), Message("assistant", "Yes?"))
-        messages = (*examples, Message("user", f"{own}\n\n{SECRET}"))
-        return dataclasses.replace(
-            asking(), messages=messages, opening=(*examples, Message("user", own))
-        )
-
-    model, other = EmbeddedModel(toy), with_examples("You run a bakery.")
-    first = await model.complete(with_examples("You run a marina."))
-    changed, again = await anew(model, other), await anew(model, other)
-    assert first.usage.cached_tokens == 0
-    assert len(RULES) < changed.usage.cached_tokens < again.usage.cached_tokens
-    assert len(states()) == 3
-
-
 async def test_other_weights_at_the_same_path_do_not_use_it(toy):
     await EmbeddedModel(toy).complete(asking())
     toy.write_bytes(toy.read_bytes()[:-64] + bytes(64))

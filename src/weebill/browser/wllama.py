@@ -37,7 +37,8 @@ class Wllama(FileModel):
         markers = self._entry.get("markers", ())
         transport = _Transport(self._source)
         adapter = LlamaCpp(transport, name=self.name, markers=markers, props=self._facts)
-        transport.openings = [await adapter._encode(each) for each in _openings(request)]
+        if opening := _opening(request):
+            transport.opening = await adapter._encode(opening)
         async with contextlib.aclosing(adapter.generate(request)) as events:
             async for event in events:
                 yield transport.accounted(event)
@@ -56,32 +57,24 @@ class Wllama(FileModel):
         return dataclasses.replace(found, native_tools=known.native_tools)
 
 
-def _openings(request: Request) -> list[Request]:
-    """What the page may keep: worked examples, which all agents share, and the whole opening."""
-    if request.opening is None or is_private():
-        return []
-    starts = [request.opening]
-    if len(request.opening) > 1 and request.opening[-1].role == "user":
-        starts.insert(0, request.opening[:-1])
-    sampling = Sampling(thinking=request.sampling.thinking)
-    return [
-        Request(_up_to_a_user(start), request.tools, sampling=sampling)
-        for start in starts
-        if request.tools or sum(len(each.content) for each in start) >= _LEAST_CHARACTERS
-    ]
-
-
-def _up_to_a_user(start: tuple[Message, ...]) -> tuple[Message, ...]:
-    """A template needs a user's turn to answer."""
-    return start if start and start[-1].role == "user" else (*start, Message("user", "a"))
+def _opening(request: Request) -> Request | None:
+    """What the page may keep of the prompt."""
+    start = request.opening
+    if start is None or is_private():
+        return None
+    if not request.tools and sum(len(each.content) for each in start) < _LEAST_CHARACTERS:
+        return None
+    if not start or start[-1].role != "user":  # a template needs a user's turn to answer
+        start = (*start, Message("user", "a"))
+    return Request(start, request.tools, sampling=Sampling(thinking=request.sampling.thinking))
 
 
 @dataclasses.dataclass
 class _Transport:
     source: Json
-    openings: list[Json] = dataclasses.field(default_factory=list)
+    opening: Json | None = None
     read: int = 0
-    """How many tokens of the openings had to be read."""
+    """How many tokens of the opening had to be read."""
 
     def accounted(self, event: ModelEvent) -> ModelEvent:
         """To llama.cpp, what was read a moment before the request looks cached."""
@@ -95,7 +88,7 @@ class _Transport:
         raise ModelError(f"wllama has no {path}.", status=404)
 
     async def stream(self, path: str, body: Json) -> AsyncGenerator[Json, None]:
-        call = {"source": self.source, "body": body, "openings": self.openings}
+        call = {"source": self.source, "body": body, "opening": self.opening}
         async with from_page(self.source["name"], "weebill.wllama.chat", call) as chunks:
             async for chunk in chunks:
                 self.read += chunk.get("read", 0)

@@ -125,7 +125,7 @@ _ENTRIES = (
         disk_bytes=1_477_771_392,
         licence="Apache-2.0",
         tested=True,
-        native_tools=False,  # its template takes several times the tokens of the transcript
+        native_tools=False,  # after a look-up, it reports a write that it has not made
         languages=_GRANITE_LANGUAGES,
     ),
     Entry(

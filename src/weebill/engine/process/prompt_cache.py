@@ -36,8 +36,6 @@ class Opening:
     """The first tokens of one request."""
 
     tokens: tuple[int, ...]
-    shared: int
-    """How many of them other agents open with too."""
     read: int = 0
     """How many of them had to be read for it."""
 
@@ -68,7 +66,7 @@ class Openings:
             if len(self._known) >= _REMEMBERED:
                 self._known.clear()
             try:
-                opening = self._known[key] = await _opening_of(request, adapter)
+                opening = self._known[key] = Opening(await _tokens_of(request, adapter))
             except ModelError:  # The request itself will say what is wrong.
                 return None
         is_worth_keeping = prompt_store.LEAST_TOKENS <= len(opening.tokens) < self._window
@@ -97,23 +95,11 @@ class Openings:
             self._in_use[name] -= 1
 
 
-async def _opening_of(request: Request, adapter: LlamaCpp) -> Opening:
-    """Worked examples may come first, and the agent's own part after them as a user's turn."""
-    assert request.opening is not None
-    tokens, shared = await _tokens_of(request.opening, request, adapter), 0
-    if len(request.opening) > 1 and request.opening[-1].role == "user":
-        examples = await _tokens_of(request.opening[:-1], request, adapter)
-        shared = len(_common_start(examples, tokens))
-    return Opening(tokens, shared if shared >= prompt_store.LEAST_TOKENS else 0)
-
-
-async def _tokens_of(
-    opening: Sequence[Message], request: Request, adapter: LlamaCpp
-) -> tuple[int, ...]:
+async def _tokens_of(request: Request, adapter: LlamaCpp) -> tuple[int, ...]:
     """What the template makes of the opening whatever follows. It sees no message or schema."""
     rendered = []
     for follows in ("a", "1"):
-        before = list(opening)
+        before = list(request.opening or ())
         begun = f"{before.pop().content}\n\n" if before and before[-1].role == "user" else ""
         messages = (*before, Message("user", begun + follows))
         bare = Request(messages, request.tools, sampling=request.sampling)
@@ -136,10 +122,9 @@ async def _load(opening: Opening, engine: Engine, http: Transport) -> None:
         )
         if state and not await _restore(state, opening.tokens[:known], file, slot, http):
             known = 0
-        for end in (opening.shared, len(opening.tokens)):
-            if known < end and await _read_and_save(opening, end, file, slot, http):
-                keep = partial(prompt_store.keep, key, opening.tokens[:end], file)
-                await call_blocking(keep, own_thread=True)
+        if known < len(opening.tokens) and await _read_and_save(opening, file, slot, http):
+            keep = partial(prompt_store.keep, key, opening.tokens, file)
+            await call_blocking(keep, own_thread=True)
     except (OSError, ModelError, LookupError) as error:  # The request meets any real fault itself.
         _log.info("Going on without the prompt cache on disk: %s", error)
     finally:
@@ -168,11 +153,9 @@ async def _restore(
     return True
 
 
-async def _read_and_save(
-    opening: Opening, end: int, file: Path, slot: int, http: Transport
-) -> bool:
-    """Whether `file` now holds the state of the opening up to `end`, and of nothing else."""
-    body = {"prompt": opening.tokens[:end], "id_slot": slot, **_ONLY_READ}
+async def _read_and_save(opening: Opening, file: Path, slot: int, http: Transport) -> bool:
+    """Whether `file` now holds the state of the opening, and of nothing else."""
+    body = {"prompt": opening.tokens, "id_slot": slot, **_ONLY_READ}
     chunks = http.stream("/completion", body | {"stream": True, "return_progress": True})
     async with contextlib.aclosing(chunks):
         first = await anext(chunks, None)
@@ -182,7 +165,7 @@ async def _read_and_save(
         # Asked for while the slot is at work, the save comes before any request sent later.
         saved = await http.request(f"/slots/{slot}?action=save", {"filename": file.name})
     with file.open("rb") as state:
-        tokens = array.array("i", opening.tokens[:end]).tobytes()
+        tokens = array.array("i", opening.tokens).tobytes()
         is_ours = tokens in state.read(_HEADER_BYTES + len(tokens))
     is_whole = saved["n_written"] == file.stat().st_size
-    return bool(is_ours and is_whole and saved["n_saved"] == end)
+    return bool(is_ours and is_whole and saved["n_saved"] == len(opening.tokens))

@@ -26,24 +26,21 @@ export class PromptCache {
   }
 
   /**
-   * @param {object[]} openings Chat completions, each of which continues the one before.
+   * @param {object} opening A chat completion.
    * @param {{signal: AbortSignal, onData: (chunk: object) => void}} options `onData` gets the
    *   progress, and `{read}` for the tokens that had to be read.
    */
-  async load(openings, { signal, onData }) {
-    const secrets = openings.map((body) => JSON.stringify([this.#engine, body]));
-    const known = secrets.findLastIndex((secret) => this.#loaded.has(secret));
-    let restored = secrets.length - 1;
-    while (restored > known && !(await this.#restore(secrets[restored]))) restored--;
-    for (let index = Math.max(restored, known + 1); index < secrets.length; index++) {
-      const { slot, total, read } = await this.#read(openings[index], signal, onData);
-      onData({ read });
-      if (index > restored || read > MOST_READ_AGAIN) {
-        const { tokens, state } = await slots.save(this.#wllama, slot);
-        if (tokens === total) await store.keep(secrets[index], state);
-      }
-      for (const secret of secrets.slice(0, index + 1)) this.#loaded.add(secret);
+  async load(opening, { signal, onData }) {
+    const secret = JSON.stringify([this.#engine, opening]);
+    if (this.#loaded.has(secret)) return;
+    const restored = await this.#restore(secret);
+    const { slot, total, read } = await this.#read(opening, signal, onData);
+    onData({ read });
+    if (!restored || read > MOST_READ_AGAIN) {
+      const { tokens, state } = await slots.save(this.#wllama, slot);
+      if (tokens === total) await store.keep(secret, state);
     }
+    this.#loaded.add(secret);
   }
 
   /** @param {string} secret */

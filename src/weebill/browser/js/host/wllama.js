@@ -25,15 +25,15 @@ export const load = (source) =>
   );
 
 /**
- * @param {{source: Source, body: object, openings: object[]}} request Chat completions, as
- *   llama-server takes them. `openings` are the starts of `body` that may be kept.
+ * @param {{source: Source, body: object, opening: object | null}} request Chat completions, as
+ *   llama-server takes them. `opening` is the start of `body` that may be kept.
  * @param {{signal: AbortSignal}} options
  */
-export async function* chat({ source, body, openings }, { signal }) {
-  if (openings.length && mayKeepPrompts) {
+export async function* chat({ source, body, opening }, { signal }) {
+  if (opening && mayKeepPrompts) {
     yield* streamed(source, async ({ prompts }, onData) => {
       try {
-        await prompts?.load(openings, { signal, onData });
+        await prompts?.load(opening, { signal, onData });
       } catch (error) {
         if (signal.aborted) throw error;
         // The request meets any real fault itself, on a new engine if this one has crashed.
