@@ -62,6 +62,8 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
             return "replace" if asked.startswith("set_") else "other"
         if system.startswith("Say what the amount is"):
             return answers.get("amount", "final")
+        if "meant for this request?" in asked:
+            return answers.get("meant", "No")
         if system.startswith("Say in English which day"):
             return answers.get("day", "Another day.")
         if system.startswith("Write the date that the text"):

@@ -222,3 +222,10 @@ def test_the_amount_of_a_change_is_not_taken_for_the_limit_of_a_condition():
     steps = [call("budgets"), call("set_budget", category="travel", amount=460), "Lowered."]
     result = run("Take 40 off travel.", TOOLS, steps, conditional="hmm", test="if travel is 40")
     assert made(result)[-1] == ("set_budget", "travel", 460)
+
+
+@pytest.mark.parametrize(("meant", "calls"), [("Yes", 1), ("No", 0)])
+def test_a_model_does_not_answer_from_memory_what_a_tool_is_meant_for(meant, calls):
+    steps = ["It is 9.", *[call("budgets")] * calls, "It is 500."]
+    result = run("What is the travel budget?", [budgets], steps, "transcript", meant=meant)
+    assert (len(result.calls), result.text) == (calls, "It is 500.")

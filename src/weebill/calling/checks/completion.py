@@ -12,15 +12,19 @@ from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.questions import MOST_LISTED, action_text, ends_in_a_question, has_parts
 from weebill.calling.checks.sources import CODE, Texts, is_empty, leaves
 from weebill.calling.parameters import names_a_key, parameters
-from weebill.calling.request.choice import log_odds
+from weebill.calling.proposers.base import in_stable_order
+from weebill.calling.request import descriptions
+from weebill.calling.request.choice import log_odds, weigh
+from weebill.calling.request.prompts import briefing, paragraphs
 from weebill.calling.words import fold, terms, words
+from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import as_json
-from weebill.core.messages import Call
+from weebill.core.messages import Call, Message
 from weebill.tools.definition import Tool
 
 _NAMES = re.compile(r"[^\W_][^\n,;:.'\"()\[\]{}|]{1,60}")
 _NEARLY = 0.7
-_CLEARLY_LESS = 1.0  # in log odds
+_MEANT_FOR_IT = "Is one of the functions meant for this request? Answer Yes or No."
 _SEARCHED_CHARS = 20_000
 
 
@@ -102,10 +106,23 @@ async def look_ups_owed(
     odds = calibration.calls if probability is None else log_odds(probability)
     if odds > calibration.calls:
         return reads
-    if odds < calibration.calls - _CLEARLY_LESS and not await intent.is_summed_up(case):
-        return ()  # not worth a summary
-    helps = await case.judge.helps(case.view, reads[:MOST_LISTED])
-    return reads if helps > calibration.helps else ()
+    if await intent.is_summed_up(case):
+        helps = await case.judge.helps(case.view, reads[:MOST_LISTED]) > calibration.helps
+    else:
+        helps = await _is_meant_for_one(case, reads)
+    return reads if helps else ()
+
+
+async def _is_meant_for_one(case: StepCase, reads: tuple[Tool, ...]) -> bool:
+    """Asked beside the tools, which takes less time than a summary."""
+    listed = "\n".join(map(descriptions.signature, in_stable_order(reads, tuple(case.tools))))
+    system = Message("system", paragraphs(briefing(case.view), f"Functions:\n{listed}"))
+    asked = Message("user", paragraphs(case.view.request, _MEANT_FOR_IT))
+    try:
+        odds = await weigh(case.link, "relevance", (system, asked), ("Yes", "No"))
+    except ContextOverflow:
+        return False
+    return odds["Yes"] > odds["No"]
 
 
 async def unmended(case: StepCase) -> set[str]:
