@@ -16,7 +16,7 @@ export async function startPython(address, archive, options = {}) {
   python.registerJsModule("weebill_timer", timer(python));
   python.unpackArchive(new Uint8Array(bytes), "zip", { extractDir: HOME });
   python.runPython(`
-import os, sys, time
+import os, signal, sys, time
 sys.path[:0] = ["${HOME}/lib", "${HOME}/app"]
 os.chdir("${HOME}/app")
 
@@ -25,6 +25,9 @@ def sleep(seconds, whole=time.sleep):
     due = time.monotonic() + seconds
     whole(min(seconds, 0.01))
     while (left := due - time.monotonic()) > 0:
+        # The timer's signals may all arrive during the naps, while other code has the thread.
+        if callable(check := signal.getsignal(signal.SIGVTALRM)):
+            check(signal.SIGVTALRM, sys._getframe())
         whole(min(left, 0.01))
 
 time.sleep = sleep
