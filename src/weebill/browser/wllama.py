@@ -15,14 +15,12 @@ from weebill.core.privacy import is_private
 from weebill.models import catalogue
 from weebill.models.contract import (
     Capabilities,
-    Finish,
     ModelEvent,
     Notify,
-    Progress,
     Request,
     Sampling,
 )
-from weebill.models.llamacpp import LlamaCpp, capabilities_from
+from weebill.models.llamacpp import LlamaCpp, accounted, capabilities_from
 from weebill.models.traits import on_this_device
 
 _LEAST_CHARACTERS = 200
@@ -41,7 +39,7 @@ class Wllama(FileModel):
             transport.opening = await adapter._encode(opening)
         async with contextlib.aclosing(adapter.generate(request)) as events:
             async for event in events:
-                yield transport.accounted(event)
+                yield accounted(event, transport.read)
 
     def _obstacle(self, device: Json) -> str | None:
         if not device["memory64"]:
@@ -75,14 +73,6 @@ class _Transport:
     opening: Json | None = None
     read: int = 0
     """How many tokens of the opening had to be read."""
-
-    def accounted(self, event: ModelEvent) -> ModelEvent:
-        """To llama.cpp, what was read a moment before the request looks cached."""
-        if not (isinstance(event, Progress | Finish) and event.usage):
-            return event
-        cached = max(event.usage.cached_tokens - self.read, 0)
-        usage = dataclasses.replace(event.usage, cached_tokens=cached)
-        return dataclasses.replace(event, usage=usage)
 
     async def request(self, path: str, body: Json | None = None) -> Any:
         raise ModelError(f"wllama has no {path}.", status=404)

@@ -57,16 +57,17 @@ def today(view: View) -> datetime.date | None:
 
 def calendar(view: View) -> str:
     """The coming week, unless a check counts the days: a model is apt to copy the last of them."""
-    now = today(view) if are_taken(view) else None
+    most = _most_in_a_call(view)
+    now = today(view) if most else None
     if now is None or now.year == datetime.MAXYEAR:
         return ""
-    days = (now + datetime.timedelta(ahead) for ahead in range(1, 8))
-    first, second, *rest = (f"{_WEEKDAYS[day.weekday()]} {day}" for day in days)
     opening = (
         "" if str(now) in view.instruction else f"Today is {_WEEKDAYS[now.weekday()]}, {now}. "
     )
-    if view.days_are_checked and _most_in_a_call(view) == 1:
+    if view.days_are_checked and most == 1:
         return opening.strip()
+    days = (now + datetime.timedelta(ahead) for ahead in range(1, 8))
+    first, second, *rest = (f"{_WEEKDAYS[day.weekday()]} {day}" for day in days)
     return f"{opening}Tomorrow is {first}, and the day after is {second}. Then: {', '.join(rest)}."
 
 

@@ -59,9 +59,8 @@ class Steering:
             return calling(tools)
         if await completion.may_order_a_write(case) and not await case.made_writes():
             return await self._towards_a_write(tools)
-        if not await intent.is_summed_up(case) or any(tool.proactive for tool in tools):
-            return replying(_DONE * seems_done, tools)
-        if await intent.may_be_an_order(case):
+        is_judged = await intent.is_summed_up(case) and not any(tool.proactive for tool in tools)
+        if not is_judged or await intent.may_be_an_order(case):
             return replying(_DONE * seems_done, tools)
         if (await case.judge.read(case.view)).is_a_question:
             return replying("", await case.reads_among(tools))

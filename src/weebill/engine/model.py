@@ -37,7 +37,7 @@ from weebill.models.contract import (
     TextDelta,
     ignore,
 )
-from weebill.models.llamacpp import LlamaCpp
+from weebill.models.llamacpp import LlamaCpp, accounted
 from weebill.models.traits import on_this_device
 
 _NOT_FOR_CHAT = {"bert": "an embedding model", "clip": "a projector; pass it as projector="}
@@ -122,7 +122,7 @@ class EmbeddedModel(Model):
         async with contextlib.aclosing(adapter.generate(request, transport)) as events:
             async for event in events:
                 event = _without_false_certainty(event) if link.settings.draft else event
-                yield opening.accounted(event) if opening else event
+                yield accounted(event, opening.read) if opening else event
 
     async def count_tokens(self, request: Request) -> int | None:
         return await (await self._load()).adapter.count_tokens(request)

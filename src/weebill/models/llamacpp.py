@@ -12,9 +12,11 @@ from weebill.models import chat_completions
 from weebill.models.chat_stream import stream_reply
 from weebill.models.contract import (
     Capabilities,
+    Finish,
     Model,
     ModelEvent,
     Notify,
+    Progress,
     Request,
     TextDelta,
     ignore,
@@ -126,6 +128,14 @@ class LlamaCpp(Model):
             tokens = (await self._transport.request("/tokenize", body))["tokens"]
             self._found |= tags & {str(token["piece"]) for token in tokens}
             self._markers = Markers(sorted(self._found))
+
+
+def accounted(event: ModelEvent, read: int) -> ModelEvent:
+    """To llama.cpp, the tokens that were `read` a moment before the request look cached."""
+    if not (isinstance(event, Progress | Finish) and event.usage):
+        return event
+    cached = max(event.usage.cached_tokens - read, 0)
+    return dataclasses.replace(event, usage=dataclasses.replace(event.usage, cached_tokens=cached))
 
 
 def capabilities_from(props: Json, parameters: int | None = None) -> Capabilities:

@@ -141,10 +141,8 @@ class _Trace:
         if numbers.among(value, sources.stated.numbers) or await worked_out(self.case, value):
             return value, None
         if numbers.among(value, sources.all.numbers):
-            stray = self.writes and self._is_another_records(value)
-            if stray or (self.writes and self._is_borrowed(value)):
-                return value, await self._if_stated(parameter, value)
-            return value, None
+            stray = self.writes and (self._is_another_records(value) or self._is_borrowed(value))
+            return value, await self._if_stated(parameter, value) if stray else None
         pointed = numbers.with_its_point(value, sources.request.text)
         if pointed is not None and (pointed.is_integer() or not parameter.is_whole):
             return pointed, None

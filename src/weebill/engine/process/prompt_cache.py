@@ -20,7 +20,7 @@ from weebill.core.messages import Message
 from weebill.engine.fair_queue import FairQueue
 from weebill.engine.process import prompt_store
 from weebill.engine.process.records import Engine
-from weebill.models.contract import Finish, ModelEvent, Progress, Request
+from weebill.models.contract import Request
 from weebill.models.llamacpp import LlamaCpp
 from weebill.models.transport import Transport
 
@@ -38,15 +38,6 @@ class Opening:
     tokens: tuple[int, ...]
     read: int = 0
     """How many of them had to be read for it."""
-
-    def accounted(self, event: ModelEvent) -> ModelEvent:
-        """To the server, what was read a moment before the request looks cached."""
-        if not (isinstance(event, Progress | Finish) and event.usage):
-            return event
-        cached = max(event.usage.cached_tokens - self.read, 0)
-        return dataclasses.replace(
-            event, usage=dataclasses.replace(event.usage, cached_tokens=cached)
-        )
 
 
 class Openings:
