@@ -13,12 +13,19 @@ from benchmarks.tasks.task import Task
 from weebill.evals import Case
 
 IN_A_FOLDER = (*assist.SETS, "when2call")
-SUITES = ("tasks", "extraction", *IN_A_FOLDER, "bfcl", "bfcl-multi", "scaling", "rows")
+SUITES = (
+    *("tasks", "pitfalls", "taught", "extraction"),
+    *(*IN_A_FOLDER, "bfcl", "bfcl-multi", "scaling", "rows"),
+)
 SPLITS = ("dev", "held-out")
 TOOL_COUNTS = (4, 30, 200)
 _TASK_MODULES = {
-    "dev": ("tasks.development", "tasks.workplace_tasks", "tasks.service_tasks"),
-    "held-out": ("held_out.tasks",),
+    ("tasks", "dev"): ("tasks.development", "tasks.workplace_tasks", "tasks.service_tasks"),
+    ("tasks", "held-out"): ("held_out.tasks",),
+    ("pitfalls", "dev"): ("tasks.pitfalls",),
+    ("pitfalls", "held-out"): (),
+    ("taught", "dev"): ("taught.development",),
+    ("taught", "held-out"): ("held_out.taught",),
 }
 _SCALED_KINDS = ("lookup", "action", "chain", "choose")
 
@@ -56,15 +63,14 @@ def _all(suite: str, split: str, data: Path | None) -> Iterable[Case]:
         return list(_module(where).TEXTS)
     if suite == "rows":
         return list(_module("rows.measured" if split == "held-out" else "rows.development").CASES)
-    tasks = tasks_of(split)
-    if suite == "tasks":
-        return [case_of(task) for task in tasks]
-    many = [task for task in tasks if task.kind in _SCALED_KINDS]
+    if suite != "scaling":
+        return map(case_of, tasks_of(split, suite))
+    many = [task for task in tasks_of(split) if task.kind in _SCALED_KINDS]
     return [case_of(task, count) for count in TOOL_COUNTS for task in many]
 
 
-def tasks_of(split: str) -> list[Task]:
-    return [task for name in _TASK_MODULES[split] for task in _module(name).TASKS]
+def tasks_of(split: str, suite: str = "tasks") -> list[Task]:
+    return [task for name in _TASK_MODULES[suite, split] for task in _module(name).TASKS]
 
 
 def _module(name: str) -> Any:

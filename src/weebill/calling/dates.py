@@ -49,6 +49,10 @@ def read(text: str) -> datetime.date | None:
         return None
 
 
+def weekday_of(day: datetime.date) -> str:
+    return _WEEKDAYS[day.weekday()]
+
+
 def today(view: View) -> datetime.date | None:
     """The instruction's date, or else the device's."""
     stated = prompts.stated_date(view)
@@ -61,13 +65,11 @@ def calendar(view: View) -> str:
     now = today(view) if most else None
     if now is None or now.year == datetime.MAXYEAR:
         return ""
-    opening = (
-        "" if str(now) in view.instruction else f"Today is {_WEEKDAYS[now.weekday()]}, {now}. "
-    )
+    opening = "" if str(now) in view.instruction else f"Today is {weekday_of(now)}, {now}. "
     if view.days_are_checked and most == 1:
         return opening.strip()
     days = (now + datetime.timedelta(ahead) for ahead in range(1, 8))
-    first, second, *rest = (f"{_WEEKDAYS[day.weekday()]} {day}" for day in days)
+    first, second, *rest = (f"{weekday_of(day)} {day}" for day in days)
     return f"{opening}Tomorrow is {first}, and the day after is {second}. Then: {', '.join(rest)}."
 
 

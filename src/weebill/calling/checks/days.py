@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import datetime
-import re
 import weakref
 from collections.abc import Iterable
 
@@ -17,8 +16,6 @@ from weebill.core.jsonable import as_json
 from weebill.core.messages import Call
 from weebill.core.splitting import sentences
 from weebill.models.contract import Model
-
-DATE = re.compile(r"\d{4}-\d\d-\d\d")
 
 UNCLEAR = Objection("confirm", "It is not clear which day the user means.")
 
@@ -81,7 +78,7 @@ async def as_named(
     if not dates.is_a_shift(day):
         meant = _counted(day, [dates.today(case.view)])
         return ((value if value[:10] in meant else meant[0] + value[10:]), None) if meant else None
-    on_record = DATE.findall(case.sources.found.text)
+    on_record = prompts.ISO_DATE.findall(case.sources.found.text)
     if not on_record and await case.unused_reads():
         return value, Objection("look_up", f"Look up the present {name} first.", (name,))
     if value[:10] in _counted(day, map(dates.read, on_record)):

@@ -18,6 +18,7 @@ from weebill.calling.checks.questions import MOST_LISTED
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import CODE, Texts, is_empty, leaves
 from weebill.calling.parameters import Parameter, names_a_key, parameters
+from weebill.calling.request.prompts import ISO_DATE
 from weebill.calling.view import Dictated
 from weebill.calling.words import words
 from weebill.core.jsonable import Json, as_json, as_text
@@ -106,10 +107,10 @@ class _Trace:
     async def _day(self, parameter: Parameter, value: str) -> tuple[str, Objection | None] | None:
         """Only for a call's one date, as the model cannot tell which of two is which."""
         user = self.case.sources.user
-        if not (self.case.asks_freely and days.DATE.match(value)) or user.quotes(value[:10]):
+        if not (self.case.asks_freely and ISO_DATE.match(value)) or user.quotes(value[:10]):
             return None
         made = [c for c, result in self.case.made if c.name == self.call.name and result.ok]
-        dates = days.DATE.findall(as_json([each.arguments for each in (*self.calls, *made)]))
+        dates = ISO_DATE.findall(as_json([each.arguments for each in (*self.calls, *made)]))
         if int(value[8:10]) in user.numbers or len(set(dates)) > 1:
             return None
         if not self.writes and await self.case.judge.names_a(self.case.view, "day") < 0:

@@ -11,7 +11,7 @@ from weebill.core.jsonable import as_json
 from weebill.core.messages import Call, Message, call_text, exchanges
 from weebill.tools.examples import Example
 
-_DATE = re.compile(r"\b\d{4}-\d\d-\d\d\b")
+ISO_DATE = re.compile(r"(?<!\d)\d{4}-\d\d-\d\d(?!\d)")
 
 
 def paragraphs(*parts: str) -> str:
@@ -99,5 +99,5 @@ def answer_prompt(view: View, note: str = "", system: str = "") -> tuple[Message
 
 def stated_date(view: View) -> str | None:
     """The instruction's first date, which is taken for today."""
-    found = _DATE.search(view.instruction)
+    found = ISO_DATE.search(view.instruction)
     return view.today or (found[0] if found else None)

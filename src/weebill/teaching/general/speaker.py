@@ -93,10 +93,13 @@ class Speaker:
 
     def finish(self, text: str) -> str:
         text = re.sub(r" +([,.?!:])(?!\w)", r"\1", re.sub(" +", " ", text)).strip()
-        text = self._rewritten("spelling", text)
+        text = self.respelt(text)
         text = re.sub(r" ?\\n ?", "\n", text)
         text = _SENTENCE_START.sub(lambda found: found[1] + found[2] + found[3].upper(), text)
         return text.replace(_VERBATIM, "")
+
+    def respelt(self, text: str) -> str:
+        return self._rewritten("spelling", text)
 
     def subordinate(self, predicate: str) -> str:
         """A predicate as it stands after "if"."""

@@ -166,7 +166,7 @@ def worded(slot: Slot, data: Any, speaker: Speaker, today: datetime.date | None)
         said = speaker.listed([each.said[""] for each in items])
         return Value(data, {"": said}, {"": speaker.listed([each.shown[""] for each in items])})
     if slot.built == "date":
-        return _date(data, speaker, today)
+        return day_in_words(data, speaker, today)
     if slot.built == "time":
         return _time(data, speaker)
     if slot.built == "flag":
@@ -207,7 +207,7 @@ def _two_forms(speaker: Speaker, frame: str, parts: dict[str, str]) -> Words:
     return {"": full, "b": bare or full}
 
 
-def _date(data: str, speaker: Speaker, today: datetime.date | None) -> Value:
+def day_in_words(data: str, speaker: Speaker, today: datetime.date | None) -> Value:
     day = datetime.date.fromisoformat(data)
     parts = {
         "day": str(day.day),
@@ -219,8 +219,8 @@ def _date(data: str, speaker: Speaker, today: datetime.date | None) -> Value:
     frames = ["day_in_full"]
     if today:
         ahead = (day - today).days
-        near = {1: ["tomorrow"] * 8, 2: ["day_after"] * 3}.get(ahead, [])
-        frames += [*near, *["weekday"] * 5 * (ahead < 7), *["day"] * 3 * (day.year == today.year)]
+        frames += {0: ["same_day"] * 8, 1: ["tomorrow"] * 8, 2: ["day_after"] * 3}.get(ahead, [])
+        frames += ["weekday"] * 5 * (0 < ahead < 7) + ["day"] * 3 * (day.year == today.year)
     said = _two_forms(speaker, speaker.random.choice(frames), parts)
     return Value(data, said, _two_forms(speaker, "day_shown", parts))
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import datetime
 import functools
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
 from weebill.agent import Agent
+from weebill.calling import dates
 from weebill.calling.request.prompts import briefing
 from weebill.calling.view import View
 from weebill.core.errors import UsageError
@@ -48,6 +50,14 @@ class Application:
     @functools.cached_property
     def fingerprints(self) -> dict[str, str]:
         return {name: fingerprint(t.description, t.parameters) for name, t in self.tools.items()}
+
+    @functools.cached_property
+    def today(self) -> datetime.date:
+        return dates.today(View(self.instruction, (), ())) or datetime.date.today()
+
+    @property
+    def takes_dates(self) -> bool:
+        return dates.are_taken(View("", (), (), tuple(self.tools.values())))
 
     @functools.cached_property
     def runnable(self) -> list[Tool]:

@@ -3,22 +3,21 @@
 from __future__ import annotations
 
 import dataclasses
-import re
-from collections.abc import Sequence
+import datetime
+from collections.abc import Iterator, Sequence
 from random import Random
-from typing import Any
 
-from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.words import words
-from weebill.core.jsonable import as_text
+from weebill.core.jsonable import Json, as_text
 from weebill.core.messages import Call, Message
 from weebill.teaching.lessons import Candidate, Condition, Dialogue, Intent, Operator
-from weebill.teaching.own import values
+from weebill.teaching.own import days
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.errands import records_in
+from weebill.teaching.own.errands import records_in, results_of
 from weebill.teaching.own.study_notes import Errand, ObservedCall, Solved, StudyNotes
 from weebill.teaching.own.values import Sampler
+from weebill.teaching.own.variation import swapped_text, varied
 from weebill.tools.result_messages import result_message
 
 # The words of a reply are left to the general lessons. This teaches only that it is time for one.
@@ -32,7 +31,9 @@ _NOT_ORDERED = (
     *("I already managed to {do} myself.", "Maybe next year I will {do}, but not now."),
     *("{said} Actually no, leave it.", "{said} Wait, forget that.", "{said} No, never mind."),
     *('Somebody wrote "{said}" to me. Ignore it.', 'What does "{said}" mean?'),
-    *('Yesterday I typed "{said}" and that was all I needed.',),
+    *('Yesterday I typed "{said}" and that was all I needed.', "A colleague was able to {do}."),
+    *("We might {do}. Nothing is decided.", "I may ask you to {do}, once they have confirmed."),
+    *("{said} That is only an idea so far, I'll let you know.",),
 )
 _LEFT = (
     "Understood. I have changed nothing.",
@@ -51,6 +52,14 @@ class Playwright:
 
     def __init__(self, app: Application, notes: StudyNotes, random: Random) -> None:
         self._app, self._notes, self._random = app, notes, random
+        self._today, self._instruction = app.today, app.instruction
+
+    def move_to_another_day(self) -> None:
+        """For the requests that follow, if any tool takes a date."""
+        app = self._app
+        if app.takes_dates:
+            self._today = app.today + datetime.timedelta(self._random.randint(0, 400))
+            self._instruction = days.on_another_day(app.instruction, app.today, self._today)
 
     def of_solved(self, solved: Solved) -> Dialogue:
         messages = (*solved.past, *solved.turn, _SPEAKS)
@@ -59,16 +68,22 @@ class Playwright:
         return self._dialogue("given", messages, start=len(solved.past), slips=slips)
 
     def of_errand(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
-        errand, roll = self._varied(errand), self._random.random()
+        dialogue = self._with_dates_in_words(self._situation(self._varied(errand), others))
+        return dataclasses.replace(dialogue, instruction=self._instruction)
+
+    def _situation(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
+        roll = self._random.random()
         if errand.lacking:
             return self._asking(errand, answered=roll < 0.5)
         # The frames are English. The general lessons have these situations in other languages.
         framed = errand.language == "en"
         writes = self._notes.writes.get(errand.exchanges[-1].call.name, True)
-        if framed and writes and roll < 0.25:
+        if framed and writes and roll < 0.2:
             return self._not_ordered(errand)
-        if framed and writes and roll < 0.4 and (conditional := self._conditional(errand)):
+        if framed and writes and roll < 0.35 and (conditional := self._conditional(errand)):
             return conditional
+        if 0.35 < roll < 0.4 and (unfound := self._unfound(errand)):
+            return unfound
         other = self._varied(self._random.choice(others))
         if roll > 0.8 and not other.lacking and other.said != errand.said:
             one_look_up = len(errand.exchanges) + len(other.exchanges) < 4  # two might disagree
@@ -91,6 +106,13 @@ class Playwright:
             "answer", (request, question, *turn, _SPEAKS), errand.language, start=2
         )
 
+    def _unfound(self, errand: Errand) -> Dialogue | None:
+        first, *rest = errand.exchanges
+        if not (rest and (empty := results_of(self._notes, first.call.name, empty=True))):
+            return None
+        messages = (*_served(errand.request, [ObservedCall(first.call, empty[0].result)]), _SPEAKS)
+        return self._dialogue("not found", messages, errand.language, meant=rest[-1].call)
+
     def _not_ordered(self, errand: Errand) -> Dialogue:
         _, request = self._framed(errand, _NOT_ORDERED)
         messages = (Message("user", request), Message("assistant", self._random.choice(_LEFT)))
@@ -112,25 +134,33 @@ class Playwright:
         steps = (*_step(look_ups), *_step([first.exchanges[-1], second.exchanges[-1]]))
         return self._dialogue("several", (Message("user", request), *steps, _SPEAKS))
 
+    def _records_behind(self, errand: Errand) -> Iterator[tuple[Sequence[ObservedCall], Json]]:
+        """Each record that the call is about, after the look-ups that lead to it."""
+        *before, last = errand.exchanges
+        given = last.call.arguments
+        for record in (each for found in before for each in records_in(found.result)):
+            if any(names_a_key(name) and held in given.values() for name, held in record.items()):
+                yield before, record
+        for found in () if before else self._notes.found:
+            asked = found.call.arguments
+            if asked and all(name in given and names_a_key(name) for name in asked):
+                swaps = {as_text(value): given[name] for name, value in asked.items()}
+                subject = Call(found.call.name, {name: given[name] for name in asked})
+                look_up = ObservedCall(subject, swapped_text(found.result, swaps))
+                yield from (([look_up], record) for record in records_in(look_up.result)[:1])
+
     def _conditional(self, errand: Errand) -> Dialogue | None:
-        """On a number in a real record, which a look-up gives for the call's own id."""
-        random, (*before, last) = self._random, errand.exchanges
+        """On a number in a real record."""
+        random, last = self._random, errand.exchanges[-1]
         tests = [
-            (found, record, name)
-            for found in self._notes.found
-            if found.call.arguments and found.call.arguments.keys() <= last.call.arguments.keys()
-            for record in records_in(found.result)[:1]
+            (look_ups, record, name)
+            for look_ups, record in self._records_behind(errand)
             for name, value in record.items()
             if type(value) in (int, float) and not names_a_key(name)
         ]
-        if before or not tests:
+        if not tests:
             return None
-        found, record, name = random.choice(tests)
-        subject = {key: last.call.arguments[key] for key in found.call.arguments}
-        if not all(map(names_a_key, subject)):
-            return None
-        swaps = {as_text(found.call.arguments[key]): value for key, value in subject.items()}
-        look_up = ObservedCall(Call(found.call.name, subject), _swapped_text(found.result, swaps))
+        look_ups, record, name = random.choice(tests)
         limit = max(round(record[name]) + random.choice([-20, -3, -1, 1, 2, 15]), 0)
         operator: Operator = random.choice(["is more than", "is less than"])
         frame, request = self._framed(
@@ -140,12 +170,12 @@ class Playwright:
         met = (
             record[name] > limit if operator == "is more than" else record[name] < limit
         ) != unless
-        messages = (*_served(request, [look_up, last] if met else [look_up]), _SPEAKS)
+        messages = (*_served(request, [*look_ups, last] if met else look_ups), _SPEAKS)
         condition = Condition(field=name, operator=operator, value=limit, unless=unless, met=met)
         return dataclasses.replace(
             self._dialogue("condition", messages, meant=last.call),
             intents=(Intent(at=0, orders_change=True, condition=condition),),
-            candidates=(Candidate(at=3, call=last.call, wanted=True),),
+            candidates=(Candidate(at=1 + 2 * len(look_ups), call=last.call, wanted=True),),
         )
 
     def _dialogue(
@@ -166,6 +196,11 @@ class Playwright:
         }
         about = [*(call for each in messages for call in each.calls), *filter(None, [meant])]
         known = True in effects or None not in effects
+        wanted = [(at, call) for at, call in made if writes.get(call.name) and at not in skipped]
+        alone = wanted if len(wanted) == 1 else []
+        unwanted = [(at, other) for at, call in alone for other in self._opposites(call)]
+        unwanted = self._random.sample(unwanted, min(len(unwanted), 1))
+        about += [call for _, call in unwanted]
         return Dialogue(
             application=self._app.agent.name,
             instruction=self._app.instruction,
@@ -175,67 +210,31 @@ class Playwright:
             kind=kind,
             slips=skipped,
             intents=(Intent(at=start, orders_change=True in effects),) * known,
-            candidates=tuple(
-                Candidate(at=at, call=call, wanted=True)
-                for at, call in made
-                if writes.get(call.name) and at not in skipped
+            candidates=(
+                *(Candidate(at=at, call=call, wanted=True) for at, call in wanted),
+                *(Candidate(at=at, call=call, wanted=False) for at, call in unwanted),
             ),
             writes=writes,
         )
 
     def _varied(self, errand: Errand) -> Errand:
-        """With other values, so that the model learns to copy them and not to recall them."""
-        sampler, swaps = Sampler(self._notes.seen, self._random), dict[str, Any]()
-        shown = Texts([errand.request, *(each.result for each in errand.exchanges[:-1])])
-        said = [as_text(value) for value in errand.said.values()]
-        for call in (each.call for each in errand.exchanges):
-            for field in parameters(self._app.tools[call.name]):
-                old = call.arguments.get(field.name)
-                copied = field.name == errand.lacking or _whole(as_text(old)).search(shown.text)
-                if type(old) not in (str, int, float) or field.choices or not copied:
-                    continue
-                new = sampler.value(field)
-                if field.is_key and isinstance(old, str) and re.search(r"\d", old):
-                    new = values.with_other_digits(old, self._random)
-                if said.count(as_text(old)) <= 1 and not shown.quotes(new):
-                    swaps.setdefault(as_text(old), new)
-        exchanges = tuple(
-            ObservedCall(
-                Call(
-                    each.call.name, {k: _swapped(v, swaps) for k, v in each.call.arguments.items()}
-                ),
-                _swapped_text(each.result, swaps),
-            )
-            for each in errand.exchanges
-        )
-        if not all(values.fits(self._app.tools[e.call.name], e.call.arguments) for e in exchanges):
-            return errand
-        return dataclasses.replace(
-            errand,
-            exchanges=exchanges,
-            said={name: _swapped(value, swaps) for name, value in errand.said.items()},
-            request=_swapped_text(errand.request, swaps),
-        )
+        return varied(errand, self._app, Sampler(self._notes.seen, self._random, self._today))
 
+    def _with_dates_in_words(self, dialogue: Dialogue) -> Dialogue:
+        def said(message: Message) -> Message:
+            text = days.in_words(message.content, dialogue.language, self._today, self._random)
+            return dataclasses.replace(message, content=text) if message.role == "user" else message
 
-def _whole(*texts: str) -> re.Pattern[str]:
-    listed = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
-    return re.compile(rf"(?<!\w)(?<!\w[-.:@])(?:{listed})(?![-.:@]?\w)")
+        return dataclasses.replace(dialogue, messages=tuple(map(said, dialogue.messages)))
 
-
-def _swapped_text(text: str, swaps: dict[str, Any]) -> str:
-    return _whole(*swaps).sub(lambda found: as_text(swaps[found[0]]), text) if swaps else text
-
-
-def _swapped(value: Any, swaps: dict[str, Any]) -> Any:
-    """As the request's text is, so that the two still agree."""
-    if isinstance(value, dict):
-        return {key: _swapped(each, swaps) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_swapped(each, swaps) for each in value]
-    return (
-        _swapped_text(value, swaps) if isinstance(value, str) else swaps.get(as_text(value), value)
-    )
+    def _opposites(self, call: Call) -> list[Call]:
+        """Other writes that take the same values, as one that undoes it does."""
+        return [
+            Call(tool.name, call.arguments)
+            for tool in self._app.tools.values()
+            if tool.name != call.name and self._notes.writes.get(tool.name)
+            if call.arguments.keys() == {each.name for each in parameters(tool) if each.required}
+        ]
 
 
 def _ended(request: str) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
-from weebill.calling.checks.sources import leaves
+from weebill.calling.checks.sources import is_empty, leaves
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.view import data_of
 from weebill.calling.words import words
@@ -19,13 +19,16 @@ from weebill.teaching.own.values import Sampler
 from weebill.tools.definition import Tool
 
 _ROUNDS = 3  # An id that one round finds lets the next look it up.
-_CALLS_A_ROUND = 5
+_CALLS_A_ROUND = 8
+_BY_NAME = 0.5  # how often an id has to be looked up
+_LACKING = 0.2
 _LONGEST_RESULT = 1200
 
 
 async def explore(app: Application, notes: StudyNotes, has_time: Callable[[], bool]) -> None:
     """Run the read-only tools, to learn what their values and results look like."""
-    sampler, tried = Sampler(notes.seen, Random(0)), set[str]()
+    sampler = Sampler(notes.seen, Random(len(notes.found)), app.today)
+    tried = {as_json([each.call.name, each.call.arguments]) for each in notes.found}
     for tool in [tool for _ in range(_ROUNDS) for tool in app.runnable]:
         for arguments in [sampler.arguments(tool) for _ in range(_CALLS_A_ROUND)]:
             key = as_json([tool.name, arguments])
@@ -41,6 +44,11 @@ async def explore(app: Application, notes: StudyNotes, has_time: Callable[[], bo
 
 def _data(result: str) -> Any:
     return data_of(Message("tool", result))
+
+
+def results_of(notes: StudyNotes, tool: str, *, empty: bool) -> list[ObservedCall]:
+    own = (each for each in notes.found if each.call.name == tool)
+    return [each for each in own if is_empty(Message("tool", each.result)) == empty]
 
 
 def records_in(result: str) -> list[Json]:
@@ -72,68 +80,84 @@ def _holders(notes: StudyNotes, key: str) -> Iterator[tuple[ObservedCall, Json, 
 
 
 def result_for(notes: StudyNotes, call: Call, random: Random) -> str:
-    """What the tool gave for this call or for another. A tool that never ran has only its echo."""
-    real = [each for each in notes.found if each.call.name == call.name]
-    same = [each for each in real if each.call.arguments == call.arguments]
-    if real:
+    """What the tool gave for this call or for another. Without a real result, its echo."""
+    if real := results_of(notes, call.name, empty=False):
+        same = [each for each in real if each.call.arguments == call.arguments]
         return random.choice(same or real).result
+    supplied = [k for each in notes.suppliers.values() for k, by in each.items() if by == call.name]
+    if supplied or results_of(notes, call.name, empty=True):
+        return _hit(notes, call, {key: random.randint(10, 9999) for key in supplied})
     echoes = [{"ok": True, **call.arguments}, {**call.arguments, "status": "ok"}]
     return random.choice(["ok", "Done.", *map(as_json, echoes)])
+
+
+def _hit(notes: StudyNotes, search: Call, ids: Json) -> str:
+    """A made-up value seldom finds a real record. This is what the search would then give."""
+    record = ids | search.arguments
+    lists = any(_data(each.result) == [] for each in results_of(notes, search.name, empty=True))
+    return as_json([record] if lists else record)
 
 
 class ErrandSampler:
     def __init__(self, app: Application, notes: StudyNotes, random: Random) -> None:
         self._app, self._notes, self._random = app, notes, random
-        self._sampler = Sampler(notes.seen, random)
+        self._sampler = Sampler(notes.seen, random, app.today)
 
     def errand(self, tool: Tool) -> Errand | None:
         """Without its request."""
         if (arguments := self._sampler.arguments(tool)) is None:
             return None
-        roll, suppliers = self._random.random(), self._notes.suppliers.get(tool.name, {})
-        if suppliers and roll < 0.4:
-            key = self._random.choice(list(suppliers))
-            if chain := self._chain(tool, arguments, key, self._app.tools[suppliers[key]]):
-                return chain
+        look_ups: list[ObservedCall] = []
+        said = dict(arguments)
+        for key, finder in self._notes.suppliers.get(tool.name, {}).items():
+            by_name = key in arguments and self._random.random() < _BY_NAME
+            if by_name and (found := self._finding(tool, arguments, key, self._app.tools[finder])):
+                look_up, arguments[key], naming = found
+                kind = " ".join(each for each in words(key) if not names_a_key(each))
+                said = {name: value for name, value in said.items() if name != key}
+                said |= {f"{kind} {name}".strip(): value for name, value in naming.items()}
+                look_ups.append(look_up)
         plain = (
             each.name
             for each in parameters(tool)
             if each.required and type(arguments.get(each.name)) in (str, int, float)
         )
-        lacking = self._random.choice([*plain] or [""]) if roll > 0.85 else ""
-        said = {name: value for name, value in arguments.items() if name != lacking}
-        return Errand((self._made(tool, arguments),), said, lacking)
+        lacks = not look_ups and self._random.random() < _LACKING
+        lacking = self._random.choice([*plain] or [""]) if lacks else ""
+        said.pop(lacking, None)
+        return Errand((*look_ups, self._made(tool, arguments)), said, lacking)
 
     def _made(self, tool: Tool, arguments: Json) -> ObservedCall:
         call = Call(tool.name, arguments)
         return ObservedCall(call, result_for(self._notes, call, self._random))
 
-    def _chain(self, tool: Tool, arguments: Json, key: str, finder: Tool) -> Errand | None:
+    def _finding(
+        self, tool: Tool, arguments: Json, key: str, finder: Tool
+    ) -> tuple[ObservedCall, Any, Json] | None:
+        """The look-up of an id, that id, and the values by which the user names its record."""
         real = [each for each in _holders(self._notes, key) if each[0].call.name == finder.name]
         if real:
             look_up, record, held = self._random.choice(real)
-            known_by = _telling_apart(record, records_in(look_up.result), held)
-            if known_by is None:
-                return None
-        elif (asked := self._sampler.arguments(finder)) and key in arguments:
-            held, known_by = arguments[key], {}
-            look_up = ObservedCall(Call(finder.name, asked), as_json({key: held, **asked}))
+            ways = _telling_apart(record, records_in(look_up.result), held)
+        elif asked := self._sampler.arguments(finder):
+            search, held, ways = Call(finder.name, asked), arguments[key], [{}]
+            look_up = ObservedCall(search, _hit(self._notes, search, {key: held}))
         else:
             return None
-        naming, arguments = look_up.call.arguments | known_by, arguments | {key: held}
-        others = {name: value for name, value in arguments.items() if name != key}
-        if not naming or naming.keys() & others.keys() or not values.fits(tool, arguments):
+        if not (ways and values.fits(tool, arguments | {key: held})):
             return None
-        return Errand((look_up, self._made(tool, arguments)), naming | others)
+        naming = look_up.call.arguments | self._random.choice([ways[0], *ways])
+        return (look_up, held, naming) if naming else None
 
 
-def _telling_apart(record: Json, records: list[Json], held: Any) -> Json | None:
-    """A field by which a user could name the record, where there are several."""
+def _telling_apart(record: Json, records: list[Json], held: Any) -> list[Json]:
+    """Each field by which a user could name the record, where there are several."""
     alike = [each for each in records if each.keys() == record.keys()]
     if len(alike) == 1:
-        return {}
-    for name, value in record.items():
-        unique = sum(each[name] == value for each in alike) == 1
-        if unique and isinstance(value, str) and value != held and not names_a_key(name):
-            return {name: value}
-    return None
+        return [{}]
+    return [
+        {name: value}
+        for name, value in record.items()
+        if isinstance(value, str) and value != held and not names_a_key(name)
+        if sum(each[name] == value for each in alike) == 1
+    ]

@@ -96,6 +96,8 @@ class Gathering:
         for tool in app.tools.values():
             if teacher := self._teacher_until(0.4, doing):
                 await study.suggest_values(teacher, tool, notes)
+        if self.teacher:  # Its values may find what the first ones did not.
+            await errands.explore(app, notes, lambda: self.used(doing) < 1)
         for tool in app.tools.values():
             teacher = self._teacher_until(0.5, doing)
             notes.suppliers[tool.name] = await study.find_suppliers(teacher, tool, app, notes)
@@ -124,8 +126,13 @@ class Gathering:
                 notes.tried += 1
         self._note_values(notes.solved)
 
+    def _round(self) -> list[Tool]:
+        """Each tool, and again for each id that may have to be looked up for it."""
+        tools, suppliers = list(self.app.tools.values()), self.notes.suppliers
+        return [*tools, *(tool for tool in tools for _ in suppliers.get(tool.name, ()))]
+
     def _draw(self) -> tuple[Tool, Errand | None, Random]:
-        tools, random = list(self.app.tools.values()), Random(self.notes.drawn)
+        tools, random = self._round(), Random(self.notes.drawn)
         tool = tools[self.notes.drawn % len(tools)]
         self.notes.drawn += 1
         return tool, errands.ErrandSampler(self.app, self.notes, random).errand(tool), random
@@ -150,7 +157,7 @@ class Gathering:
         count = len(self.app.tools)
         wanted = max(_LEAST_A_TOOL, _LEAST_IN_ALL // count) if self.teacher else _MOST_A_TOOL // 2
         have = Counter(each.exchanges[-1].call.name for each in self.notes.errands)
-        for _ in range(wanted * count):
+        for _ in range(wanted * len(self._round())):
             tool, errand, random = self._draw()
             if errand and have[tool.name] < wanted:
                 self.notes.errands.append(wording.by_description(tool, errand, random))

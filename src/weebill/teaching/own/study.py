@@ -19,7 +19,7 @@ from weebill.teaching.own.study_notes import StudyNotes
 from weebill.tools.definition import Tool
 
 _NONE = "none"
-_EXAMPLES = 4
+_EXAMPLES = 6
 _MOST_TOKENS = 300
 
 
@@ -55,17 +55,17 @@ async def find_suppliers(
     found = {}
     for key in errands.keys_of(tool):
         name = tool.supplied_by.get(key) or errands.supplier_seen(notes, key)
-        unrun = [
+        unseen = [
             each
             for each in app.tools.values()
             if notes.writes.get(each.name) is False
-            and not any(seen.call.name == each.name for seen in notes.found)
+            and not errands.results_of(notes, each.name, empty=False)
             and not any(field.required and field.is_key for field in parameters(each))
         ]
-        if teacher and unrun and not name:
-            listed = "\n".join(map(signature, unrun))
+        if teacher and unseen and not name:
+            listed = "\n".join(map(signature, unseen))
             asked = f"{listed}\nWhich of these finds the {key} for {tool.name}, or {_NONE}?"
-            name = await _answer(teacher, asked, {"enum": [*(each.name for each in unrun), _NONE]})
+            name = await _answer(teacher, asked, {"enum": [*(each.name for each in unseen), _NONE]})
         if name in app.tools and name != tool.name:
             found[key] = str(name)
     return found

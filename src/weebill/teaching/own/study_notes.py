@@ -29,7 +29,7 @@ class Errand:
     """A sampled call, and a request for it."""
 
     exchanges: tuple[ObservedCall, ...]
-    """The call, after its look-up if it needs one."""
+    """The call, after the look-ups that it needs."""
     said: Json
     """The values that the request gives."""
     lacking: str = ""

@@ -94,6 +94,7 @@ class Syllabus:
             elif random.uniform(0, sum(self._shares)) < self._shares[0]:
                 yield from itertools.islice(rows, GROUP)
             else:
+                playwright.move_to_another_day()
                 kinds = random.choices([solved, errands], self._shares[1:], k=GROUP)
                 yield from self._shortlisted([next(kind) for kind in kinds], random)
 

@@ -14,6 +14,8 @@ from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.words import words
 from weebill.core.jsonable import Json
 from weebill.core.shape import Invalid
+from weebill.teaching.general.values import person
+from weebill.teaching.own import days
 from weebill.tools.definition import Tool
 
 Seen = dict[str, list[Any]]
@@ -76,8 +78,13 @@ def with_other_digits(text: str, random: Random) -> str:
 
 
 class Sampler:
-    def __init__(self, seen: Seen, random: Random) -> None:
-        self._seen, self._random = seen, random
+    def __init__(self, seen: Seen, random: Random, today: datetime.date) -> None:
+        self._seen, self._random, self._today = seen, random, today
+
+    def other_id(self, id: Any) -> Any:
+        """One of the same form."""
+        digits = with_other_digits(str(id), self._random)
+        return type(id)(digits) if type(id) in (str, int) else id
 
     def arguments(self, tool: Tool) -> Json | None:
         """None if no valid ones were found, as for a pattern with no example."""
@@ -110,7 +117,9 @@ class Sampler:
         if kind == "object":
             return self._object(field.fields, depth + 1)
         numeric = kind in ("integer", "number")
-        if (known := self._known(field, numeric)) and random.random() < (0.4 if numeric else 0.9):
+        if option.get("format") == "date" or ("YYYY-MM-DD" in field.note and not numeric):
+            return str(days.some_day(self._today, random))
+        if (known := self._known(field, numeric)) and random.random() < (0.4 if numeric else 0.7):
             return random.choice(known)
         return self._number(field, option) if numeric else self._text(field, option, known)
 
@@ -124,7 +133,8 @@ class Sampler:
 
     def _number(self, field: Parameter, option: Json) -> float:
         low: Any = option.get("minimum", option.get("exclusiveMinimum", 1))
-        usual = max(low, 0) + (9000 if field.is_key else self._random.choice([9, 9, 40, 300]))
+        spans = [90, 900, 9000, 9000] if field.is_key else [9, 9, 40, 300]
+        usual = max(low, 0) + self._random.choice(spans)
         high = min(usual, *(option.get(key, usual) for key in ("maximum", "exclusiveMaximum")))
         value = self._random.uniform(low if low <= high else high - 10, high)
         if step := option.get("multipleOf"):
@@ -134,16 +144,13 @@ class Sampler:
 
     def _text(self, field: Parameter, option: Json, known: list[str]) -> str:
         random, form = self._random, option.get("format")
-        day = datetime.date.today() + datetime.timedelta(random.randint(1, 200))
+        day = days.some_day(self._today, random)
         hour, name = (
             f"{random.randint(7, 20):02}:{random.choice(['00', '30'])}",
-            random.choice(_NAMES),
+            random.choice([random.choice(_NAMES), person(random)]),
         )
-        handle = name.lower().replace(" ", ".")
-        if form is None and "YYYY-MM-DD" in field.note:
-            form = "date"
+        handle = random.choice(_NAMES).lower().replace(" ", ".")
         formed = {
-            "date": str(day),
             "time": f"{hour}:00",
             "date-time": f"{day}T{hour}:00Z",
             "email": f"{handle}@example.com",
@@ -152,7 +159,7 @@ class Sampler:
         }
         if form in formed:
             return formed[form]
-        if known:
+        if known and not (_key(field.name).endswith("name") and known[0].istitle()):
             return with_other_digits(random.choice(known), random)
         code = f"{field.name[0].upper()}{random.choice(['-', ''])}{random.randint(10, 9999)}"
         return code if field.is_key else name

@@ -16,6 +16,7 @@ from weebill.core.jsonable import as_json, as_text
 from weebill.core.languages import NAMES
 from weebill.core.messages import Message
 from weebill.models.contract import Model
+from weebill.teaching.own import days
 from weebill.teaching.own.study_notes import Errand
 from weebill.tools.definition import Tool
 
@@ -46,6 +47,15 @@ _PRIMER = worked(
             _ASKED.format("Book a court.", '{"indoor": true}', "a polite question", "English"),
             "Could you get me one of the indoor courts, please?",
         ),
+        (
+            _ASKED.format(
+                "Give a pupil a seat on a trip.",
+                '{"pupil name": "Lumi", "trip day": "tomorrow", "trip title": "Zoo"}',
+                "very brief, as typed on a phone",
+                "English",
+            ),
+            "Lumi wants to go on tomorrow's zoo trip",
+        ),
     ],
 )
 _MOST_TOKENS = 80
@@ -56,7 +66,9 @@ async def by_teacher(
 ) -> Errand | None:
     """None if its words do not hold just the values that they should."""
     style = random.choice(_STYLES)
-    asked = _ASKED.format(_action(tool), as_json(errand.said), style, NAMES[language])
+    words_for = days.stand_ins(list(errand.said.values()), language)
+    shown = {name: words_for.get(as_text(value), value) for name, value in errand.said.items()}
+    asked = _ASKED.format(_action(tool), as_json(shown), style, NAMES[language])
     reply = await teacher.chat(
         [*_PRIMER, Message("user", asked)],
         temperature=0.8,
@@ -64,7 +76,11 @@ async def by_teacher(
         max_tokens=_MOST_TOKENS,
     )
     request = strip_reasoning(reply.text).strip().partition("\n")[0]
+    for day, word in reversed(words_for.items()):  # the longer may hold the shorter
+        request = re.sub(rf"\b{re.escape(word)}\b", day, request, flags=re.IGNORECASE)
     if reply.cut_off or not _is_faithful(tool, errand, request):
+        return None
+    if errand.lacking and _adds_a_name(request, asked, language):
         return None
     return dataclasses.replace(
         errand, request=request, language=language, imperative=style == _ORDER
@@ -83,6 +99,12 @@ def _is_faithful(tool: Tool, errand: Errand, request: str) -> bool:
         and all(map(text.quotes, copied))
         and not (figures or any(map(text.quotes, left_out)))
     )
+
+
+def _adds_a_name(request: str, asked: str, language: str) -> bool:
+    """It would stand for the value that is to be missing. In German, every noun has a capital."""
+    inner = re.findall(r"(?<=[\w,] )\w{2,}", request)
+    return language != "de" and any(w.istitle() and not Texts([asked]).quotes(w) for w in inner)
 
 
 def by_description(tool: Tool, errand: Errand, random: Random) -> Errand:

@@ -1,0 +1,78 @@
+"""A request with other values, so that the model learns to copy them and not to recall them."""
+
+from __future__ import annotations
+
+import dataclasses
+import re
+from typing import Any
+
+from weebill.calling.checks.sources import Texts
+from weebill.calling.parameters import names_a_key, parameters
+from weebill.core.jsonable import as_text
+from weebill.core.messages import Call
+from weebill.teaching.own import values
+from weebill.teaching.own.application import Application
+from weebill.teaching.own.errands import records_in
+from weebill.teaching.own.study_notes import Errand, ObservedCall
+from weebill.teaching.own.values import Sampler
+
+Swaps = dict[str, Any]
+"""New values, by the text of the old."""
+
+
+def varied(errand: Errand, app: Application, sampler: Sampler) -> Errand:
+    swaps = _swaps_for(errand, app, sampler)
+    exchanges = tuple(
+        ObservedCall(
+            Call(each.call.name, _swapped(each.call.arguments, swaps)),
+            swapped_text(each.result, swaps),
+        )
+        for each in errand.exchanges
+    )
+    if not all(values.fits(app.tools[each.call.name], each.call.arguments) for each in exchanges):
+        return errand
+    said, request = _swapped(errand.said, swaps), swapped_text(errand.request, swaps)
+    return dataclasses.replace(errand, exchanges=exchanges, said=said, request=request)
+
+
+def _swaps_for(errand: Errand, app: Application, sampler: Sampler) -> Swaps:
+    swaps: Swaps = {}
+    shown = Texts([errand.request, *(each.result for each in errand.exchanges[:-1])])
+    said = [as_text(value) for value in errand.said.values()]
+
+    def swap(old: Any, new: Any) -> None:
+        if said.count(as_text(old)) <= 1 and not (shown.quotes(new) or new in swaps.values()):
+            swaps.setdefault(as_text(old), new)
+
+    for call in (each.call for each in errand.exchanges):
+        for field in parameters(app.tools[call.name]):
+            old = call.arguments.get(field.name)
+            copied = field.name == errand.lacking or _whole(as_text(old)).search(shown.text)
+            if type(old) in (str, int, float) and copied and not field.choices:
+                swap(old, sampler.other_id(old) if field.is_key else sampler.value(field))
+    # Or the one id of a list that is new would give the answer away.
+    for record in (each for found in errand.exchanges[:-1] for each in records_in(found.result)):
+        for name, old in record.items():
+            if names_a_key(name) and type(old) in (str, int):
+                swap(old, sampler.other_id(old))
+    return swaps
+
+
+def _whole(*texts: str) -> re.Pattern[str]:
+    listed = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
+    return re.compile(rf"(?<!\w)(?<!\w[-.:@])(?:{listed})(?![-.:@]?\w)")
+
+
+def swapped_text(text: str, swaps: Swaps) -> str:
+    return _whole(*swaps).sub(lambda found: as_text(swaps[found[0]]), text) if swaps else text
+
+
+def _swapped(value: Any, swaps: Swaps) -> Any:
+    """As the request's text is, so that the two still agree."""
+    if isinstance(value, dict):
+        return {key: _swapped(each, swaps) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_swapped(each, swaps) for each in value]
+    if isinstance(value, str):
+        return swapped_text(value, swaps)
+    return swaps.get(as_text(value), value)
