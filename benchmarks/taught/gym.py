@@ -4,5 +4,6 @@ from benchmarks.tasks.worlds import Gym
 from weebill import Agent, tool
 
 agent = Agent(
-    Gym.role, tools=[tool(each, read_only=each.__name__ not in Gym.writes) for each in Gym().tools()]
+    Gym.role,
+    tools=[tool(each, read_only=each.__name__ not in Gym.writes) for each in Gym().tools()],
 )

@@ -62,6 +62,10 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
             return "replace" if asked.startswith("set_") else "other"
         if system.startswith("Say what the amount is"):
             return answers.get("amount", "final")
+        if system.startswith("Say what the number is"):
+            return answers.get("number", "id")
+        if system.startswith("Answer the question from the text"):
+            return answers.get("flag", "unknown")
         if "meant for this request?" in asked:
             return answers.get("meant", "No")
         if system.startswith("Say in English which day"):

@@ -139,3 +139,10 @@ def test_an_order_that_no_tool_fits_is_not_pressed():
     result = run("Turn it up.", TOOLS, ["I cannot."], action="none of these")
     assert result.text.startswith("I cannot.")
     assert not notices(result, "step_added")
+
+
+@pytest.mark.parametrize(("times", "count", "runs"), [(2, "2", 2), (2, "1", 1), (12, "2", 1)])
+def test_equal_lines_of_a_transcript_run_as_often_as_the_user_wants(times, count, runs):
+    steps = [[COFFEE] * times, "Added."]
+    result = run("Add two of 4 at Starbucks.", TOOLS, steps, "transcript", count=count)
+    assert len(result.calls) == runs

@@ -4,6 +4,8 @@ import pytest
 from calling.desk import TOOLS
 from calling.small_model import STYLES, asked, call, made, notices, run
 
+from weebill.models import TextDelta
+
 LOOK, CANCEL = call("find_order", order_id="A-12"), call("cancel_order", order_id="A-12")
 
 
@@ -140,3 +142,20 @@ def test_an_unless_that_the_model_drops_in_writing_still_holds():
         goes_ahead=lambda question: "yes" if "is not" in question else "no",
     )
     assert [each.name for each in result.calls] == ["find_order"]
+
+
+def test_a_fainter_no_does_not_overrule_the_stated_condition():
+    def no(odds):
+        return TextDelta("no", {"no": odds, "yes": 1 - odds})
+
+    steps = [call("find_order", order_id="A-12"), call("cancel_order", order_id="A-12")]
+    result = run(
+        "Cancel A-12 unless it has shipped.",
+        TOOLS,
+        steps,
+        conditional="yes",
+        test='unless status is "shipped"',
+        goes_ahead=lambda question: no(0.95) if "is not" in question else no(0.55),
+    )
+    assert [each.name for each in result.calls] == ["find_order"]
+    assert result.text.startswith("Shall I")

@@ -43,7 +43,7 @@ def test_python_does_the_arithmetic_of_a_call(written, amount):
     assert made(result)[1] == ("set_budget", "travel", amount)
 
 
-@pytest.mark.parametrize("rest", ["\n\nResult: 7", "\nCall: budgets()\nCall: budgets()", "\nR"])
+@pytest.mark.parametrize("rest", ["\n\nResult: 7", "\nCall: budgets()" * 8, "\nR"])
 def test_what_a_model_makes_up_after_its_move_is_cut(rest):
     result = transcribed([f"Call: budgets(){rest}", "Reply: It is 500.\nCall: budgets()\nReply: 7"])
     assert (made(result), result.text) == ([("budgets",)], "It is 500.")

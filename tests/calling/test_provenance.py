@@ -262,3 +262,39 @@ def test_a_name_that_failed_is_not_reported_once_its_id_has_worked():
         call("thank", donor="DN41"),
     ]
     assert run("Thank Ito.", [find_donor, thank], [*steps, "Thanked."]).text == "Thanked."
+
+
+def test_an_amount_that_is_also_a_known_id_leads_to_its_own_record():
+    def find_expenses() -> list:
+        """List the expenses."""
+        return [{"id": 17, "amount": 45.0}, {"id": 45, "amount": 27.9}]
+
+    wrong, right = (call("delete_expense", expense_id=id) for id in (45, 17))
+    result = run(
+        "Delete the expense for 45 euros.",
+        [find_expenses, desk.delete_expense],
+        [wrong, call("find_expenses"), wrong, right, "Deleted."],
+        "transcript",
+        stated="yes",
+        number="amount",
+        means=lambda question: "yes" if '"id": 17' in question else "no",
+    )
+    assert made(result) == [("find_expenses",), ("delete_expense", 17)]
+    assert '("17")' in asked(result, "decide")[3].constraint
+
+
+def test_a_number_that_follows_the_name_of_its_kind_is_an_id():
+    steps = [call("delete_expense", expense_id=45), "Deleted."]
+    result = run("Delete expense 45.", TOOLS, steps, stated="yes", number="amount")
+    assert made(result) == [("delete_expense", 45)]
+
+
+def test_one_found_id_does_not_serve_for_two_things():
+    def find_member(name: str) -> dict:
+        return {"member_id": 1187, "name": name}
+
+    def enrol(member_id: int, class_id: int) -> str:
+        return "ok"
+
+    steps = [call("find_member", name="Ana"), call("enrol", member_id=1187, class_id=1187)]
+    assert made(run("Enrol Ana.", [find_member, enrol], steps)) == [("find_member", "Ana")]

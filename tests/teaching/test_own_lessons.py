@@ -1,6 +1,8 @@
 """The lessons that are made for one application."""
 
+import datetime
 import itertools
+import json
 from random import Random
 from typing import Literal
 
@@ -185,3 +187,65 @@ async def test_the_exam_goes_by_what_would_have_run(turns, passed, wrong):
 def test_only_a_gain_beyond_chance_is_called_better(gained, lost, said):
     before = [Mark(False)] * gained + [Mark(True)] * lost
     assert verdict(before, [Mark(not each.passed) for each in before])[0] == said
+
+
+@tool(read_only=True)
+def find_guest(name: str) -> list:
+    """Find guests by name."""
+    return []
+
+
+@tool(read_only=True)
+def tours(day: datetime.date) -> list:
+    """The tours of a day."""
+    listed = [{"tour_id": 71, "title": "Harbour"}, {"tour_id": 72, "title": "Caves"}]
+    return listed if str(day) == "2031-03-11" else []
+
+
+@tool(read_only=False, supplied_by={"guest_id": "find_guest"})
+def book(guest_id: int, tour_id: int) -> str:
+    """Book a tour."""
+    pytest.fail("A write was run.")
+
+
+TOURS = Agent("Tours. Today is Monday 2031-03-10.", tools=[find_guest, tours, book])
+
+
+async def test_a_search_that_never_found_anything_still_leads_to_a_write():
+    app, notes = await gathered(TOURS)
+    lessons = own(Syllabus(app, notes, ()), 800)
+    chains = [each for each in lessons if each.kind == "request" and len(each.messages) == 8]
+    assert chains and "not found" in {each.kind for each in lessons}
+    for lesson in chains:
+        found = [row for each in lesson.messages[2:5:2] for row in json.loads(each.content)]
+        for key, id in lesson.messages[5].calls[0].arguments.items():
+            assert id in [row.get(key) for row in found]
+    # If only the wanted id changed, it could be told from the others without the request.
+    assert (
+        sum('"tour_id": 7' in m.content for each in chains for m in each.messages) < len(chains) / 2
+    )
+
+
+async def test_a_day_in_words_is_counted_from_each_lessons_own_today():
+    app, notes = await gathered(TOURS)
+    todays = set()
+    for lesson in own(Syllabus(app, notes, ()), 800):
+        said, step = lesson.messages[:2]
+        if (
+            lesson.kind == "request"
+            and step.calls[0].name == "tours"
+            and "day tomorrow" in said.content
+        ):
+            today = datetime.datetime.strptime(lesson.instruction, "Tours. Today is %A, %Y-%m-%d.")
+            assert step.calls[0].arguments["day"] == str(today.date() + datetime.timedelta(1))
+            todays.add(f"{today:%A}")
+    assert len(todays) > 2
+
+
+async def test_a_teacher_is_given_a_word_for_a_date():
+    arguments = {"day": "2031-05-12"}
+    errand = Errand((ObservedCall(Call("tours", arguments), "[]"),), arguments)
+    teacher = ScriptedModel(["Tomorrow's tours?"])
+    worded = await wording.by_teacher(teacher, tours, errand, "en", Random(0))
+    assert "2031" not in teacher.requests[0].messages[-1].content
+    assert worded.request == "2031-05-12's tours?"

@@ -7,7 +7,7 @@ import functools
 from collections.abc import Sequence
 
 from weebill.calling import typed_output
-from weebill.calling.checks import account, completion, coverage, days, intent, provenance
+from weebill.calling.checks import account, completion, coverage, days, derivation, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.calibration import calibration_of, calibration_of_taught
 from weebill.calling.checks.case import StepCase
@@ -215,7 +215,7 @@ class Caller:
         adds = view.language or view.past or not _seems_english(view.request)
         if adds and await intent.is_summed_up(self._case(view)):
             summary = (await self._judge.read(view)).summary
-            hints += [] if provenance.garbles_a_code(summary, view.request) else [summary]
+            hints += [] if derivation.garbles_a_code(summary, view.request) else [summary]
         if view.language and any(hints) and await self._case(view).may_have_a_write():
             hints.append("Do not translate a text that is to be saved or sent.")
         if view.language:

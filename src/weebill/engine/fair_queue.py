@@ -19,6 +19,9 @@ class FairQueue:
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._lock = threading.Lock()
 
+    def is_empty(self) -> bool:
+        return not self._inside
+
     @contextlib.asynccontextmanager
     async def place(self, most_waiting: int | None = None) -> AsyncIterator[None]:
         turn: asyncio.Future[None] = asyncio.get_running_loop().create_future()

@@ -11,8 +11,9 @@ from pathlib import Path
 from weebill.core.arguments import check_count, switch
 from weebill.core.bridge import call_blocking
 from weebill.core.errors import EngineError, ModelUnavailable, UsageError, WeebillError
-from weebill.engine import names
+from weebill.engine import forced_text, names
 from weebill.engine.embedder import start_embedder
+from weebill.engine.forced_text import SteppedReply
 from weebill.engine.process import budget, build_trials, builds, prompt_store
 from weebill.engine.process.connection import EngineConnection, EngineTransport, link_to
 from weebill.engine.pulling import availability_of, obtain
@@ -119,7 +120,15 @@ class EmbeddedModel(Model):
         keeps = link.settings.saves_slots and prompt_store.limit()
         opening = await link.openings.of(request, adapter) if keeps else None
         transport = EngineTransport(link, self._queue, opening)
-        async with contextlib.aclosing(adapter.generate(request, transport)) as events:
+        if link.is_idle() and not link.settings.draft and (start := forced_text.start_of(request)):
+            prompt, window = await adapter.tokens(request), link.settings.window
+            stepped = SteppedReply(
+                self.name, transport, request, start, prompt, window, link.is_idle
+            )
+            events = stepped.events()
+        else:
+            events = adapter.generate(request, transport)
+        async with contextlib.aclosing(events):
             async for event in events:
                 event = _without_false_certainty(event) if link.settings.draft else event
                 yield accounted(event, opening.read) if opening else event

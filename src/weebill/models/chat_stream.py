@@ -113,7 +113,7 @@ class _ChunkReader:
             yield ThinkingDelta(thinking)
         if text := self._whole_characters(text or delta.get("refusal") or ""):
             yield from self._deliver(self._calls)
-            yield TextDelta(text, _probabilities(choice.get("logprobs")))
+            yield TextDelta(text, likeliest_tokens((choice.get("logprobs") or {}).get("content")))
         for detail in delta.get("reasoning_details") or ():
             self._add_detail(detail)
         for position, fragment in enumerate(delta.get("tool_calls") or ()):
@@ -172,8 +172,8 @@ def _text_of(parts: Any) -> str:
     return "".join(part.get("text") or "" for part in parts)
 
 
-def _probabilities(logprobs: Any) -> dict[str, float] | None:
-    tokens = (logprobs or {}).get("content")
+def likeliest_tokens(tokens: Any) -> dict[str, float] | None:
+    """At the place of the first of these, with their probabilities."""
     if not tokens:
         return None
     options = [tokens[0], *(tokens[0].get("top_logprobs") or ())]

@@ -52,6 +52,12 @@ class Calibration:
     """Above these, a look-up need not be shown to fit the request."""
     helps: float = -1.0
     """Above this, a look-up helps to answer a message."""
+    amount: float = 0.0
+    """Above this, a number of the user's is an amount, and no id."""
+    given: float = 0.0
+    """Above this, a text gives a field of a typed output."""
+    from_the_text: float = 0.0
+    """Above this, a typed output is to be read from the text, and not made up."""
     judges: bool = True
     """Whether its answers are worth their time. If not, the user is asked about every write."""
 
@@ -72,8 +78,11 @@ _MEASURED: dict[str | None, Calibration] = {
         ends_as=-0.5,
         calls=-2.0,
         sure=-2.0,
+        amount=-2.5,
+        given=-2.5,
+        from_the_text=-2.2,
     ),
-    "granite-4.0-350m": Calibration(reads=-2.4, judges=False),
+    "granite-4.0-350m": Calibration(reads=-2.4, given=0.15, judges=False),
     "smollm3-3b": Calibration(
         idle=-0.5,
         accept=1.9,
@@ -89,10 +98,12 @@ _MEASURED: dict[str | None, Calibration] = {
         target=1.2,
         names_tools=True,
         sure=math.inf,
+        amount=2.2,
+        given=-2.0,
     ),
-    "smollm2-1.7b": Calibration(reads=0.35, judges=False),
-    "smollm2-360m": Calibration(reads=-1.15, judges=False),
-    "smollm2-135m": Calibration(reads=2.9, judges=False),
+    "smollm2-1.7b": Calibration(reads=0.35, given=1.3, judges=False),
+    "smollm2-360m": Calibration(reads=-1.15, given=math.inf, judges=False),
+    "smollm2-135m": Calibration(reads=2.9, given=math.inf, judges=False),
 }
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from weebill.calling.checks import coverage, intent, numbers
 from weebill.calling.checks.case import Objection, StepCase, went_wrong
-from weebill.calling.checks.provenance import has_spare_figure
+from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.questions import MOST_LISTED, action_text, ends_in_a_question, has_parts
 from weebill.calling.checks.sources import CODE, Texts, is_empty, leaves
 from weebill.calling.parameters import names_a_key, parameters

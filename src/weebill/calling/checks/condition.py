@@ -11,8 +11,8 @@ from typing import Any
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.listings import lists_in
-from weebill.calling.checks.provenance import has_spare_figure
 from weebill.calling.checks.questions import conversation_text, quoted
 from weebill.calling.checks.sources import is_empty, leaves
 from weebill.calling.parameters import names_a_key
@@ -111,8 +111,9 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     verdicts = [await _compare(case, test, facts) for test in tests]
     if all(verdict is None for verdict in verdicts):
         return UNTESTED
-    negated = await _is_an_exception(case, tests[0], negated) if len(tests) == 1 else negated
-    holds = None if None in verdicts else (any if "or" in joints else all)(verdicts) != negated
+    unless = await _is_an_exception(case, tests[0], negated) if len(tests) == 1 else negated
+    is_unclear = unless is None or None in verdicts
+    holds = None if is_unclear else (any if "or" in joints else all)(verdicts) != unless
     tested = {field: facts[field] for field, _, _ in tests}
     case.link.run.notice("condition", {"name": call.name, "test": written, "holds": holds})
     if holds is None:
@@ -132,7 +133,7 @@ def _is_the_subject(case: StepCase, value: Any, given: set[str]) -> bool:
     return value in numbers.digit_runs(" ".join(e for e in given if any(map(str.isalpha, e))))
 
 
-async def _is_an_exception(case: StepCase, test: Test, written: bool) -> bool:
+async def _is_an_exception(case: StepCase, test: Test, written: bool) -> bool | None:
     """A model drops an "unless" in writing. It is surer when it compares the two outcomes."""
     field, relation, value = test
     if case.link.capabilities.taught:
@@ -141,7 +142,10 @@ async def _is_an_exception(case: StepCase, test: Test, written: bool) -> bool:
         await case.judge.wanted_if(case.view, f"{field} {each} {as_json(value)}")
         for each in (relation, _OPPOSITES[_OPERATORS[relation]])
     ]
-    return written if abs(holding - failing) < _UNSURE else failing > holding
+    if abs(holding - failing) < _UNSURE or (failing > holding) == written:
+        return written
+    # To overrule what it wrote takes a yes to one outcome, and not just a fainter no.
+    return not written if max(holding, failing) > case.calibration.yes else None
 
 
 async def _facts(case: StepCase, call: Call, given: set[str]) -> tuple[Json, set[str]]:

@@ -3,25 +3,29 @@
 from __future__ import annotations
 
 import dataclasses
+import datetime
+import math
 from typing import Any
 
+from weebill.calling import dates
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import Parameter, members
 from weebill.calling.request.choice import log_odds, weigh
-from weebill.calling.request.prompts import worked
+from weebill.calling.request.prompts import ISO_DATE, worked
 from weebill.calling.view import user_texts
 from weebill.core import schemas
 from weebill.core.errors import ContextOverflow
-from weebill.core.jsonable import Json, as_json
+from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.messages import Message
 from weebill.core.trimming import trim
 
 _MOST_OPTIONAL = 12
 _MOST_QUESTIONS = 12
 _DEEPEST = 4
-_MOSTLY = 0.75
+_HALF, _MOSTLY = 0.5, 0.75
+_FLAG_IS_GIVEN = -2.0  # in log odds
 _TASK_CHARS = 300
 _FIELD = "Text: {}\nDoes the text give the {}?"
 _SOURCE = "Task: {}\nIs the answer to be read from the given text?"
@@ -34,6 +38,22 @@ _PREFIX = worked(
         (_FIELD.format('"Le vélo pèse neuf kilos."', "weight"), "yes"),
         (_FIELD.format('"Ana will call about the fee."', "fee amount"), "no"),
         (_SOURCE.format('"Fill in the form. Ana, 31, rang today."'), "yes"),
+    ],
+)
+# Asked whether a text gives a flag, a model answers for the flag, and so loses every false one.
+_FLAG = "Text: {}\nQuestion: {}?"
+_FLAG_PREFIX = worked(
+    "Answer the question from the text alone: yes, no, or unknown if the text does not say.",
+    [
+        (_FLAG.format(as_json(text), flag), answer)
+        for text, flag, answer in (
+            ("Lumi plays on Fridays.", "member", "unknown"),
+            ("Zwei Plätze, kein Flutlicht.", "floodlit", "no"),
+            ("Le vélo pèse neuf kilos.", "insured", "unknown"),
+            ("Ana has her own racket with her.", "equipped", "yes"),
+            ("We are still waiting for the form.", "form received", "no"),
+            ("Court 2, 30 euros an hour.", "indoor", "unknown"),
+        )
     ],
 )
 
@@ -56,7 +76,7 @@ async def keep_to_facts(case: StepCase, schema: Json, value: Any) -> Any:
     checker = _Checker(case, Texts(filter(None, said)))
     whole = Parameter("", schemas.flatten(schema, schema), schema, required=True)
     kept = await checker.value(whole, value, 0)
-    if kept == value or not await checker.is_read_from_the_text():
+    if kept == value or not await checker.is_read_from_the_text(whole, value):
         return value
     if checker.dropped:
         case.link.run.notice("fields_dropped", {"fields": checker.dropped})
@@ -83,13 +103,25 @@ class _Checker:
             return pointed if pointed is not None and takes_fractions else value
         return value
 
-    async def is_read_from_the_text(self) -> bool:
+    async def is_read_from_the_text(self, whole: Parameter, value: Any) -> bool:
         """What is to be made up, or known, has no source to hold it to."""
-        view = self.case.view
-        if self.case.made or not self.case.profile.check_intent:
+        case, view = self.case, self.case.view
+        if case.made or not case.profile.check_intent:
             return True
+        if not case.calibration.judges:
+            return not self._has_made_up_its_subject(whole, value)
         task = f"{trim(view.instruction, _TASK_CHARS)} {trim(view.request, _TASK_CHARS)}".strip()
-        return await self._yes(_SOURCE.format(as_json(task))) is not False
+        odds = await self._odds(_PREFIX, _SOURCE.format(as_json(task)))
+        return odds is None or log_odds(odds["yes"]) > case.calibration.from_the_text
+
+    def _has_made_up_its_subject(self, whole: Parameter, value: Any) -> bool:
+        """Whether it had to write names of things, and the text has none of them."""
+        if isinstance(value, list):
+            return all(self._has_made_up_its_subject(whole.item, each) for each in value)
+        free = (f for f in whole.fields if f.required and not (f.nullable or f.choices))
+        written = [value.get(each.name) for each in free] if isinstance(value, dict) else []
+        names = [each for each in written if isinstance(each, str)]
+        return bool(names) and all(self.text.share(each) < _HALF for each in names)
 
     async def _record(self, field: Parameter, record: Json, depth: int) -> Json:
         kept = dict(record)
@@ -107,26 +139,57 @@ class _Checker:
             return True
         if value == "":
             return False
-        alone = sum(as_json(other) == as_json(value) for other in record.values()) == 1
-        if isinstance(value, str):
-            found = self.text.quotes(value) or self.text.share(value) > _MOSTLY
-        else:
-            found = not isinstance(value, bool) and numbers.among(value, self.text.numbers)
-        if (found and alone) or not self.case.profile.check_intent:
+        case = self.case
+        alone = sum(_alike(other, value) for other in record.values()) == 1
+        found = self._is_found(value)
+        if (found and alone) or not case.profile.check_intent:
             return found or isinstance(value, bool) or bool(field.choices)
-        name = self.case.phrases.name(field.name) + (f" ({field.note})" if field.note else "")
-        known = "\n".join([*user_texts(self.case.view.past)[-1:], self.text.text])
-        given = await self._yes(_FIELD.format(as_json(known), name))
-        return found if given is None else given
+        known = "\n".join([*user_texts(case.view.past)[-1:], self.text.text])
+        if _is_a_guessed_day(value, f"{case.view.instruction}\n{known}"):
+            return False
+        name = case.phrases.name(field.name) + (f" ({field.note})" if field.note else "")
+        if isinstance(value, bool) and case.asks_freely:
+            odds = await self._odds(_FLAG_PREFIX, _FLAG.format(as_json(known), name), "unknown")
+            return odds is not None and log_odds(1 - odds["unknown"]) > _FLAG_IS_GIVEN
+        if case.calibration.given == math.inf:
+            return False
+        odds = await self._odds(_PREFIX, _FIELD.format(as_json(known), name))
+        return found if odds is None else log_odds(odds["yes"]) > case.calibration.given
 
-    async def _yes(self, question: str) -> bool | None:
+    def _is_found(self, value: Any) -> bool:
+        if not isinstance(value, str):
+            return not isinstance(value, bool) and numbers.among(value, self.text.numbers)
+        if day := _day_of(value):
+            return {day.year, day.day} <= numbers.digit_runs(self.text.text)
+        return self.text.quotes(value) or self.text.share(value) > _MOSTLY
+
+    async def _odds(
+        self, prefix: tuple[Message, ...], question: str, *choices: str
+    ) -> dict[str, float] | None:
         self.questions += 1
         if self.questions > _MOST_QUESTIONS:
             return None
-        primer = self.case.link.primer(_PREFIX)
+        link, primer = self.case.link, self.case.link.primer(prefix)
         messages = (*primer, Message("user", question))
         try:
-            answer = await weigh(self.case.link, "extraction", messages, ("yes", "no"), primer)
+            return await weigh(link, "extraction", messages, ("yes", "no", *choices), primer)
         except ContextOverflow:
             return None
-        return log_odds(answer["yes"]) > self.case.calibration.yes
+
+
+def _alike(one: Any, other: Any) -> bool:
+    """A model also copies 95 into a second field as "95"."""
+    return as_text(one).removesuffix(".0") == as_text(other).removesuffix(".0")
+
+
+def _day_of(value: Any) -> datetime.date | None:
+    return dates.read(value) if isinstance(value, str) and ISO_DATE.match(value) else None
+
+
+def _is_a_guessed_day(value: Any, known: str) -> bool:
+    """Even "tomorrow" makes a date only for a model that has been told the year."""
+    day = _day_of(value)
+    if day is None or dates.YEAR.search(known):
+        return False
+    in_figures = day.day != day.month and {day.day, day.month} <= numbers.digit_runs(known)
+    return not (in_figures or day.day in numbers.numbers(known))

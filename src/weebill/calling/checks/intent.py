@@ -7,7 +7,7 @@ from typing import Any
 from weebill.calling.checks import condition, numbers
 from weebill.calling.checks.calibration import score
 from weebill.calling.checks.case import Objection, StepCase
-from weebill.calling.checks.provenance import has_spare_figure
+from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.questions import (
     MOST_LISTED,
     NO_ACTION,

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.derivation import spare_amounts, worked_out
 from weebill.calling.checks.listings import lists_in
-from weebill.calling.checks.provenance import worked_out
 from weebill.calling.checks.questions import quoted
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
@@ -88,8 +88,7 @@ async def _amount_for(
     if how := await worked_out(case, value):
         _, sign, step = how.split()
         return (float(step.rstrip("%")) if sign in _SIGNS.values() else None), sign
-    taken = Texts([as_json(each) for key, each in call.arguments.items() if key != name]).numbers
-    spare = [each for each in given if not numbers.among(each, taken)]
+    spare = spare_amounts(case, {key: each for key, each in call.arguments.items() if key != name})
     if len(spare) == 1:
         return spare[0], ""
     is_spelled = not (spare or numbers.among(value, case.sources.found.numbers))

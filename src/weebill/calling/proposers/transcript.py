@@ -30,6 +30,7 @@ from weebill.tools.definition import Tool
 
 _CALL, _ASK, _REPLY = _MOVES = ("Call", "Ask", "Reply")
 _MOST_CALLS = 12
+_MOST_EQUAL_LINES = 5
 _MOST_TOKENS = 1024
 _MOVE_TOKENS = 4
 _LINE = re.compile(rf"\s*{_CALL}: ([\w.:/-]+)\(")
@@ -179,9 +180,12 @@ class _Reader:
         *lines, last = f"{_CALL}:{self._held}".split("\n")
         # After an empty line, another tool's call is a later step, made before its time.
         head = f"{lines[0].partition('(')[0]}(" if "" in lines else f"{_CALL}: "
-        if head.startswith(last[: len(head)]) and not (last and last in lines):
+        is_stuck = bool(last) and lines.count(last) >= (1 if "" in lines else _MOST_EQUAL_LINES)
+        if head.startswith(last[: len(head)]) and not is_stuck:
             return False
-        self._held = "\n".join(lines).removeprefix(f"{_CALL}:")
+        self._held = "\n".join(dict.fromkeys(lines) if is_stuck else lines).removeprefix(
+            f"{_CALL}:"
+        )
         return True
 
 

@@ -52,6 +52,10 @@ class EngineConnection:
         engine = self._engine
         return engine is not None and self._pid == os.getpid() and records.mark_used(engine)
 
+    def is_idle(self) -> bool:
+        """As far as this process goes."""
+        return self._slots.is_empty()
+
     def is_loaded(self) -> bool:
         """Whether any process has an engine ready for these settings."""
         return self.is_up() or any(
@@ -179,6 +183,7 @@ class _Reply:
 
     def add(self, chunk: Json) -> None:
         self.heard = True
+        self.begun = self.begun or bool(chunk.get("content"))
         for choice in chunk.get("choices") or ():
             delta = choice.get("delta") or {}
             said = any(value for key, value in delta.items() if key != "role")

@@ -8,7 +8,7 @@ from typing import Any
 
 from weebill.calling.checks import completion, extraction, numbers
 from weebill.calling.checks.case import StepCase, went_wrong
-from weebill.calling.checks.provenance import derivation
+from weebill.calling.checks.derivation import derivation
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers import transcript
 from weebill.calling.proposers.base import Moves
