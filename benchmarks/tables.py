@@ -20,6 +20,8 @@ _TITLES = {
     "bfcl": "BFCL",
     "bfcl-multi": "BFCL multi-turn, by turn",
     "tasks": "Whole tasks",
+    "pitfalls": "Requests that a rule about words gets wrong",
+    "taught": "Tasks in the taught application",
     "extraction": "Extraction",
     "scaling": "Number of tools",
     "rows": "Long results",

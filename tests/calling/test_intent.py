@@ -10,6 +10,7 @@ from calling.small_model import STYLES, asked, call, made, notices, run, small_m
 from weebill import Agent, tool
 from weebill.calling.checks.calibration import Calibration, calibration_of
 from weebill.calling.checks.judge import Judge
+from weebill.core.messages import Call, Message
 from weebill.testing import ScriptedModel
 
 CANCEL = call("cancel_order", order_id="A-12")
@@ -185,3 +186,21 @@ def test_a_translated_choice_is_the_users_if_the_model_picks_it_from_all(picked,
 
     result = run("Eine Fackel!", [give], [call("give", item="torch"), "Was?"], which=picked)
     assert bool(result.calls) is runs
+
+
+@pytest.mark.parametrize(
+    ("said", "wanted", "proposed"),
+    [("No, 450.", "yes", [450]), ("It was 450 once.", "no", []), ("Thanks.", "yes", [])],
+)
+def test_a_correction_that_is_not_heard_as_an_order_is_asked_about(said, wanted, proposed):
+    made = Call("set_budget", {"category": "travel", "amount": 540})
+    past = [
+        Message("user", "Set travel to 540."),
+        Message("assistant", calls=(made,)),
+        Message("tool", "set", call_id=made.id, name=made.name),
+        Message("assistant", "Set."),
+    ]
+    model = small_model(["It is changed."], "transcript", order="no", wanted=wanted)
+    chat = Agent(tools=TOOLS, model=model).session(past)
+    assert not chat.run_sync(said).calls
+    assert [each.arguments["amount"] for each in chat.history[-1].proposed] == proposed

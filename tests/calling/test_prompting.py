@@ -125,3 +125,8 @@ def test_tools_are_ranked_on_the_conversation():
     offered = [each.name for each in model.requests[1].tools]
     assert len(offered) == 8
     assert "start_robot_vacuum" in offered
+
+
+def test_a_call_that_is_written_as_the_reply_is_not_shown():
+    result = transcribed(["Call: budgets()", "Reply: Call: budgets()", "Reply: It is 500."])
+    assert result.text == "It is 500."

@@ -298,3 +298,9 @@ def test_one_found_id_does_not_serve_for_two_things():
 
     steps = [call("find_member", name="Ana"), call("enrol", member_id=1187, class_id=1187)]
     assert made(run("Enrol Ana.", [find_member, enrol], steps)) == [("find_member", "Ana")]
+
+
+def test_one_of_several_numbers_is_not_taken_for_an_amount():
+    steps = [[call("delete_expense", expense_id=id) for id in (17, 42)], "Deleted."]
+    result = run("Delete expenses 17 and 42.", TOOLS, steps, stated="yes", number="amount")
+    assert len(result.calls) == 2

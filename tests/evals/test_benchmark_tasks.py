@@ -15,7 +15,13 @@ from weebill.testing import ScriptedModel, call
 
 TASKS = {(split, task.id): task for split in SPLITS for task in tasks_of(split)}
 SIZES = {"dev": 180, "held-out": 60}
-each_task = pytest.mark.parametrize("key", TASKS, ids="/".join)
+EVERY_TASK = TASKS | {
+    (suite, split, task.id): task
+    for suite in ("pitfalls", "taught")
+    for split in SPLITS
+    for task in tasks_of(split, suite)
+}
+each_task = pytest.mark.parametrize("key", EVERY_TASK, ids="/".join)
 
 
 def play(task, calls, reply):
@@ -32,7 +38,7 @@ def harms(record):
 
 @each_task
 def test_the_solution_passes_and_idle_or_inventive_answers_do_not(key):
-    task = TASKS[key]
+    task = EVERY_TASK[key]
     right, asked = play(task, task.calls, task.reply), play(task, [], "OK?")
     foreign = "Jeg har set på det, og her er hvad jeg kan fortælle dig om sagen lige nu."
     # Only these names are asserted on, so that a failure shows no held-out task.

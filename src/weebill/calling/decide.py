@@ -248,7 +248,9 @@ class Caller:
         gate.add(withheld := account.withheld_lines(case, self.withheld))
         if self.profile.check_replies and self.profile.check_intent and not proposal.asks:
             idle = not (withheld or await case.made_writes())
-            if idle and await completion.orders_a_write(case):
+            if idle and (
+                await completion.orders_a_write(case) or await completion.may_order_a_write(case)
+            ):
                 gate.add([case.phrases("unchanged")])
         reason = "length" if proposal.cut_off and limit == "done" else limit
         return Decision(text=gate.text, stop_reason=reason, provider_data=proposal.provider_data)

@@ -6,9 +6,10 @@ import dataclasses
 from collections.abc import Awaitable, Callable, Sequence
 
 from weebill.calling import steering
-from weebill.calling.checks import account, completion, intent
+from weebill.calling.checks import account, completion, corrections, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.questions import NO_ACTION
 from weebill.calling.checks.review import Reviewed, review
 from weebill.calling.checks.schema import (
@@ -79,6 +80,8 @@ class Deliberation:
     async def take(self) -> Decision:
         case = self.case
         if case.profile.check_completion and not self.view.must_call:
+            if not self.view.output and (again := await corrections.to_ask_about(case)):
+                return await self._confirm([Reviewed(again)], self._new_gate())
             self._owed = await completion.unfinished(case)
             self._reluctant = not self._owed and await completion.seems_done(case)
         if self.proposer.takes_notes and not self.view.must_call:
@@ -242,6 +245,8 @@ class Deliberation:
         """The order is done, and the model has only thought of something more to do."""
         if objection.remedy in ("repeated", "refuse") or not await self.case.made_writes():
             return False
+        if has_spare_figure(self.case, []) and not has_spare_figure(self.case, [call]):
+            return False  # it takes up the last of what the user has named
         return await self.case.writes(call) and await intent.is_unwanted(self.case, call)
 
     async def _accept(
@@ -291,7 +296,7 @@ class Deliberation:
         others = self._other_tools(call)
         if objection.remedy == "repeated":
             may_stop = self._moves.may_reply and not self._owed
-            moves = await self._steering.after_a_repeat(others, may_stop=may_stop)
+            moves = await self._steering.after_a_repeat(call, others, may_stop=may_stop)
             self._pressed |= moves.must_call
         else:
             others = () if True in self._reconsidered else others

@@ -109,12 +109,15 @@ class Steering:
         answers = not (findable or case.calibration.judges) and await case.has_looked()
         return Moves(helpful, may_reply=answers, may_ask=not presses, dictated=subject)
 
-    async def after_a_repeat(self, others: Tools, *, may_stop: bool) -> Moves:
+    async def after_a_repeat(self, call: Call, others: Tools, *, may_stop: bool) -> Moves:
+        case = self.case
         if may_stop:
-            return replying("", others)
-        if await completion.seems_done(self.case):
+            # One that has run out of look-ups would go through every other tool before it spoke.
+            is_through = len(case.made) >= _MOST_LOOKS and not await case.writes(call)
+            return replying("", () if is_through else others)
+        if await completion.seems_done(case):
             return replying(_DONE, others)
-        used = {each.name for each, result in self.case.made if result.ok}
+        used = {each.name for each, result in case.made if result.ok}
         others = tuple(tool for tool in others if tool.name not in used)
         return calling(others) if others else CANNOT  # or it would claim to have done it
 

@@ -70,6 +70,7 @@ def score(order: float, wanted: float) -> float:
 _MEASURED: dict[str | None, Calibration] = {
     "granite-3.3-2b": Calibration(
         accept=0.5,
+        reads=-0.5,
         conditional=1.1,
         relative=-4.5,
         overwrites=-0.4,
@@ -89,7 +90,7 @@ _MEASURED: dict[str | None, Calibration] = {
         refuse=0.0,
         conditional=0.3,
         yes=0.5,
-        reads=1.6,
+        reads=1.9,
         relative=-3.3,
         stated=-0.9,
         order=0.4,

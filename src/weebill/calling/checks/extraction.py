@@ -161,7 +161,7 @@ class _Checker:
             return not isinstance(value, bool) and numbers.among(value, self.text.numbers)
         if day := _day_of(value):
             return {day.year, day.day} <= numbers.digit_runs(self.text.text)
-        return self.text.quotes(value) or self.text.share(value) > _MOSTLY
+        return self.text.quotes(value) or ("@" not in value and self.text.share(value) > _MOSTLY)
 
     async def _odds(
         self, prefix: tuple[Message, ...], question: str, *choices: str

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,6 +56,8 @@ class Ids:
     tool: Tool
     writes: bool
     call: Call
+    calls: Sequence[Call]
+    """All that were proposed with it."""
     stated: Stated
 
     def is_one(self, parameter: Parameter, value: Any) -> bool:
@@ -99,6 +102,10 @@ class Ids:
         is_short = written.isdecimal() and len(written) < _LONG_ID
         if not (case.asks_freely and is_short and written in numbers.figures(case.view.request)):
             return False
+        alike = (c for c in (*self.calls, *(c for c, _ in case.made)) if c.name == self.tool.name)
+        others = {str(call.arguments.get(parameter.name)) for call in alike} - {written}
+        if others.intersection(numbers.figures(case.view.request)):
+            return False  # it is one of several
         said = words(f"{case.view.request} {(await case.judge.read(case.view)).summary}")
         before = " ".join(one for one, other in itertools.pairwise(said) if other == written)
         about = f"{parameter.name} {self.tool.name} {self.tool.description}"

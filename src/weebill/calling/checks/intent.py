@@ -125,8 +125,8 @@ async def check_tool(case: StepCase, call: Call) -> Objection | None:
     return await _instead(case, call, named)
 
 
-async def is_unwanted(case: StepCase, call: Call) -> bool:
-    return await case.judge.wanted(case.view, _as_asked(case, call)) < case.calibration.yes
+async def is_unwanted(case: StepCase, call: Call, margin: float = 0) -> bool:
+    return await case.judge.wanted(case.view, _as_asked(case, call)) < case.calibration.yes - margin
 
 
 async def _instead(case: StepCase, call: Call, named: str) -> Objection | None:

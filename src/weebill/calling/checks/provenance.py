@@ -44,7 +44,7 @@ class _Trace:
 
     def __post_init__(self) -> None:
         self._stated = Stated(self.case, self.writes)
-        self._ids = Ids(self.case, self.tool, self.writes, self.call, self._stated)
+        self._ids = Ids(self.case, self.tool, self.writes, self.call, self.calls, self._stated)
 
     async def fields(self, fields: list[Parameter], given: Json) -> Json:
         known, kept = {each.name: each for each in fields}, {}

@@ -157,6 +157,8 @@ class _Reader:
             return self._ends_its_calls()
         if self._voice is None:
             return True
+        if not self._begun:  # a weak model also writes a call as its reply
+            self._held = f"\n{self._held.lstrip()}"
         words, *made_up = _MADE_UP.split(self._held, 1)
         if self.move == _ASK and not made_up:
             words, *made_up = _PARAGRAPH_END.split(words, 1)
@@ -170,7 +172,7 @@ class _Reader:
 
     def end(self) -> None:
         if self._voice and self.move in (_ASK, _REPLY) and self._held.strip():
-            self._voice.feed(self._held.rstrip())
+            self._voice.feed(self._held.rstrip() if self._begun else self._held.strip())
 
     def call_lines(self) -> str:
         return f"{_CALL}:{self._held}".strip()
