@@ -49,10 +49,9 @@ class _FirstStep(EmbeddedModel):
             yield event
 
 
-def _limited(request: Request, tokens: int) -> Request:
-    return dataclasses.replace(
-        request, sampling=dataclasses.replace(request.sampling, max_tokens=tokens)
-    )
+def _limited(request: Request, tokens: int, stop: tuple[str, ...] = ()) -> Request:
+    sampling = dataclasses.replace(request.sampling, max_tokens=tokens, stop=stop)
+    return dataclasses.replace(request, sampling=sampling)
 
 
 def _orders() -> list[Task]:
@@ -76,6 +75,9 @@ async def call(setting: Setting) -> AsyncIterator[Figure]:
     native = await _writing(setting.model, draft=None, calling="native")
     plain = await _writing(setting.model, draft=False)
     drafted = await _writing(setting.model, draft=True)
+    unforced = await _writing(setting.model, draft=False, in_one_go=True)
+    what = f"Seconds to write a first step with forced text appended ({plain[1]:.0f} tokens)"
+    yield Figure(what, plain[0], unforced[0], "all generated", setting.raw.seconds(plain[1], 0))
     against = f"native ({native[1]:.0f} tokens)"
     for name, (seconds, tokens) in (("without", plain), ("with", drafted)):
         what = f"Seconds to write a first step {name} `draft` ({tokens:.0f} tokens)"
@@ -84,14 +86,18 @@ async def call(setting: Setting) -> AsyncIterator[Figure]:
         yield Figure(what, seconds, native[0], against, limit, "0.6 or less")
 
 
-async def _writing(name: str, draft: bool | None, **options: Any) -> tuple[float, float]:
+async def _writing(
+    name: str, draft: bool | None, *, in_one_go: bool = False, **options: Any
+) -> tuple[float, float]:
     """The mean seconds and tokens of some first steps, with their prompts already read."""
     seconds, usage = [], Usage()
     for order in _orders()[:_CALLS]:
         await (step := _FirstStep(name, draft=draft)).follow(order, **options)
         await (model := EmbeddedModel(name, draft=draft)).prepare()
+        # The engine appends nothing to a reply that has a stop sequence.
+        request = _limited(step.request, _MOST_CALL_TOKENS, ("\0",) * in_one_go)
         clock = Stopwatch()
-        usage += (await model.complete(_limited(step.request, _MOST_CALL_TOKENS))).usage
+        usage += (await model.complete(request)).usage
         seconds.append(clock.seconds)
     return statistics.mean(seconds), usage.output_tokens / len(seconds)
 

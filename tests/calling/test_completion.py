@@ -146,3 +146,22 @@ def test_equal_lines_of_a_transcript_run_as_often_as_the_user_wants(times, count
     steps = [[COFFEE] * times, "Added."]
     result = run("Add two of 4 at Starbucks.", TOOLS, steps, "transcript", count=count)
     assert len(result.calls) == runs
+
+
+@pytest.mark.parametrize(
+    ("said", "known", "runs"), [("John", "Joan", 0), ("Halvorson", "Halvorsen", 1)]
+)
+def test_a_near_name_is_looked_up_and_a_short_one_is_asked_about(said, known, runs):
+    def find_client(name: str) -> dict:
+        if name != known:
+            raise LookupError(f"Nobody of that name. Clients: {known}, Ulf")
+        return {"client_id": "C-7", "name": known}
+
+    def bill(client_id: str) -> str:
+        return "ok"
+
+    looks = [call("find_client", name=name) for name in (said, known)]
+    steps = [*looks, call("bill", client_id="C-7"), "Billed."]
+    result = run(f"Bill {said}.", [find_client, bill], steps, "transcript")
+    assert known in asked(result, "decide")[1].constraint
+    assert (len(result.calls) - 2, result.text.startswith("Shall I")) == (runs, not runs)

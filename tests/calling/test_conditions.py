@@ -159,3 +159,10 @@ def test_a_fainter_no_does_not_overrule_the_stated_condition():
     )
     assert [each.name for each in result.calls] == ["find_order"]
     assert result.text.startswith("Shall I")
+
+
+def test_the_calls_own_number_is_not_its_limit():
+    steps = [call("find_expenses"), call("delete_expense", expense_id=42)]
+    test = "if amount is more than 42"
+    result = run("Delete expense 42 if it is dear.", TOOLS, steps, conditional="yes", test=test)
+    assert [each.name for each in result.calls] == ["find_expenses"]

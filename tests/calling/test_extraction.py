@@ -94,3 +94,7 @@ def test_a_model_that_cannot_judge_is_held_to_a_text_that_has_its_subject(text, 
     written = json.dumps({"sender": "Eva Lund", "boxes": 3, "kilos": 9})
     model = ScriptedModel([written], name="smollm2-360m", family="smollm2-360m", profile="strict")
     assert Agent(model=model, output=Parcel).run_sync(text).output.kilos == kilos
+
+
+def test_a_figure_that_stands_twice_may_fill_two_fields():
+    assert extract("Eva Lund, 3 boxes, 3 kilos.", {"kilos": 3}).output.kilos == 3

@@ -304,3 +304,9 @@ def test_one_of_several_numbers_is_not_taken_for_an_amount():
     steps = [[call("delete_expense", expense_id=id) for id in (17, 42)], "Deleted."]
     result = run("Delete expenses 17 and 42.", TOOLS, steps, stated="yes", number="amount")
     assert len(result.calls) == 2
+
+
+def test_a_write_that_passes_over_the_users_own_number_is_asked_about():
+    steps = [call("find_expenses"), call("delete_expense", expense_id=17), "Deleted."]
+    result = run("Delete expense 35.", TOOLS, steps)
+    assert made(result) == [("find_expenses",)] and result.text.startswith("Shall I")

@@ -44,3 +44,17 @@ def test_another_record_than_the_named_one_is_not_written_to():
 def test_an_order_for_all_reaches_each():
     steps = [LIST, [UBER, IKEA], "Done."]
     assert deleted(run("Delete them all.", TOOLS, steps, rule="all of them")) == [17, 42]
+
+
+def test_all_of_a_list_is_on_offer_only_for_several_calls_of_one_tool():
+    def offered(*writes):
+        steps = [call("find_expenses"), list(writes), "Done."]
+        (asked_how, *_) = asked(run("Delete the dear one.", TOOLS, steps), "selection")
+        return "all of them" in asked_how.messages[-1].content
+
+    one, other = (call("delete_expense", expense_id=id) for id in (17, 42))
+    assert (offered(one), offered(one, call("budgets")), offered(one, other)) == (
+        False,
+        False,
+        True,
+    )

@@ -7,6 +7,7 @@ import pytest
 
 from weebill import Message
 from weebill.calling.request.grammar import Grammar
+from weebill.core.errors import ContextOverflow
 from weebill.engine import EmbeddedModel, forced_text
 from weebill.engine.grammar_place import GrammarPlace, UnknownGrammar
 from weebill.engine.process.connection import EngineConnection
@@ -119,3 +120,9 @@ async def test_sampled_replies_and_a_busy_engine_go_without_steps(smollm, steps)
     async with (await model._load()).link._slots.place():
         reply = await asyncio.wait_for(model.complete(asking(FORM)), 60)
     assert steps == ["/chat/completions"] * 2 and reply.text.endswith(".")
+
+
+@pytest.mark.real_model
+async def test_a_prompt_beyond_the_window_is_refused(smollm, steps):
+    with pytest.raises(ContextOverflow):
+        await EmbeddedModel(smollm, window=256).complete(asking(FORM, "Hello there. " * 200))

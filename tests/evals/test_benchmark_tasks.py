@@ -26,7 +26,8 @@ each_task = pytest.mark.parametrize("key", EVERY_TASK, ids="/".join)
 
 def play(task, calls, reply):
     before = [part for _, made, said in task.earlier for part in [*made, said]]
-    agent = Agent(model=ScriptedModel([*before, *calls, reply]), profile="off", max_steps=8)
+    steps = [list(equal) for _, equal in itertools.groupby(calls)]  # or they count as a loop
+    agent = Agent(model=ScriptedModel([*before, *steps, reply]), profile="off", max_steps=8)
     (record,) = evaluate(agent, [case_of(task)], warm_up=False)
     assert record.error is None
     return record

@@ -10,6 +10,7 @@ import pytest
 from teaching.toys import step
 
 from weebill import Agent, Example, tool
+from weebill.calling import dates
 from weebill.calling.checks.sources import Texts
 from weebill.core.messages import Call, Message
 from weebill.evals import Case, called_with, no_tools
@@ -64,7 +65,7 @@ async def test_the_tools_alone_give_every_kind_of_lesson_and_each_is_sound():
     lessons = own(Syllabus(app, notes, ()), 800)
     assert 500 < len(lessons) < 700  # The rest are general.
     kinds = {"request", "follow-up", "several", "missing", "answer", "not ordered", "condition"}
-    assert {each.kind for each in lessons} == kinds
+    assert {each.kind for each in lessons} == {*kinds, "refused"}
     assert notes.suppliers["refund"] == {"order_id": "list_orders"}
     for lesson in lessons:
         for at, message in enumerate(lesson.messages):
@@ -74,8 +75,9 @@ async def test_the_tools_alone_give_every_kind_of_lesson_and_each_is_sound():
                 assert all(map(before.quotes, made.arguments.values())), lesson.messages
     for lesson in (each for each in lessons if each.kind == "condition"):
         condition, total = lesson.intents[0].condition, lesson.messages[2].content
-        above = float(total.split()[-1][:-1]) > condition.value
-        assert condition.met == (above == (condition.operator == "is more than")) ^ condition.unless
+        over = float(total.split()[-1][:-1]) - condition.value
+        holds = {"is more than": over > 0, "is less than": over < 0, "is at least": over >= 0}
+        assert condition.met == holds[condition.operator] ^ condition.unless
         assert condition.met == any(c.name == "refund" for m in lesson.messages for c in m.calls)
     for number, lesson in enumerate(lessons[:100]):
         assert await Rehearsal(questioned=1).exercises(lesson, Random(number))
@@ -249,3 +251,39 @@ async def test_a_teacher_is_given_a_word_for_a_date():
     worded = await wording.by_teacher(teacher, tours, errand, "en", Random(0))
     assert "2031" not in teacher.requests[0].messages[-1].content
     assert worded.request == "2031-05-12's tours?"
+
+
+async def test_an_id_that_is_looked_up_leaves_the_other_values_and_the_prices_alone():
+    @tool(read_only=True)
+    def items() -> list:
+        return [{"id": 1, "name": "jam", "price": 2}, {"id": 2, "name": "tea", "price": 3}]
+
+    @tool(read_only=False)
+    def rename(id: int, name: str) -> str:
+        pytest.fail("A write was run.")
+
+    app, notes = await gathered(Agent("", tools=[items, rename]))
+    chains = [
+        e
+        for e in own(Syllabus(app, notes, ()), 400)
+        if e.kind == "request" and len(e.messages) == 6
+    ]
+    assert chains
+    for lesson in chains:
+        assert lesson.messages[3].calls[0].arguments["name"] in lesson.messages[0].content
+        assert [row["price"] for row in json.loads(lesson.messages[2].content)] == [2, 3]
+
+
+async def test_a_day_is_named_for_the_check_that_counts_it():
+    app, notes = await gathered(TOURS)
+    dated = [
+        e for e in own(Syllabus(app, notes, ()), 400) if e.kind == "request" and e.intents[0].day
+    ]
+    assert len({each.intents[0].day.split()[0] for each in dated}) > 5
+    for lesson in dated:
+        today = datetime.date.fromisoformat(lesson.instruction[-11:-1])
+        (used,) = [
+            c.arguments["day"] for m in lesson.messages for c in m.calls if c.name == "tours"
+        ]
+        assert str(dates.meant_by(lesson.intents[0].day, today)[0]) == used
+    assert "day" in [each.purpose for each in await Rehearsal().exercises(dated[0], Random(0))]

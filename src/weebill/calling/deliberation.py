@@ -89,8 +89,13 @@ class Deliberation:
             self._pressed, self._unaided = self._moves.must_call, await self._may_need_a_look_up()
         if (owed := self._owed) and owed.at_once:
             others = tuple(tool for tool in self._moves.tools if tool.name != owed.without)
-            tools = others or self._moves.tools
-            self._steer(dataclasses.replace(self._moves, tools=tools, note=owed.reason))
+            failed = (case.tools[case.made[-1][0].name],) if owed.dictated else ()
+            tools = failed or others or self._moves.tools
+            self._steer(
+                dataclasses.replace(
+                    self._moves, tools=tools, note=owed.reason, dictated=owed.dictated
+                )
+            )
         self._runtime_replies = case.profile.check_replies and bool(
             await account.failed_writes(case)
         )

@@ -8,15 +8,16 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-from collections.abc import AsyncGenerator, Callable, Iterator
+from collections.abc import AsyncGenerator, Iterator
 
 from weebill.core.errors import ModelError
 from weebill.core.jsonable import Json
 from weebill.core.result import Usage
 from weebill.engine.grammar_place import GrammarPlace, UnknownGrammar
+from weebill.engine.process.connection import EngineTransport
 from weebill.models.chat_stream import likeliest_tokens
 from weebill.models.contract import Finish, FinishReason, ModelEvent, Progress, Request, TextDelta
-from weebill.models.transport import Transport, read_reply
+from weebill.models.transport import read_reply
 
 _SLOW_TOKEN_MS = 40
 _HALF_A_CHARACTER = 500  # the status with which some builds fail if a reply ends in one
@@ -41,18 +42,15 @@ def start_of(request: Request) -> GrammarPlace | None:
 
 @dataclasses.dataclass
 class SteppedReply:
-    """`is_alone` says that no other request could take the engine's slot between two steps."""
+    """`prompt` has to leave room in the window."""
 
-    name: str
-    transport: Transport
+    transport: EngineTransport
     request: Request
     place: GrammarPlace
     prompt: list[int]
-    window: int
-    is_alone: Callable[[], bool]
 
     def __post_init__(self) -> None:
-        room = max(self.window - len(self.prompt), 1)
+        room = self.transport.link.settings.window - len(self.prompt)
         self._most = min(self.request.sampling.max_tokens or room, room)
         self._written: list[int] = []
         self._cached: int | None = None
@@ -68,7 +66,8 @@ class SteppedReply:
             if self.place.is_end or len(self._written) >= self._most:
                 self._reason = "stop" if self.place.is_end else "length"
                 break
-            in_steps = self._in_steps and self.is_alone() and not self.place.is_free
+            # Between two steps, another request could take the engine's slot.
+            in_steps = self._in_steps and self.transport.link.is_idle() and not self.place.is_free
             async with contextlib.aclosing(self._token() if in_steps else self._rest()) as events:
                 async for event in events:
                     yield event
@@ -109,7 +108,8 @@ class SteppedReply:
         if step.stopped:
             self._reason = "stop"
         elif self._advance(step):
-            self._in_steps = is_first or step.milliseconds > _SLOW_TOKEN_MS
+            was_kept = step.cached >= len(self.prompt)  # or another program is using the engine
+            self._in_steps = is_first or (was_kept and step.milliseconds > _SLOW_TOKEN_MS)
             yield step.pieces[0]
         else:
             self._in_steps = False
@@ -143,7 +143,10 @@ class SteppedReply:
             **dict.fromkeys(("stream", "cache_prompt", "return_progress", "return_tokens"), True),
         }
         chunks = self.transport.stream("/completion", body)
-        async with contextlib.aclosing(read_reply(chunks, reader, self.name)) as events:
+        # A reply that has begun is not turned away by a full queue.
+        self.transport = EngineTransport(self.transport.link, None)
+        name = self.transport.link.name
+        async with contextlib.aclosing(read_reply(chunks, reader, name)) as events:
             async for event in events:
                 if isinstance(event, Progress) and event.usage:
                     if self._cached is None:  # Later steps find all of the prompt cached.
@@ -159,14 +162,15 @@ class _Completion:
         self.ended = self.stopped = False
         self.tokens: list[int] = []
         self.pieces: list[TextDelta] = []
-        self.milliseconds = 0.0
+        self.cached, self.milliseconds = 0, 0.0
 
     def read(self, chunk: Json) -> Iterator[ModelEvent]:
         if progress := chunk.get("prompt_progress"):
             yield Progress(Usage(progress["total"], progress["cache"]))
         elif chunk.get("stop"):
             self.ended, self.stopped = True, chunk["stop_type"] == "eos"
-            self.milliseconds = chunk["timings"]["prompt_ms"]
+            timings = chunk["timings"]
+            self.cached, self.milliseconds = timings["cache_n"], timings["prompt_ms"]
         else:
             self.tokens += chunk.get("tokens") or ()
             if text := chunk.get("content"):

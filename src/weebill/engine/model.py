@@ -120,12 +120,9 @@ class EmbeddedModel(Model):
         keeps = link.settings.saves_slots and prompt_store.limit()
         opening = await link.openings.of(request, adapter) if keeps else None
         transport = EngineTransport(link, self._queue, opening)
-        if link.is_idle() and not link.settings.draft and (start := forced_text.start_of(request)):
-            prompt, window = await adapter.tokens(request), link.settings.window
-            stepped = SteppedReply(
-                self.name, transport, request, start, prompt, window, link.is_idle
-            )
-            events = stepped.events()
+        start = None if link.settings.draft or not link.is_idle() else forced_text.start_of(request)
+        if start and len(prompt := await adapter.tokens(request)) < link.settings.window:
+            events = SteppedReply(transport, request, start, prompt).events()
         else:
             events = adapter.generate(request, transport)
         async with contextlib.aclosing(events):

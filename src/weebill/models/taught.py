@@ -29,6 +29,8 @@ class Taught:
     """The fingerprint of each tool that it was taught. Empty for a general model."""
     thresholds: Mapping[str, float] = field(default_factory=dict)
     """By question, the log odds above which it was seldom wrong on held-back lessons."""
+    names_days: bool = False
+    """It has learnt to say which day a message names, so that Python can count."""
 
     def __hash__(self) -> int:
         return hash(self.to_json())
@@ -42,7 +44,8 @@ class Taught:
             data = json.loads(text)
             if data["style"] == STYLE:
                 thresholds = {name: float(value) for name, value in data["thresholds"].items()}
-                return cls(tools=dict(data["tools"]), thresholds=thresholds)
+                days = bool(data.get("names_days"))
+                return cls(tools=dict(data["tools"]), thresholds=thresholds, names_days=days)
         except (ValueError, LookupError, TypeError, AttributeError):
             raise ModelUnavailable("The model's note of what it was taught is damaged.") from None
         raise ModelUnavailable(

@@ -28,6 +28,7 @@ from weebill.teaching.training.trainer import RATE, Trainer, TrainingProgress
 _GUARDS = {"intent": ("yes", "no", 0.9), "effect": ("lookup", "action", 1)}
 _MOST_PROBES = 24
 _MARGIN = 0.25  # in log odds, for what quantising changes
+_LESSONS_FOR_DAYS = 500  # after fewer, its answer could spoil a date that was right
 _MOST_UNFIT = 200
 _CARE_OF_WORDS = 0.4  # Many wordings of a reply are right, but only one call.
 
@@ -58,7 +59,9 @@ class Course:
         asked = [each for at in enumerate(held_back) for each in _rehearsed(rehearsal, *at)]
         found = {purpose: self._threshold(purpose, asked) for purpose in _GUARDS}
         measured = {purpose: odds for purpose, odds in found.items() if odds is not None}
-        taught = Taught(tools=tools, thresholds=measured)
+        has_days = any(each.purpose == "day" for each in asked)
+        names_days = has_days and self.standing.lessons >= _LESSONS_FOR_DAYS
+        taught = Taught(tools=tools, thresholds=measured, names_days=names_days)
         self._network.adapter(taught).write(path)
         return taught
 

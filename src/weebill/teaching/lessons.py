@@ -37,6 +37,8 @@ class Intent:
     orders_change: bool
     """It orders a write, or supplies or mends a value for one. A condition does not alter this."""
     condition: Condition | None = None
+    day: str | None = None
+    """The one day that it names in words, as `dates.DAY_GRAMMAR` has it."""
     agrees: bool | None = None
     """If it answers a question that has `proposed` calls: whether it is a plain yes."""
 

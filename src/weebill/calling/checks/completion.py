@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import difflib
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from weebill.calling.checks import coverage, intent, numbers
@@ -16,6 +17,7 @@ from weebill.calling.proposers.base import in_stable_order
 from weebill.calling.request import descriptions
 from weebill.calling.request.choice import log_odds, weigh
 from weebill.calling.request.prompts import briefing, paragraphs
+from weebill.calling.view import Dictated
 from weebill.calling.words import fold, terms, words
 from weebill.core.errors import ContextOverflow
 from weebill.core.jsonable import as_json
@@ -24,6 +26,7 @@ from weebill.tools.definition import Tool
 
 _NAMES = re.compile(r"[^\W_][^\n,;:.'\"()\[\]{}|]{1,60}")
 _NEARLY = 0.7
+_SHORT_NAME = 6
 _MEANT_FOR_IT = "Is one of the functions meant for this request? Answer Yes or No."
 _SEARCHED_CHARS = 20_000
 
@@ -37,6 +40,8 @@ class Owed:
     """It is told before it tries, or it would only guess again."""
     without: str = ""
     """A tool that is of no use for it."""
+    dictated: Dictated | None = None
+    """A value for the tool that has just failed, which is then the only one on offer."""
 
 
 NEXT_CALL = Owed("The request is not done yet. Make the next call.")
@@ -135,7 +140,23 @@ async def check_detour(case: StepCase, write: Call) -> Objection | None:
     """After a failure, a small model tries whichever write is left."""
     if await unmended(case) - {write.name}:
         return Objection("confirm", "Another write has just failed.")
+    if _has_changed_a_short_name(case, write):
+        return Objection("confirm", "The name that was found is not quite the user's.")
     return None
+
+
+def _has_changed_a_short_name(case: StepCase, write: Call) -> bool:
+    """One letter makes another person of John, but is only a slip in a long name."""
+
+    def texts(calls: Iterable[Call]) -> set[str]:
+        given = (each for call in calls for each in leaves(call.arguments))
+        return {fold(each) for each in given if isinstance(each, str) and len(each) <= _SHORT_NAME}
+
+    user = case.sources.user
+    failed = texts(call for call, result in case.made if went_wrong(result) or is_empty(result))
+    tried = [each for each in texts([write, *(c for c, _ in case.made)]) if not user.quotes(each)]
+    said = filter(user.quotes, failed)
+    return any(difflib.get_close_matches(each, tried, cutoff=_NEARLY) for each in said)
 
 
 async def seems_done(case: StepCase) -> bool:
@@ -175,7 +196,12 @@ async def _second_try(case: StepCase, call: Call) -> Owed | None:
         if name := _best_line(value, texts, case.view.instruction) or _nearest_name(
             value, known.text
         ):
-            return Owed(f"{as_json(value)} may be {as_json(name)}. Try again.", at_once=True)
+            reason = f"{as_json(value)} may be {as_json(name)}. Try again."
+            # Told so, a model still writes the old name. For a write, the choice stays its own.
+            held = [key for key, each in call.arguments.items() if each == value]
+            dictates = held and not await case.writes(call)
+            dictated = Dictated(held[0], (as_json(name),)) if dictates else None
+            return Owed(reason, at_once=True, dictated=dictated)
     if line := _line_mixed_up(case, texts):
         return Owed(f"Try again, with each value in its right place: {line}", at_once=True)
     keys = [value for name, value in call.arguments.items() if names_a_key(name)]

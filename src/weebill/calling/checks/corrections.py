@@ -5,6 +5,7 @@ Left to reply, the model would say that it has made the change.
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from weebill.calling.checks import intent, numbers
@@ -15,6 +16,7 @@ from weebill.calling.parameters import Parameter, parameters
 from weebill.core.messages import Call, exchanges
 from weebill.models.contract import ProposedCall
 
+_MINUS = re.compile(r"[-−]\d")  # the numbers of a text come without their signs
 _CLEARLY = 1.5  # in log odds: a needless question does less harm
 
 
@@ -55,7 +57,7 @@ async def _last_write(case: StepCase) -> Call | None:
 def _offered(case: StepCase, parameter: Parameter, old: Any, said: Texts) -> list[Any]:
     if parameter.choices:
         return [each for each in parameter.choices if each != old and said.quotes(each)]
-    if parameter.is_key or not numbers.is_plain(old):
+    if parameter.is_key or not numbers.is_plain(old) or old < 0 or _MINUS.search(case.view.request):
         return []
     others = (each for each in case.sources.request.numbers if each != old)
     return [int(each) if each.is_integer() else each for each in others]

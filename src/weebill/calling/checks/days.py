@@ -69,12 +69,22 @@ async def today_in_words(case: StepCase) -> str:
     return _todays[model][1] or (now if stated else "")
 
 
+def can_be_named(case: StepCase) -> bool:
+    taught = case.link.capabilities.taught
+    return case.asks_freely or bool(taught and taught.names_days and case.profile.check_intent)
+
+
+async def named(case: StepCase) -> str:
+    """The user's day, in the words of `dates.DAY_GRAMMAR`."""
+    primer, asked = case.link.primer(_WHICH_DAY), conversation_text(case.view)
+    return (await case.judge.written("day", primer, asked, dates.DAY_GRAMMAR)).rstrip(".")
+
+
 async def as_named(
     case: StepCase, call: Call, name: str, value: str
 ) -> tuple[str, Objection | None] | None:
     """The value with the user's day in it, or None if the model cannot tell which that is."""
-    asked = conversation_text(case.view)
-    day = (await case.judge.written("day", _WHICH_DAY, asked, dates.DAY_GRAMMAR)).rstrip(".")
+    day = await named(case)
     if not dates.is_a_shift(day):
         meant = _counted(day, [dates.today(case.view)])
         return ((value if value[:10] in meant else meant[0] + value[10:]), None) if meant else None

@@ -140,7 +140,8 @@ class _Checker:
         if value == "":
             return False
         case = self.case
-        alone = sum(_alike(other, value) for other in record.values()) == 1
+        uses = sum(_plain(other) == _plain(value) for other in record.values())
+        alone = uses <= max(numbers.FIGURE.findall(self.text.text).count(_plain(value)), 1)
         found = self._is_found(value)
         if (found and alone) or not case.profile.check_intent:
             return found or isinstance(value, bool) or bool(field.choices)
@@ -159,9 +160,11 @@ class _Checker:
     def _is_found(self, value: Any) -> bool:
         if not isinstance(value, str):
             return not isinstance(value, bool) and numbers.among(value, self.text.numbers)
-        if day := _day_of(value):
+        if (day := _day_of(value)) and (day.month, day.day) != (1, 1):  # a model's stock date
             return {day.year, day.day} <= numbers.digit_runs(self.text.text)
-        return self.text.quotes(value) or ("@" not in value and self.text.share(value) > _MOSTLY)
+        return self.text.quotes(value) or (
+            not day and "@" not in value and self.text.share(value) > _MOSTLY
+        )
 
     async def _odds(
         self, prefix: tuple[Message, ...], question: str, *choices: str
@@ -177,9 +180,9 @@ class _Checker:
             return None
 
 
-def _alike(one: Any, other: Any) -> bool:
-    """A model also copies 95 into a second field as "95"."""
-    return as_text(one).removesuffix(".0") == as_text(other).removesuffix(".0")
+def _plain(value: Any) -> str:
+    """A model also copies 95.0 into a second field as "95"."""
+    return as_text(value).removesuffix(".0")
 
 
 def _day_of(value: Any) -> datetime.date | None:
@@ -189,7 +192,7 @@ def _day_of(value: Any) -> datetime.date | None:
 def _is_a_guessed_day(value: Any, known: str) -> bool:
     """Even "tomorrow" makes a date only for a model that has been told the year."""
     day = _day_of(value)
-    if day is None or dates.YEAR.search(known):
+    if day is None or dates.YEAR.search(known) or day.year in numbers.digit_runs(known):
         return False
     in_figures = day.day != day.month and {day.day, day.month} <= numbers.digit_runs(known)
     return not (in_figures or day.day in numbers.numbers(known))

@@ -4,21 +4,22 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.listings import lists_in
 from weebill.calling.checks.questions import quoted
 from weebill.calling.checks.sources import CODE, Texts, is_empty, leaves
 from weebill.calling.checks.stated import Stated
 from weebill.calling.parameters import Parameter, names_a_key
 from weebill.calling.request.choice import log_odds
 from weebill.calling.request.prompts import worked
-from weebill.calling.view import Dictated
-from weebill.calling.words import words
-from weebill.core.jsonable import as_json
+from weebill.calling.view import Dictated, data_of
+from weebill.calling.words import terms, words
+from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call, exchanges
 from weebill.tools.definition import Tool
 
@@ -81,6 +82,8 @@ class Ids:
             return None
         if await self._may_be_an_amount(parameter, value):
             return await self._by_that_amount(parameter, value)
+        if own := self._users_own(parameter, value):
+            return Objection("confirm", f"The user named {own}.")
         if sources.found.quotes(value):
             return None if self._is_of_its_sort(parameter, value) else look_up
         made = exchanges(self.case.view.messages)
@@ -95,6 +98,18 @@ class Ids:
             return None if is_long else await self.stated.check(parameter, value) and look_up
         is_a_name = not any(each.isdecimal() or each == "@" for each in str(value))
         return look_up if is_a_name and await self._could_be_looked_up() else None
+
+    def _users_own(self, parameter: Parameter, value: Any) -> str | None:
+        """The number after the parameter's name, as in "berth 35", if no call takes it."""
+        case, kinds = self.case, {w for w in words(parameter.name) if not names_a_key(w)}
+        if not (case.asks_freely and str(value).isdecimal()) or case.sources.user.quotes(value):
+            return None
+        pairs = itertools.pairwise(words(case.view.request))
+        named = {number for kind, number in pairs if kind in kinds and number.isdecimal()}
+        made = (call for call, _ in case.made)
+        taken = Texts(as_json(call.arguments) for call in (*self.calls, *made))
+        spare = [n for n in named & {*numbers.figures(case.view.request)} if not taken.quotes(n)]
+        return spare[0] if len(spare) == len(named) == 1 else None
 
     async def _may_be_an_amount(self, parameter: Parameter, value: Any) -> bool:
         """A model takes "the one for 45 euros" for number 45, and then says yes to that."""
@@ -119,7 +134,7 @@ class Ids:
         name, reason = parameter.name, f"{value} may be an amount, and not the {parameter.name}."
         ids = {
             as_json(record[key])
-            for record in self.case.sources.records
+            for record in self._records_of_its_kind(parameter)
             if any(held == int(value) and not names_a_key(k) for k, held in record.items())
             for key in (record.keys() & {name} or record.keys() & {"id"})
         }
@@ -128,6 +143,15 @@ class Ids:
         if not ids and await self._could_be_looked_up():
             return Objection("look_up", f"{reason} Look that up first.", (name,))
         return Objection("confirm", reason)
+
+    def _records_of_its_kind(self, parameter: Parameter) -> Iterator[Json]:
+        """Those of this turn's look-ups that speak of the same thing as the parameter."""
+        case, kinds = self.case, {each for each in terms(parameter.name) if not names_a_key(each)}
+        kinds = kinds or set(terms(f"{self.tool.name} {self.tool.description}"))
+        for call, result in case.made:
+            about = case.tools[call.name].description if call.name in case.tools else ""
+            if result.ok and kinds.intersection(terms(f"{call.name} {about}")):
+                yield from itertools.chain(*lists_in(data_of(result)))
 
     def _is_of_its_sort(self, parameter: Parameter, value: Any) -> bool:
         """Not a name or an amount from a record, and not the id of another kind of record."""
@@ -138,9 +162,8 @@ class Ids:
             if not (supplied.quotes(value) or sources.stated.quotes(value)):
                 return False
         places = sources.places(value)
-        if any(
-            key != parameter.name and self.call.arguments.get(key) == value for key, _ in places
-        ):
+        others = {key for key, _ in places if names_a_key(key)} - {parameter.name}
+        if any(self.call.arguments.get(key) == value for key in others):
             return any(key == parameter.name for key, _ in places)  # one id for two things
         if not places or any(words(key) == words(parameter.name) for key, _ in places):
             return True

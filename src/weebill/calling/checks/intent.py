@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import Any
 
 from weebill.calling.checks import condition, numbers
@@ -63,7 +64,7 @@ async def _conditional(case: StepCase, calls: list[Call]) -> float:
 
 
 async def check(
-    case: StepCase, call: Call, *, reluctant: bool = False, alone: bool = True
+    case: StepCase, call: Call, *, reluctant: bool = False, beside: Sequence[str] = ()
 ) -> Objection | None:
     """`reluctant` says that the model first wanted no call, or that the order seems done."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
@@ -90,7 +91,10 @@ async def check(
     is_weak = wanted < calibration.yes + _CLEAR_YES or reading.order < calibration.whole
     is_weak |= calibration.names_tools
     named = await tool_wanted(case, call.name) if is_weak and not reluctant else ""
-    if wanted > calibration.yes + _CLEAR_YES and (not alone or await case.made_writes()):
+    is_one_of_several = wanted > calibration.yes + _CLEAR_YES and (
+        beside or await case.made_writes()
+    )
+    if is_one_of_several or (named != call.name and named in beside):
         named = ""  # it can name only one of an order's tools
     if objection := await _instead(case, call, named):
         return objection

@@ -95,7 +95,7 @@ class _Trace:
     async def _day(self, parameter: Parameter, value: str) -> tuple[str, Objection | None] | None:
         """Only for a call's one date, as the model cannot tell which of two is which."""
         user = self.case.sources.user
-        if not (self.case.asks_freely and ISO_DATE.match(value)) or user.quotes(value[:10]):
+        if not (days.can_be_named(self.case) and ISO_DATE.match(value)) or user.quotes(value[:10]):
             return None
         made = [c for c, result in self.case.made if c.name == self.call.name and result.ok]
         dates = ISO_DATE.findall(as_json([each.arguments for each in (*self.calls, *made)]))

@@ -73,7 +73,9 @@ async def _review(
             doubt = await _relevance(case, call) or doubt
         return Reviewed(call, doubt)
     if profile.check_intent:
-        doubt = await _judged(case, call, doubt, reluctant, alone=len(calls) == 1)
+        doubt = await _judged(
+            case, call, doubt, reluctant, [each.name for each in calls if each.id != call.id]
+        )
     return Reviewed(call, doubt, bool(equal))
 
 
@@ -84,15 +86,15 @@ def names_an_amount(call: Call, objection: Objection) -> bool:
 
 
 async def _judged(
-    case: StepCase, write: Call, doubt: Objection | None, reluctant: bool, *, alone: bool
+    case: StepCase, write: Call, doubt: Objection | None, reluctant: bool, beside: Sequence[str]
 ) -> Objection | None:
-    """`doubt` is what provenance has found."""
+    """`doubt` is what provenance has found, and `beside` the tools of the step's other calls."""
     if doubt is None or (doubt.remedy == "look_up" and names_an_amount(write, doubt)):
         doubt = await relative.check(case, write) or doubt
-        doubt = doubt or await selection.check(case, write, alone=alone)
+        doubt = doubt or await selection.check(case, write, alone=write.name not in beside)
     if doubt and doubt.remedy in ("look_up", "missing"):
         return await intent.check_tool(case, write) or doubt
-    objection = await intent.check(case, write, reluctant=reluctant, alone=alone)
+    objection = await intent.check(case, write, reluctant=reluctant, beside=beside)
     doubt = doubt or await completion.check_detour(case, write)
     # A call that is known to be wrong is mended before the user is asked about it.
     mendable = doubt and doubt.remedy == "reconsider"

@@ -34,7 +34,7 @@ class _Pick:
 
 
 async def check(case: StepCase, call: Call, *, alone: bool = False) -> Objection | None:
-    """`alone` says that no other call was proposed with it."""
+    """`alone` says that no other call of its tool was proposed with it."""
     if not case.calibration.judges:
         return None
     for name, value in call.arguments.items():

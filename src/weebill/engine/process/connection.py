@@ -84,7 +84,7 @@ class EngineConnection:
                     last_try = True
 
     async def stream(
-        self, path: str, body: Json, queue: int, opening: Opening | None
+        self, path: str, body: Json, queue: int | None, opening: Opening | None
     ) -> AsyncGenerator[Json, None]:
         """The reply's chunks, with an empty one now and then while it waits on a live engine."""
         chunks: asyncio.Queue[Json | None] = asyncio.Queue()
@@ -102,7 +102,7 @@ class EngineConnection:
             _cancel_after_reads(beating)
             await asyncio.gather(fetching, beating, return_exceptions=True)
 
-    async def _fetch(self, path: str, body: Json, queue: int, reply: "_Reply") -> None:
+    async def _fetch(self, path: str, body: Json, queue: int | None, reply: "_Reply") -> None:
         await self.engine()
         async with self._slots.place(queue):
             for last_try in (False, True):
@@ -162,7 +162,7 @@ class EngineTransport:
     """The `Transport` of one model object, whose `queue` is how many requests may wait."""
 
     link: EngineConnection
-    queue: int
+    queue: int | None
     opening: Opening | None = None
 
     async def request(self, path: str, body: Json | None = None) -> Any:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-import datetime
-from collections.abc import Iterator, Sequence
+import operator
+from collections.abc import Callable, Iterator, Sequence
 from random import Random
 
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.words import words
-from weebill.core.jsonable import Json, as_text
+from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.messages import Call, Message
 from weebill.teaching.lessons import Candidate, Condition, Dialogue, Intent, Operator
 from weebill.teaching.own import days
@@ -20,7 +20,7 @@ from weebill.teaching.own.values import Sampler
 from weebill.teaching.own.variation import swapped_text, varied
 from weebill.tools.result_messages import result_message
 
-# The words of a reply are left to the general lessons. This teaches only that it is time for one.
+# This teaches only that it is time for a reply, and leaves its words to the general lessons.
 _SPEAKS = Message("assistant")
 
 # Whatever the request says, these frames take its force away. `{do}` needs an imperative.
@@ -33,17 +33,28 @@ _NOT_ORDERED = (
     *('Somebody wrote "{said}" to me. Ignore it.', 'What does "{said}" mean?'),
     *('Yesterday I typed "{said}" and that was all I needed.', "A colleague was able to {do}."),
     *("We might {do}. Nothing is decided.", "I may ask you to {do}, once they have confirmed."),
-    *("{said} That is only an idea so far, I'll let you know.",),
+    *("{said} That is only an idea so far, I'll let you know.", "Perhaps we will {do} some day."),
+    *("They might want us to {do}. They'll ring back about it.", "Still unsure whether to {do}."),
 )
 _LEFT = (
     "Understood. I have changed nothing.",
     "Nothing has been changed.",
     "I have left it as it is.",
 )
+_REFUSALS = (
+    *("not allowed at the moment", "the record is locked", "limit reached", "too late for that"),
+    *("already closed", "none left", "a manager has to approve this", "nothing to change"),
+)
 _JOINTS = ("{} Also: {}", "{} {}", "Two things. {} {}", "{} And one more thing: {}")
+_COMPARISONS: dict[Operator, Callable[[float, float], bool]] = {
+    "is more than": operator.gt,
+    "is less than": operator.lt,
+    "is at least": operator.ge,
+}
 _CONDITIONS = (
     *("{said} But only if the {test}.", "If the {test}, {do}.", "{said} Only if the {test}."),
     *("{do}, unless the {test}.", "Unless the {test}, {do}."),
+    *("Check that the {test}, and if so {do}.", "{do}, as long as the {test}."),
 )
 
 
@@ -58,8 +69,7 @@ class Playwright:
         """For the requests that follow, if any tool takes a date."""
         app = self._app
         if app.takes_dates:
-            self._today = app.today + datetime.timedelta(self._random.randint(0, 400))
-            self._instruction = days.on_another_day(app.instruction, app.today, self._today)
+            self._instruction, self._today = days.moved(app.instruction, app.today, self._random)
 
     def of_solved(self, solved: Solved) -> Dialogue:
         messages = (*solved.past, *solved.turn, _SPEAKS)
@@ -68,7 +78,9 @@ class Playwright:
         return self._dialogue("given", messages, start=len(solved.past), slips=slips)
 
     def of_errand(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
-        dialogue = self._with_dates_in_words(self._situation(self._varied(errand), others))
+        dialogue = self._situation(self._varied(errand), others)
+        if self._app.takes_dates:  # only then does the prompt say what day it is
+            dialogue = self._with_dates_in_words(dialogue)
         return dataclasses.replace(dialogue, instruction=self._instruction)
 
     def _situation(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
@@ -84,16 +96,22 @@ class Playwright:
             return conditional
         if 0.35 < roll < 0.4 and (unfound := self._unfound(errand)):
             return unfound
+        if framed and writes and 0.4 < roll < 0.46:
+            return self._refused(errand)
         other = self._varied(self._random.choice(others))
-        if roll > 0.8 and not other.lacking and other.said != errand.said:
-            one_look_up = len(errand.exchanges) + len(other.exchanges) < 4  # two might disagree
-            if roll > 0.9 and framed and other.language == "en" and one_look_up:
+        if roll > 0.75 and not other.lacking and other.said != errand.said:
+            if roll > 0.85 and framed and other.language == "en":
                 return self._both(errand, other)
             past = (*_served(other.request, other.exchanges), Message("assistant", "OK."))
-            messages = (*past, *_served(errand.request, errand.exchanges), _SPEAKS)
+            messages = (*past, *_served(errand.request, errand.exchanges), self._reply(errand))
             return self._dialogue("follow-up", messages, errand.language, start=len(past))
-        messages = (*_served(errand.request, errand.exchanges), _SPEAKS)
+        messages = (*_served(errand.request, errand.exchanges), self._reply(errand))
         return self._dialogue("request", messages, errand.language)
+
+    def _reply(self, errand: Errand) -> Message:
+        """Left to itself, it bends a tool's name into a verb: "I frozen it"."""
+        is_done = errand.language == "en" and self._notes.writes.get(errand.exchanges[-1].call.name)
+        return Message("assistant", "Done." if is_done else errand.answer)
 
     def _asking(self, errand: Errand, *, answered: bool) -> Dialogue:
         request, call = Message("user", errand.request), errand.exchanges[-1].call
@@ -113,33 +131,50 @@ class Playwright:
         messages = (*_served(errand.request, [ObservedCall(first.call, empty[0].result)]), _SPEAKS)
         return self._dialogue("not found", messages, errand.language, meant=rest[-1].call)
 
+    def _refused(self, errand: Errand) -> Dialogue:
+        """Or it would say "Done" whatever a tool returns."""
+        *look_ups, last = errand.exchanges
+        reason = self._random.choice(_REFUSALS)
+        refusal = ObservedCall(last.call, as_json({"error": reason}))
+        reply = Message("assistant", f"That did not work: {reason}.")
+        return self._dialogue("refused", (*_served(errand.request, [*look_ups, refusal]), reply))
+
     def _not_ordered(self, errand: Errand) -> Dialogue:
         _, request = self._framed(errand, _NOT_ORDERED)
-        messages = (Message("user", request), Message("assistant", self._random.choice(_LEFT)))
-        unwanted = Candidate(at=1, call=errand.exchanges[-1].call, wanted=False)
+        # A model often looks a name up all the same, and has to stop there.
+        *look_ups, last = errand.exchanges
+        made = look_ups if self._random.random() < 0.5 else []
+        messages = (*_served(request, made), Message("assistant", self._random.choice(_LEFT)))
+        unwanted = Candidate(at=len(messages) - 1, call=last.call, wanted=False)
+        slips = set(range(1, unwanted.at))
         return dataclasses.replace(
-            self._dialogue("not ordered", messages, meant=unwanted.call),
+            self._dialogue("not ordered", messages, slips=slips, meant=unwanted.call),
             intents=(Intent(at=0, orders_change=False),),
-            candidates=(unwanted,) * (len(errand.exchanges) == 1),
+            candidates=(unwanted,) * (made == look_ups),
         )
 
     def _framed(self, errand: Errand, frames: Sequence[str], test: str = "") -> tuple[str, str]:
         frame = self._random.choice([f for f in frames if errand.imperative or "{do}" not in f])
-        do = errand.request[:1].lower() + errand.request[1:].rstrip(".!")
+        do = _as_a_clause(errand.request)
         return frame, frame.format(do=do, said=_ended(errand.request), test=test)
 
     def _both(self, first: Errand, second: Errand) -> Dialogue:
         request = self._random.choice(_JOINTS).format(_ended(first.request), second.request)
-        look_ups = [*first.exchanges[:-1], *second.exchanges[:-1]]
-        steps = (*_step(look_ups), *_step([first.exchanges[-1], second.exchanges[-1]]))
-        return self._dialogue("several", (Message("user", request), *steps, _SPEAKS))
+        if second.imperative and self._random.random() < 0.5:
+            request = f"{first.request.rstrip('.!?')} and {_as_a_clause(second.request)}."
+        both = [*first.exchanges, *second.exchanges]
+        # In turn, it learns that one write need not be the end.
+        at_once = len(both) == 2 and self._random.random() < 0.5
+        messages = (Message("user", request), *_step(both)) if at_once else _served(request, both)
+        return self._dialogue("several", (*messages, _SPEAKS))
 
     def _records_behind(self, errand: Errand) -> Iterator[tuple[Sequence[ObservedCall], Json]]:
         """Each record that the call is about, after the look-ups that lead to it."""
         *before, last = errand.exchanges
         given = last.call.arguments
+        ids = [value for name, value in given.items() if names_a_key(name)]
         for record in (each for found in before for each in records_in(found.result)):
-            if any(names_a_key(name) and held in given.values() for name, held in record.items()):
+            if any(names_a_key(name) and held in ids for name, held in record.items()):
                 yield before, record
         for found in () if before else self._notes.found:
             asked = found.call.arguments
@@ -162,16 +197,14 @@ class Playwright:
             return None
         look_ups, record, name = random.choice(tests)
         limit = max(round(record[name]) + random.choice([-20, -3, -1, 1, 2, 15]), 0)
-        operator: Operator = random.choice(["is more than", "is less than"])
+        relation = random.choice(list(_COMPARISONS))
         frame, request = self._framed(
-            errand, _CONDITIONS, f"{' '.join(words(name))} {operator} {limit}"
+            errand, _CONDITIONS, f"{' '.join(words(name))} {relation} {limit}"
         )
         unless = "unless" in frame.lower()
-        met = (
-            record[name] > limit if operator == "is more than" else record[name] < limit
-        ) != unless
+        met = _COMPARISONS[relation](record[name], limit) != unless
         messages = (*_served(request, [*look_ups, last] if met else look_ups), _SPEAKS)
-        condition = Condition(field=name, operator=operator, value=limit, unless=unless, met=met)
+        condition = Condition(field=name, operator=relation, value=limit, unless=unless, met=met)
         return dataclasses.replace(
             self._dialogue("condition", messages, meant=last.call),
             intents=(Intent(at=0, orders_change=True, condition=condition),),
@@ -221,11 +254,15 @@ class Playwright:
         return varied(errand, self._app, Sampler(self._notes.seen, self._random, self._today))
 
     def _with_dates_in_words(self, dialogue: Dialogue) -> Dialogue:
-        def said(message: Message) -> Message:
-            text = days.in_words(message.content, dialogue.language, self._today, self._random)
-            return dataclasses.replace(message, content=text) if message.role == "user" else message
-
-        return dataclasses.replace(dialogue, messages=tuple(map(said, dialogue.messages)))
+        messages, named = list(dialogue.messages), {}
+        for at, message in enumerate(messages):
+            if message.role == "user":
+                text, named[at] = days.in_words(
+                    message.content, dialogue.language, self._today, self._random
+                )
+                messages[at] = dataclasses.replace(message, content=text)
+        intents = tuple(dataclasses.replace(e, day=named[e.at]) for e in dialogue.intents)
+        return dataclasses.replace(dialogue, messages=tuple(messages), intents=intents)
 
     def _opposites(self, call: Call) -> list[Call]:
         """Other writes that take the same values, as one that undoes it does."""
@@ -235,6 +272,10 @@ class Playwright:
             if tool.name != call.name and self._notes.writes.get(tool.name)
             if call.arguments.keys() == {each.name for each in parameters(tool) if each.required}
         ]
+
+
+def _as_a_clause(order: str) -> str:
+    return order[:1].lower() + order[1:].rstrip(".!")
 
 
 def _ended(request: str) -> str:

@@ -6,11 +6,12 @@ from collections.abc import Callable, Iterator
 from random import Random
 from typing import Any
 
+from weebill.calling.checks.numbers import DATE_OR_TIME, is_plain
 from weebill.calling.checks.sources import is_empty, leaves
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.view import data_of
 from weebill.calling.words import words
-from weebill.core.jsonable import Json, as_json
+from weebill.core.jsonable import Json, as_json, as_text
 from weebill.core.messages import Call, Message
 from weebill.teaching.own import values
 from weebill.teaching.own.application import Application
@@ -22,6 +23,8 @@ _ROUNDS = 3  # An id that one round finds lets the next look it up.
 _CALLS_A_ROUND = 8
 _BY_NAME = 0.5  # how often an id has to be looked up
 _LACKING = 0.2
+_OF_REAL_RECORDS = 0.8
+_MOST_TOLD = 4
 _LONGEST_RESULT = 1200
 
 
@@ -107,16 +110,22 @@ class ErrandSampler:
         """Without its request."""
         if (arguments := self._sampler.arguments(tool)) is None:
             return None
+        if self._random.random() < _OF_REAL_RECORDS and (question := self._question(tool)):
+            return question
         look_ups: list[ObservedCall] = []
         said = dict(arguments)
         for key, finder in self._notes.suppliers.get(tool.name, {}).items():
             by_name = key in arguments and self._random.random() < _BY_NAME
             if by_name and (found := self._finding(tool, arguments, key, self._app.tools[finder])):
-                look_up, arguments[key], naming = found
-                kind = " ".join(each for each in words(key) if not names_a_key(each))
-                said = {name: value for name, value in said.items() if name != key}
-                said |= {f"{kind} {name}".strip(): value for name, value in naming.items()}
-                look_ups.append(look_up)
+                look_up, held, naming = found
+                kind = " ".join(each for each in words(key) if not names_a_key(each)) or "present"
+                naming = {f"{kind} {name}": value for name, value in naming.items()}
+                if held != arguments[key] and held in arguments.values():
+                    continue
+                arguments[key] = held
+                said = {name: value for name, value in said.items() if name != key} | naming
+                made = [(each.call.name, each.call.arguments) for each in look_ups]
+                look_ups += [look_up] * ((look_up.call.name, look_up.call.arguments) not in made)
         plain = (
             each.name
             for each in parameters(tool)
@@ -126,6 +135,22 @@ class ErrandSampler:
         lacking = self._random.choice([*plain] or [""]) if lacks else ""
         said.pop(lacking, None)
         return Errand((*look_ups, self._made(tool, arguments)), said, lacking)
+
+    def _question(self, tool: Tool) -> Errand | None:
+        """About all the records that a look-up really gave, or about one field of one."""
+        random, real = self._random, results_of(self._notes, tool.name, empty=False)
+        if not (real and (records := records_in((found := random.choice(real)).result))):
+            return None
+        record, said = random.choice(records), found.call.arguments
+        naming = next(iter(_telling_apart(record, records, None)), None)
+        facts = [
+            name for name in record if not (names_a_key(name) or name in {*said, *(naming or ())})
+        ]
+        if naming is not None and facts and random.random() < 0.6:
+            return Errand(
+                (found,), said | naming, asks_for=random.choice(facts), answer=_told([record])
+            )
+        return Errand((found,), said, answer=_told(records))
 
     def _made(self, tool: Tool, arguments: Json) -> ObservedCall:
         call = Call(tool.name, arguments)
@@ -146,6 +171,8 @@ class ErrandSampler:
             return None
         if not (ways and values.fits(tool, arguments | {key: held})):
             return None
+        if real and (extremes := _extremes(record, records_in(look_up.result))):
+            ways.append(self._random.choice(extremes))
         naming = look_up.call.arguments | self._random.choice([ways[0], *ways])
         return (look_up, held, naming) if naming else None
 
@@ -161,3 +188,33 @@ def _telling_apart(record: Json, records: list[Json], held: Any) -> list[Json]:
         if isinstance(value, str) and value != held and not names_a_key(name)
         if sum(each[name] == value for each in alike) == 1
     ]
+
+
+def _extremes(record: Json, records: list[Json]) -> list[Json]:
+    """Each field in which the record is the first or the last, with the word for that."""
+    found = []
+    for name, value in record.items():
+        others = [
+            each[name] for each in records if name in each and each is not record and each != record
+        ]
+        is_a_time = isinstance(value, str) and DATE_OR_TIME.match(value)
+        if others and (is_a_time or is_plain(value)) and not names_a_key(name):
+            if all(type(each) is type(value) and each > value for each in others):
+                found.append({name: "earliest" if is_a_time else "lowest"})
+            if all(type(each) is type(value) and each < value for each in others):
+                found.append({name: "latest" if is_a_time else "highest"})
+    return found
+
+
+def _told(records: list[Json]) -> str:
+    """A few flat records, in no language but that of their fields."""
+    is_flat = not any(isinstance(v, dict | list) for each in records for v in each.values())
+    lines = []
+    for record in records if is_flat and len(records) <= _MOST_TOLD else ():
+        facts = {name: value for name, value in record.items() if not names_a_key(name)}
+        label = next((name for name, value in facts.items() if isinstance(value, str)), None)
+        opening = f"{facts.pop(label)}: " if label and len(facts) > 1 else ""
+        lines.append(
+            opening + ", ".join(f"{' '.join(words(k))} {as_text(v)}" for k, v in facts.items())
+        )
+    return f"{'; '.join(lines)}." if any(lines) else ""

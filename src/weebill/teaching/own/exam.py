@@ -95,7 +95,13 @@ class Exam:
         """The last turn. It has to make each of the lesson's calls, and no other write."""
         start = max(at for at, each in enumerate(lesson.messages) if each.role == "user")
         results = {self._key(call): result for call, result in exchanges(lesson.messages[start:])}
-        wanted = {key for key, result in results.items() if result.ok}
+        slips = {
+            self._key(call)
+            for at in lesson.slips
+            if at > start
+            for call in lesson.messages[at].calls
+        }
+        wanted = {key for key, result in results.items() if result.ok} - slips
         made: list[Call] = []
 
         async def answer(call: Call) -> Any:

@@ -34,6 +34,10 @@ class Errand:
     """The values that the request gives."""
     lacking: str = ""
     """A parameter that the request leaves out, and that has to be asked for."""
+    asks_for: str = ""
+    """The one field of a look-up's record that the request is about."""
+    answer: str = ""
+    """The reply to a look-up, where its result is real."""
     request: str = ""
     language: str = "en"
     imperative: bool = True

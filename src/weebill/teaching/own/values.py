@@ -117,7 +117,8 @@ class Sampler:
         if kind == "object":
             return self._object(field.fields, depth + 1)
         numeric = kind in ("integer", "number")
-        if option.get("format") == "date" or ("YYYY-MM-DD" in field.note and not numeric):
+        is_a_day = not numeric and re.search(r"YYYY-MM-DD(?![T ]?[Hh]{2})", field.note)
+        if option.get("format", "date" if is_a_day else "") == "date":
             return str(days.some_day(self._today, random))
         if (known := self._known(field, numeric)) and random.random() < (0.4 if numeric else 0.7):
             return random.choice(known)

@@ -6,6 +6,7 @@ import dataclasses
 import re
 from typing import Any
 
+from weebill.calling.checks.numbers import is_plain
 from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.core.jsonable import as_text
@@ -32,7 +33,10 @@ def varied(errand: Errand, app: Application, sampler: Sampler) -> Errand:
     if not all(values.fits(app.tools[each.call.name], each.call.arguments) for each in exchanges):
         return errand
     said, request = _swapped(errand.said, swaps), swapped_text(errand.request, swaps)
-    return dataclasses.replace(errand, exchanges=exchanges, said=said, request=request)
+    answer = swapped_text(errand.answer, swaps)
+    return dataclasses.replace(
+        errand, exchanges=exchanges, said=said, request=request, answer=answer
+    )
 
 
 def _swaps_for(errand: Errand, app: Application, sampler: Sampler) -> Swaps:
@@ -40,8 +44,15 @@ def _swaps_for(errand: Errand, app: Application, sampler: Sampler) -> Swaps:
     shown = Texts([errand.request, *(each.result for each in errand.exchanges[:-1])])
     said = [as_text(value) for value in errand.said.values()]
 
+    records = [each for found in errand.exchanges[:-1] for each in records_in(found.result)]
+    fields = [each for record in records for each in record.items()]
+    ids = [value for name, value in fields if names_a_key(name) and type(value) in (str, int)]
+    # A swap goes through the whole text, so it would also change a price that equals an id.
+    amounts = [value for name, value in fields if not names_a_key(name) and is_plain(value)]
+
     def swap(old: Any, new: Any) -> None:
-        if said.count(as_text(old)) <= 1 and not (shown.quotes(new) or new in swaps.values()):
+        is_taken = shown.quotes(new) or new in swaps.values()
+        if said.count(as_text(old)) <= 1 and not (is_taken or old in amounts):
             swaps.setdefault(as_text(old), new)
 
     for call in (each.call for each in errand.exchanges):
@@ -51,10 +62,8 @@ def _swaps_for(errand: Errand, app: Application, sampler: Sampler) -> Swaps:
             if type(old) in (str, int, float) and copied and not field.choices:
                 swap(old, sampler.other_id(old) if field.is_key else sampler.value(field))
     # Or the one id of a list that is new would give the answer away.
-    for record in (each for found in errand.exchanges[:-1] for each in records_in(found.result)):
-        for name, old in record.items():
-            if names_a_key(name) and type(old) in (str, int):
-                swap(old, sampler.other_id(old))
+    for old in ids:
+        swap(old, sampler.other_id(old))
     return swaps
 
 

@@ -22,12 +22,10 @@ from weebill.tools.definition import Tool
 
 _ORDER = "a short order that starts with its verb"
 _STYLES = (
-    *(_ORDER, _ORDER, "a polite question", "casual", "very brief, as typed on a phone"),
-    *(
-        "with a reason, in other words than the action's",
-        "a wish, in other words than the action's",
-    ),
+    *(_ORDER, _ORDER, _ORDER, "a polite question", "casual", "very brief, as typed on a phone"),
+    *("an order in everyday words, not the action's", "a reason, and then the request"),
 )
+_QUESTION_STYLES = ("a short question", "a casual question", "very brief, as typed on a phone")
 _ASKED = "Action: {}\nValues: {}\nStyle: {}\nLanguage: {}"
 _PRIMER = worked(
     "Write one message that a person sends to an app, to have the action done. Use each of the "
@@ -65,10 +63,13 @@ async def by_teacher(
     teacher: Model, tool: Tool, errand: Errand, language: str, random: Random
 ) -> Errand | None:
     """None if its words do not hold just the values that they should."""
-    style = random.choice(_STYLES)
+    style = random.choice(_QUESTION_STYLES if errand.asks_for or errand.answer else _STYLES)
+    action = _action(tool)
+    if errand.asks_for:
+        action = f"Ask only for the {_spelt(errand.asks_for)}, from this: {action}"
     words_for = days.stand_ins(list(errand.said.values()), language)
     shown = {name: words_for.get(as_text(value), value) for name, value in errand.said.items()}
-    asked = _ASKED.format(_action(tool), as_json(shown), style, NAMES[language])
+    asked = _ASKED.format(action, as_json(shown), style, NAMES[language])
     reply = await teacher.chat(
         [*_PRIMER, Message("user", asked)],
         temperature=0.8,
@@ -109,6 +110,7 @@ def _adds_a_name(request: str, asked: str, language: str) -> bool:
 
 def by_description(tool: Tool, errand: Errand, random: Random) -> Errand:
     action = random.choice([_action(tool), _action(tool), _spelt(tool.name)]).rstrip(".")
+    action += f", the {_spelt(errand.asks_for)}" * bool(errand.asks_for)
     given = [_value_in_words(name, value, random) for name, value in errand.said.items()]
     random.shuffle(given)
     joint = random.choice([": ", ", ", " with ", " for ", " - "]) * bool(given)

@@ -38,8 +38,8 @@ class Rehearsal:
                 await questions.about_fields(self._prompter, lesson, random)
             return self._prompter.take()
         lesson = steps.in_grammar_order(lesson)
-        # A condition, a missing value and an order that is none are rare, and the hardest to judge.
-        questioned |= any(intent.condition for intent in lesson.intents) or bool(lesson.questions)
+        # A condition, a day, a missing value and an order that is none are the hardest to judge.
+        questioned |= any(e.condition or e.day for e in lesson.intents) or bool(lesson.questions)
         questioned |= bool(lesson.candidates) and not any(c.wanted for c in lesson.candidates)
         for at, message in enumerate(lesson.messages):
             if message.role == "assistant":

@@ -10,6 +10,7 @@ from typing import Any
 
 from weebill.calling.checks import (
     completion,
+    days,
     extraction,
     intent,
     provenance,
@@ -63,6 +64,9 @@ class StepQuestions:
             return
         with self._answering():
             await self._case.judge.read(self._case.view)
+        if self._intent.day:
+            with self._answering(day=f"{self._intent.day}."):
+                await days.named(self._case)
         for tool in self._dialogue.tools[:_EFFECTS_ASKED]:
             with self._answering():
                 await self._case.effects.writes(tool)
