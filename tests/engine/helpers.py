@@ -20,7 +20,8 @@ def request(text="Hello", *, system=None, grammar=None, max_tokens=2):
 
 
 async def works(model):
-    return (await model.complete(request(grammar='root ::= "ok"', max_tokens=9))).text == "ok"
+    """Of classes, since the model would not be asked for a text that is forced."""
+    return (await model.complete(request(grammar="root ::= [o] [k]", max_tokens=9))).text == "ok"
 
 
 async def until(condition):

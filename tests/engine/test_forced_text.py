@@ -50,6 +50,8 @@ def test_repeats_are_counted():
         'root ::= "a" root?',
         'root ::= "a" # why',
         'root ::= "a" .',
+        'root ::= "a" ((',
+        'root ::= "a" | ? )',
         'root ::= (\n"a")',
         r'root ::= "\x41"',
         'root ::= x\nx ::= x "a"',

@@ -19,7 +19,7 @@ def test_each_figure_stands_beside_its_baseline(home, tmp_path, monkeypatch):
     options = ["-m", toy, "--to-quantise", toy, "--results", tmp_path]
     ran = CliRunner().invoke(main, list(map(str, options)), catch_exceptions=False)
     rows = [line.split(" | ") for line in ran.stdout.splitlines()[4:]]
-    assert [len(row) for row in rows] == [6] * 12
+    assert [len(row) for row in rows] == [6] * 13
     read, whole = (int(re.search(r"\((\d+) ", rows[1][cell])[1]) for cell in (0, 2))
     assert read < whole / 10
     assert "No dev results" in ran.stderr

@@ -36,7 +36,8 @@ def start_of(request: Request) -> GrammarPlace | None:
     if not messages or messages[-1].role != "user" or any(each.media for each in messages):
         return None
     with contextlib.suppress(UnknownGrammar):
-        return GrammarPlace.at_start(request.grammar)
+        start = GrammarPlace.at_start(request.grammar)
+        return None if start.is_free else start
     return None
 
 

@@ -138,6 +138,10 @@ def _alternatives(body: str) -> tuple[Way, ...]:
         else:
             items.append(token)
         depth += (token == "(") - (token == ")")
+        if depth < 0 or re.fullmatch(_REPEAT, items[0] if items else ""):
+            raise UnknownGrammar(f"It has a stray {token}.")
+    if depth:
+        raise UnknownGrammar("It leaves a bracket open.")
     return tuple(map(tuple, ways))
 
 
