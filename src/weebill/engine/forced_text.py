@@ -61,21 +61,32 @@ class SteppedReply:
     async def events(self) -> AsyncGenerator[ModelEvent, None]:
         while self._reason is None:
             # How likely the first token is tells the checks something, even where it is forced.
-            may_force = self._written or not self.request.alternatives
-            if may_force and (text := await self._append_forced()):
-                yield TextDelta(text)
-            if self.place.is_end or len(self._written) >= self._most:
-                self._reason = "stop" if self.place.is_end else "length"
-                break
-            # Between two steps, another request could take the engine's slot.
-            in_steps = self._in_steps and self.transport.link.is_idle() and not self.place.is_free
-            async with contextlib.aclosing(self._token() if in_steps else self._rest()) as events:
+            may_force, said = self._written or not self.request.alternatives, len(self._written)
+            forced = await self._append_forced() if may_force else ""
+            async with contextlib.aclosing(self._step()) as events:
                 async for event in events:
+                    if isinstance(event, Progress) and event.usage:
+                        event = Progress(self._used(said))
+                    elif forced and isinstance(event, TextDelta):
+                        yield TextDelta(forced)  # only now, as the engine could have refused
+                        forced = ""
                     yield event
-        yield Finish(self._reason, self._used())
+            if forced:
+                yield TextDelta(forced)
+        yield Finish(self._reason, self._used(len(self._written)))
 
-    def _used(self) -> Usage:
-        return Usage(len(self.prompt), self._cached or 0, len(self._written))
+    def _used(self, written: int) -> Usage:
+        return Usage(len(self.prompt), self._cached or 0, written)
+
+    async def _step(self) -> AsyncGenerator[ModelEvent, None]:
+        if self.place.is_end or len(self._written) >= self._most:
+            self._reason = "stop" if self.place.is_end else "length"
+            return
+        # Between two steps, another request could take the engine's slot.
+        in_steps = self._in_steps and self.transport.link.is_idle() and not self.place.is_free
+        async with contextlib.aclosing(self._token() if in_steps else self._rest()) as events:
+            async for event in events:
+                yield event
 
     async def _append_forced(self) -> str:
         forced = ""
@@ -149,10 +160,9 @@ class SteppedReply:
         name = self.transport.link.name
         async with contextlib.aclosing(read_reply(chunks, reader, name)) as events:
             async for event in events:
-                if isinstance(event, Progress) and event.usage:
-                    if self._cached is None:  # Later steps find all of the prompt cached.
-                        self._cached = min(event.usage.cached_tokens, len(self.prompt))
-                    event = Progress(self._used())
+                # Later steps find all of the prompt cached.
+                if isinstance(event, Progress) and event.usage and self._cached is None:
+                    self._cached = min(event.usage.cached_tokens, len(self.prompt))
                 yield event
 
 
