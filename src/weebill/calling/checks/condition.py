@@ -33,7 +33,7 @@ _MOST_TOKENS = 60
 _VALUE_CHARS = 80
 _SENTENCE_CHARS = 800
 # In words, which a small model copies rightly. With signs it writes >= for "no more than".
-_OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
+OPERATORS: dict[str, Callable[[Any, Any], bool]] = {
     "is no more than": operator.le,
     "is no less than": operator.ge,
     "is at most": operator.le,
@@ -53,7 +53,7 @@ _OPPOSITES: dict[Callable[[Any, Any], bool], str] = {
 }
 # What follows comes last. Made to begin with "if" or "unless", a model loses the "not".
 _IF, _DO, _LEAVE = "if ", ": do it", ": leave it"
-_TEST = re.compile(rf'(\w+) ({"|".join(_OPERATORS)}) ("(?:[^"\\]|\\.)*"|\S+)(?: (and|or) |$)')
+_TEST = re.compile(rf'(\w+) ({"|".join(OPERATORS)}) ("(?:[^"\\]|\\.)*"|\S+)(?: (and|or) |$)')
 _UNSURE = 1.5  # in log odds, on either side of a yes
 _LABELLED = re.compile(rf"(?:([^\W\d]+)\W{{1,3}})?({numbers.FIGURE.pattern})\W{{0,2}}([^\W\d]*)")
 _PREFIX = worked(
@@ -138,7 +138,7 @@ def _is_the_subject(case: StepCase, value: Any, given: set[str]) -> bool:
 def _is_the_id(case: StepCase, call: Call, limit: Any) -> bool:
     """Whether the user's one mention of the figure has to serve as both."""
     is_taken = any(names_a_key(name) and held == limit for name, held in call.arguments.items())
-    return is_taken and numbers.FIGURE.findall(case.view.request).count(as_text(limit)) == 1
+    return is_taken and numbers.times_written(as_text(limit), case.view.request) == 1
 
 
 async def _is_an_exception(case: StepCase, test: Test, written: bool) -> bool | None:
@@ -148,7 +148,7 @@ async def _is_an_exception(case: StepCase, test: Test, written: bool) -> bool | 
         return written
     holding, failing = [
         await case.judge.wanted_if(case.view, f"{field} {each} {as_json(value)}")
-        for each in (relation, _OPPOSITES[_OPERATORS[relation]])
+        for each in (relation, _OPPOSITES[OPERATORS[relation]])
     ]
     if abs(holding - failing) < _UNSURE or (failing > holding) == written:
         return written
@@ -267,7 +267,7 @@ def _grammar(facts: Json) -> str:
 
     def compared(value: Any) -> str:
         is_text = isinstance(value, str) and " " in value and not numbers.DATE_OR_TIME.match(value)
-        relations = ("is not", "is") if is_text or isinstance(value, bool) else _OPERATORS
+        relations = ("is not", "is") if is_text or isinstance(value, bool) else OPERATORS
         return f"({' | '.join(literal(f' {each} ') for each in relations)})"
 
     test = grammar.rule(
@@ -299,7 +299,7 @@ def _read(written: str, facts: Json) -> tuple[list[Test], set[str]]:
 async def _compare(case: StepCase, test: Test, facts: Json) -> bool | None:
     """None where the test may not be the user's."""
     field, relation, wanted = test
-    actual, compare = facts[field], _OPERATORS[relation]
+    actual, compare = facts[field], OPERATORS[relation]
     equates = compare in (operator.eq, operator.ne)
     if numbers.is_plain(actual) and numbers.is_plain(wanted):
         stated = numbers.among(wanted, [0, *case.sources.user.numbers])

@@ -141,7 +141,7 @@ class _Checker:
             return False
         case = self.case
         uses = sum(_plain(other) == _plain(value) for other in record.values())
-        alone = uses <= max(numbers.FIGURE.findall(self.text.text).count(_plain(value)), 1)
+        alone = uses <= max(numbers.times_written(_plain(value), self.text.text), 1)
         found = self._is_found(value)
         if (found and alone) or not case.profile.check_intent:
             return found or isinstance(value, bool) or bool(field.choices)

@@ -92,7 +92,7 @@ class Ids:
         if str(value).isdecimal():  # it may be an amount, or a count
             taken = [str(each).removesuffix(".0") for each in leaves(self.call.arguments)]
             uses = taken.count(str(value))
-            if uses > max(numbers.FIGURE.findall(sources.stated.text).count(str(value)), 1):
+            if uses > max(numbers.times_written(str(value), sources.stated.text), 1):
                 return look_up
             is_long = len(str(value)) >= _LONG_ID
             return None if is_long else await self.stated.check(parameter, value) and look_up

@@ -43,6 +43,10 @@ def figures(text: str) -> list[str]:
     return list(dict.fromkeys(_FREE_FIGURE.findall(text)))
 
 
+def times_written(figure: str, text: str) -> int:
+    return FIGURE.findall(text).count(figure)
+
+
 def numbers(text: str) -> list[float]:
     return list(dict.fromkeys(n for figure in figures(text) for n in sorted(readings(figure))))
 

@@ -55,7 +55,7 @@ class Application:
     def today(self) -> datetime.date:
         return dates.today(View(self.instruction, (), ())) or datetime.date.today()
 
-    @property
+    @functools.cached_property
     def takes_dates(self) -> bool:
         return dates.are_taken(View("", (), (), tuple(self.tools.values())))
 

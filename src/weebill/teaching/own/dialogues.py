@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-import operator
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from random import Random
 
+from weebill.calling.checks.condition import OPERATORS
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.words import words
 from weebill.core.jsonable import Json, as_json, as_text
@@ -46,11 +46,7 @@ _REFUSALS = (
     *("already closed", "none left", "a manager has to approve this", "nothing to change"),
 )
 _JOINTS = ("{} Also: {}", "{} {}", "Two things. {} {}", "{} And one more thing: {}")
-_COMPARISONS: dict[Operator, Callable[[float, float], bool]] = {
-    "is more than": operator.gt,
-    "is less than": operator.lt,
-    "is at least": operator.ge,
-}
+_RELATIONS: tuple[Operator, ...] = ("is more than", "is less than", "is at least")
 _CONDITIONS = (
     *("{said} But only if the {test}.", "If the {test}, {do}.", "{said} Only if the {test}."),
     *("{do}, unless the {test}.", "Unless the {test}, {do}."),
@@ -197,12 +193,12 @@ class Playwright:
             return None
         look_ups, record, name = random.choice(tests)
         limit = max(round(record[name]) + random.choice([-20, -3, -1, 1, 2, 15]), 0)
-        relation = random.choice(list(_COMPARISONS))
+        relation = random.choice(_RELATIONS)
         frame, request = self._framed(
             errand, _CONDITIONS, f"{' '.join(words(name))} {relation} {limit}"
         )
         unless = "unless" in frame.lower()
-        met = _COMPARISONS[relation](record[name], limit) != unless
+        met = OPERATORS[relation](record[name], limit) != unless
         messages = (*_served(request, [*look_ups, last] if met else look_ups), _SPEAKS)
         condition = Condition(field=name, operator=relation, value=limit, unless=unless, met=met)
         return dataclasses.replace(

@@ -194,9 +194,7 @@ def _extremes(record: Json, records: list[Json]) -> list[Json]:
     """Each field in which the record is the first or the last, with the word for that."""
     found = []
     for name, value in record.items():
-        others = [
-            each[name] for each in records if name in each and each is not record and each != record
-        ]
+        others = [each[name] for each in records if name in each and each != record]
         is_a_time = isinstance(value, str) and DATE_OR_TIME.match(value)
         if others and (is_a_time or is_plain(value)) and not names_a_key(name):
             if all(type(each) is type(value) and each > value for each in others):
