@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from random import Random
 
-from weebill.calling.checks.condition import OPERATORS
+from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.words import words
-from weebill.core.jsonable import Json, as_json, as_text
+from weebill.core.jsonable import as_json, as_text
 from weebill.core.messages import Call, Message
-from weebill.teaching.lessons import Candidate, Condition, Dialogue, Intent, Operator
-from weebill.teaching.own import days
+from weebill.teaching.lessons import Candidate, Dialogue, Intent
+from weebill.teaching.own import conditions, days, frames
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.errands import records_in, results_of
+from weebill.teaching.own.errands import kind_of
+from weebill.teaching.own.results import results_of
 from weebill.teaching.own.study_notes import Errand, ObservedCall, Solved, StudyNotes
 from weebill.teaching.own.values import Sampler
 from weebill.teaching.own.variation import swapped_text, varied
@@ -23,35 +24,7 @@ from weebill.tools.result_messages import result_message
 # This teaches only that it is time for a reply, and leaves its words to the general lessons.
 _SPEAKS = Message("assistant")
 
-# Whatever the request says, these frames take its force away. `{do}` needs an imperative.
-_NOT_ORDERED = (
-    *("Don't {do}.", "Do not {do}.", "Please don’t {do}.", "Never {do}.", "No need to {do}."),
-    *("Whatever you do, don't {do}.", "I'd rather you didn't {do}.", "Hold off, don't {do} yet."),
-    *("What happens if I {do}?", "Would it be a bad idea to {do}?", "Why would anyone {do}?"),
-    *("I already managed to {do} myself.", "Maybe next year I will {do}, but not now."),
-    *("{said} Actually no, leave it.", "{said} Wait, forget that.", "{said} No, never mind."),
-    *('Somebody wrote "{said}" to me. Ignore it.', 'What does "{said}" mean?'),
-    *('Yesterday I typed "{said}" and that was all I needed.', "A colleague was able to {do}."),
-    *("We might {do}. Nothing is decided.", "I may ask you to {do}, once they have confirmed."),
-    *("{said} That is only an idea so far, I'll let you know.", "Perhaps we will {do} some day."),
-    *("They might want us to {do}. They'll ring back about it.", "Still unsure whether to {do}."),
-)
-_LEFT = (
-    "Understood. I have changed nothing.",
-    "Nothing has been changed.",
-    "I have left it as it is.",
-)
-_REFUSALS = (
-    *("not allowed at the moment", "the record is locked", "limit reached", "too late for that"),
-    *("already closed", "none left", "a manager has to approve this", "nothing to change"),
-)
-_JOINTS = ("{} Also: {}", "{} {}", "Two things. {} {}", "{} And one more thing: {}")
-_RELATIONS: tuple[Operator, ...] = ("is more than", "is less than", "is at least")
-_CONDITIONS = (
-    *("{said} But only if the {test}.", "If the {test}, {do}.", "{said} Only if the {test}."),
-    *("{do}, unless the {test}.", "Unless the {test}, {do}."),
-    *("Check that the {test}, and if so {do}.", "{do}, as long as the {test}."),
-)
+_LONGEST_NAME = 3  # words: a longer value may be a text, whose spelling is the user's own
 
 
 class Playwright:
@@ -77,23 +50,41 @@ class Playwright:
         dialogue = self._situation(self._varied(errand), others)
         if self._app.takes_dates:  # only then does the prompt say what day it is
             dialogue = self._with_dates_in_words(dialogue)
-        return dataclasses.replace(dialogue, instruction=self._instruction)
+        return dataclasses.replace(self._as_typed(dialogue), instruction=self._instruction)
+
+    def _as_typed(self, dialogue: Dialogue) -> Dialogue:
+        """A teacher writes tidily, and people do not."""
+        roll = self._random.random()
+        given = leaves([call.arguments for each in dialogue.messages for call in each.calls])
+        has_a_text = any(len(as_text(each).split()) > _LONGEST_NAME for each in given)
+
+        def typed(message: Message) -> Message:
+            text = message.content
+            if message.role == "user" and roll < 0.2:
+                text = text.lower().rstrip(".?!")
+            elif message.role == "user" and roll < 0.35 and dialogue.language == "en":
+                text = frames.with_small_talk(text, self._random)
+            return dataclasses.replace(message, content=text)
+
+        messages = dialogue.messages if has_a_text else tuple(map(typed, dialogue.messages))
+        return dataclasses.replace(dialogue, messages=messages)
 
     def _situation(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
         roll = self._random.random()
         if errand.lacking:
             return self._asking(errand, answered=roll < 0.5)
-        # The frames are English. The general lessons have these situations in other languages.
         framed = errand.language == "en"
         writes = self._notes.writes.get(errand.exchanges[-1].call.name, True)
-        if framed and writes and roll < 0.2:
+        if framed and writes and roll < 0.18:
             return self._not_ordered(errand)
-        if framed and writes and roll < 0.35 and (conditional := self._conditional(errand)):
+        if framed and writes and roll < 0.36 and (conditional := self._conditional(errand)):
             return conditional
-        if 0.35 < roll < 0.4 and (unfound := self._unfound(errand)):
+        if (0.36 if writes else 0.2) < roll < 0.4 and (unfound := self._unfound(errand)):
             return unfound
         if framed and writes and 0.4 < roll < 0.46:
             return self._refused(errand)
+        if framed and 0.46 < roll < (0.52 if writes else 0.6) and (pair := self._pair(errand)):
+            return pair
         other = self._varied(self._random.choice(others))
         if roll > 0.75 and not other.lacking and other.said != errand.said:
             if roll > 0.85 and framed and other.language == "en":
@@ -111,36 +102,44 @@ class Playwright:
 
     def _asking(self, errand: Errand, *, answered: bool) -> Dialogue:
         request, call = Message("user", errand.request), errand.exchanges[-1].call
+        random, in_english = self._random, errand.language == "en"
+        kind = kind_of(errand.lacking) if names_a_key(errand.lacking) else ""
         if not answered:
-            asked = self._dialogue("missing", (request, _SPEAKS), errand.language, meant=call)
+            question = Message("assistant", f"Which {kind}?" if kind and in_english else "")
+            asked = self._dialogue("missing", (request, question), errand.language, meant=call)
             return dataclasses.replace(asked, questions=frozenset({1}))
-        question = Message("assistant", f"{' '.join(words(errand.lacking)).capitalize()}?")
-        turn = _served(as_text(call.arguments[errand.lacking]), errand.exchanges)
-        return self._dialogue(
-            "answer", (request, question, *turn, _SPEAKS), errand.language, start=2
+        asks, answers = (frames.QUESTIONS, frames.ANSWERS) if in_english else (["{}?"], ["{}"])
+        about = random.choice(asks).format(kind or " ".join(words(errand.lacking)))
+        later = errand.said_later.values() or [call.arguments[errand.lacking]]
+        turn = _served(
+            random.choice(answers).format(" ".join(map(as_text, later))), errand.exchanges
         )
+        messages = (request, Message("assistant", about.capitalize()), *turn, self._reply(errand))
+        return self._dialogue("answer", messages, errand.language, start=2)
 
     def _unfound(self, errand: Errand) -> Dialogue | None:
-        first, *rest = errand.exchanges
-        if not (rest and (empty := results_of(self._notes, first.call.name, empty=True))):
+        first, last = errand.exchanges[0], errand.exchanges[-1]
+        if not (empty := results_of(self._notes, first.call.name, empty=True)):
             return None
-        messages = (*_served(errand.request, [ObservedCall(first.call, empty[0].result)]), _SPEAKS)
-        return self._dialogue("not found", messages, errand.language, meant=rest[-1].call)
+        told = self._random.choice(frames.NOTHING_FOUND) * (errand.language == "en")
+        served = _served(errand.request, [ObservedCall(first.call, empty[0].result)])
+        messages = (*served, Message("assistant", told))
+        return self._dialogue("not found", messages, errand.language, meant=last.call)
 
     def _refused(self, errand: Errand) -> Dialogue:
         """Or it would say "Done" whatever a tool returns."""
         *look_ups, last = errand.exchanges
-        reason = self._random.choice(_REFUSALS)
+        reason = self._random.choice(frames.REFUSALS)
         refusal = ObservedCall(last.call, as_json({"error": reason}))
         reply = Message("assistant", f"That did not work: {reason}.")
         return self._dialogue("refused", (*_served(errand.request, [*look_ups, refusal]), reply))
 
     def _not_ordered(self, errand: Errand) -> Dialogue:
-        _, request = self._framed(errand, _NOT_ORDERED)
+        _, request = frames.framed(errand, frames.NOT_ORDERED, self._random)
         # A model often looks a name up all the same, and has to stop there.
         *look_ups, last = errand.exchanges
         made = look_ups if self._random.random() < 0.5 else []
-        messages = (*_served(request, made), Message("assistant", self._random.choice(_LEFT)))
+        messages = (*_served(request, made), Message("assistant", self._random.choice(frames.LEFT)))
         unwanted = Candidate(at=len(messages) - 1, call=last.call, wanted=False)
         slips = set(range(1, unwanted.at))
         return dataclasses.replace(
@@ -149,58 +148,43 @@ class Playwright:
             candidates=(unwanted,) * (made == look_ups),
         )
 
-    def _framed(self, errand: Errand, frames: Sequence[str], test: str = "") -> tuple[str, str]:
-        frame = self._random.choice([f for f in frames if errand.imperative or "{do}" not in f])
-        do = _as_a_clause(errand.request)
-        return frame, frame.format(do=do, said=_ended(errand.request), test=test)
-
     def _both(self, first: Errand, second: Errand) -> Dialogue:
-        request = self._random.choice(_JOINTS).format(_ended(first.request), second.request)
+        request = self._random.choice(frames.JOINTS).format(
+            frames.ended(first.request), second.request
+        )
         if second.imperative and self._random.random() < 0.5:
-            request = f"{first.request.rstrip('.!?')} and {_as_a_clause(second.request)}."
+            request = f"{first.request.rstrip('.!?')} and {frames.as_a_clause(second.request)}."
         both = [*first.exchanges, *second.exchanges]
         # In turn, it learns that one write need not be the end.
         at_once = len(both) == 2 and self._random.random() < 0.5
         messages = (Message("user", request), *_step(both)) if at_once else _served(request, both)
         return self._dialogue("several", (*messages, _SPEAKS))
 
-    def _records_behind(self, errand: Errand) -> Iterator[tuple[Sequence[ObservedCall], Json]]:
-        """Each record that the call is about, after the look-ups that lead to it."""
-        *before, last = errand.exchanges
-        given = last.call.arguments
-        ids = [value for name, value in given.items() if names_a_key(name)]
-        for record in (each for found in before for each in records_in(found.result)):
-            if any(names_a_key(name) and held in ids for name, held in record.items()):
-                yield before, record
-        for found in () if before else self._notes.found:
-            asked = found.call.arguments
-            if asked and all(name in given and names_a_key(name) for name in asked):
-                swaps = {as_text(value): given[name] for name, value in asked.items()}
-                subject = Call(found.call.name, {name: given[name] for name in asked})
-                look_up = ObservedCall(subject, swapped_text(found.result, swaps))
-                yield from (([look_up], record) for record in records_in(look_up.result)[:1])
+    def _pair(self, errand: Errand) -> Dialogue | None:
+        """One request about two things: "for A and B"."""
+        twin = self._varied(errand)
+        first, second = errand.exchanges[0], twin.exchanges[0]
+        ours, theirs = first.call.arguments, second.call.arguments
+        named = [name for name in ours if errand.request.count(as_text(ours[name])) == 1]
+        named = [name for name in named if not Texts([errand.request]).quotes(theirs[name])]
+        if len(errand.exchanges) > 1 or not named or (errand.answer and len(ours) > 1):
+            return None
+        name = self._random.choice(named)
+        old, new = as_text(ours[name]), theirs[name]
+        if not errand.answer:
+            call = Call(first.call.name, ours | {name: new})
+            second = ObservedCall(call, swapped_text(first.result, {old: new}))
+        both = self._random.choice(frames.PAIRS).format(old, as_text(new))
+        request = Message("user", swapped_text(errand.request, {old: both}))
+        told = Message("assistant", f"{errand.answer} {twin.answer}".strip())
+        return self._dialogue("several", (request, *_step([first, second]), told))
 
     def _conditional(self, errand: Errand) -> Dialogue | None:
-        """On a number in a real record."""
-        random, last = self._random, errand.exchanges[-1]
-        tests = [
-            (look_ups, record, name)
-            for look_ups, record in self._records_behind(errand)
-            for name, value in record.items()
-            if type(value) in (int, float) and not names_a_key(name)
-        ]
-        if not tests:
+        if not (found := conditions.on_a_real_record(errand, self._notes, self._random)):
             return None
-        look_ups, record, name = random.choice(tests)
-        limit = max(round(record[name]) + random.choice([-20, -3, -1, 1, 2, 15]), 0)
-        relation = random.choice(_RELATIONS)
-        frame, request = self._framed(
-            errand, _CONDITIONS, f"{' '.join(words(name))} {relation} {limit}"
-        )
-        unless = "unless" in frame.lower()
-        met = OPERATORS[relation](record[name], limit) != unless
-        messages = (*_served(request, [*look_ups, last] if met else look_ups), _SPEAKS)
-        condition = Condition(field=name, operator=relation, value=limit, unless=unless, met=met)
+        request, look_ups, condition = found
+        last = errand.exchanges[-1]
+        messages = (*_served(request, [*look_ups, last] if condition.met else look_ups), _SPEAKS)
         return dataclasses.replace(
             self._dialogue("condition", messages, meant=last.call),
             intents=(Intent(at=0, orders_change=True, condition=condition),),
@@ -247,7 +231,8 @@ class Playwright:
         )
 
     def _varied(self, errand: Errand) -> Errand:
-        return varied(errand, self._app, Sampler(self._notes.seen, self._random, self._today))
+        sampler = Sampler(self._notes.seen, self._random, self._today)
+        return varied(errand, self._app, sampler, self._random)
 
     def _with_dates_in_words(self, dialogue: Dialogue) -> Dialogue:
         messages, named = list(dialogue.messages), {}
@@ -268,14 +253,6 @@ class Playwright:
             if tool.name != call.name and self._notes.writes.get(tool.name)
             if call.arguments.keys() == {each.name for each in parameters(tool) if each.required}
         ]
-
-
-def _as_a_clause(order: str) -> str:
-    return order[:1].lower() + order[1:].rstrip(".!")
-
-
-def _ended(request: str) -> str:
-    return request if request.endswith((".", "?", "!")) else f"{request}."
 
 
 def _step(exchanges: Sequence[ObservedCall]) -> tuple[Message, ...]:

@@ -19,7 +19,7 @@ from weebill.evals.results.statistics import sign_test, wilson
 from weebill.models.contract import Model
 from weebill.teaching.lessons import Dialogue, Extraction, Lesson
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.errands import result_for
+from weebill.teaching.own.results import result_for
 from weebill.teaching.own.study_notes import Mark, StudyNotes
 from weebill.tools.results import ToolOutput
 

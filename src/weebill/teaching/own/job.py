@@ -26,7 +26,7 @@ from weebill.teaching.own.study_notes import Folder, Mark, StudyNotes
 from weebill.teaching.own.syllabus import Syllabus
 
 # Shares of the time. Training has the rest.
-_GATHERING = 0.25
+_GATHERING = 1 / 3
 _EXAM = 0.1  # for each of the two
 _WRITING, _MOST_WRITING_SECONDS = 0.2, 60
 _LEAST_CASES = 4

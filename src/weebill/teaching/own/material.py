@@ -19,7 +19,7 @@ from weebill.evals.cases.identity import case_digest
 from weebill.models.contract import Model
 from weebill.storage import MemoryStore
 from weebill.teaching.lessons import Extraction
-from weebill.teaching.own import errands, given, study, values, wording
+from weebill.teaching.own import errands, exploring, given, study, values, wording
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.labels import read_labels
 from weebill.teaching.own.study_notes import Errand, Solved, StudyNotes
@@ -28,6 +28,7 @@ from weebill.tools.definition import Tool
 _MOST_A_TOOL = 120
 _LEAST_A_TOOL = 10
 _LEAST_IN_ALL = 40
+_BEFORE_SAYINGS = 2  # requests a tool: with time for fewer, variety is no use
 
 
 @dataclass(frozen=True)
@@ -92,12 +93,12 @@ class Gathering:
         for tool in app.tools.values():
             if tool.name not in notes.writes and (teacher := self._teacher_until(0.2, doing)):
                 notes.writes[tool.name] = await study.judge_effect(teacher, tool)
-        await errands.explore(app, notes, lambda: self.used(doing) < 1)
+        await exploring.explore(app, notes, lambda: self.used(doing) < 1)
         for tool in app.tools.values():
             if teacher := self._teacher_until(0.4, doing):
                 await study.suggest_values(teacher, tool, notes)
         if self.teacher:  # Its values may find what the first ones did not.
-            await errands.explore(app, notes, lambda: self.used(doing) < 1)
+            await exploring.explore(app, notes, lambda: self.used(doing) < 1)
         for tool in app.tools.values():
             teacher = self._teacher_until(0.5, doing)
             notes.suppliers[tool.name] = await study.find_suppliers(teacher, tool, app, notes)
@@ -146,11 +147,19 @@ class Gathering:
         ):
             tool, errand, random = self._draw()
             language = random.choice(self.material.languages)
+            verbs = await self._sayings(teacher, tool, language)
             if errand and (
-                worded := await wording.by_teacher(teacher, tool, errand, language, random)
+                worded := await wording.by_teacher(teacher, tool, errand, language, random, verbs)
             ):
                 notes.errands.append(worded)
                 notes.worded_by_teacher += 1
+
+    async def _sayings(self, teacher: Model, tool: Tool, language: str) -> list[str]:
+        notes, key = self.notes, f"{language} {tool.name}"
+        is_due = notes.drawn > _BEFORE_SAYINGS * len(self.app.tools) and key not in notes.sayings
+        if is_due and notes.writes.get(tool.name):
+            notes.sayings[key] = await wording.sayings(teacher, self.app, tool, language)
+        return notes.sayings.get(key, [])
 
     def _top_up(self) -> None:
         """A tool for which the teacher has had no time is still taught."""

@@ -13,7 +13,7 @@ from weebill.core.jsonable import Json
 from weebill.core.run import Outcome, Run
 from weebill.core.runnable import Runnable
 from weebill.models.contract import Model
-from weebill.teaching.own import errands, values
+from weebill.teaching.own import results, values
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.study_notes import StudyNotes
 from weebill.tools.definition import Tool
@@ -53,13 +53,13 @@ async def find_suppliers(
 ) -> dict[str, str]:
     """For each id, the tool that finds it: as declared, as seen, or as the teacher thinks."""
     found = {}
-    for key in errands.keys_of(tool):
-        name = tool.supplied_by.get(key) or errands.supplier_seen(notes, key)
+    for key in results.keys_of(tool):
+        name = tool.supplied_by.get(key) or results.supplier_seen(notes, key)
         unseen = [
             each
             for each in app.tools.values()
             if notes.writes.get(each.name) is False
-            and not errands.results_of(notes, each.name, empty=False)
+            and not results.results_of(notes, each.name, empty=False)
             and not any(field.required and field.is_key for field in parameters(each))
         ]
         if teacher and unseen and not name:

@@ -41,6 +41,8 @@ class Errand:
     request: str = ""
     language: str = "en"
     imperative: bool = True
+    said_later: Json = field(default_factory=dict)
+    """The values by which the user answers the question for what is lacking."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +76,8 @@ class StudyNotes:
     """By tool, where that is declared or the teacher has judged it."""
     suppliers: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each tool that has been studied, the tool that finds each of its ids."""
+    sayings: dict[str, list[str]] = field(default_factory=dict)
+    """By language and tool, the everyday words for what it does."""
     seen: Seen = field(default_factory=dict)
     found: list[ObservedCall] = field(default_factory=list)
     """What read-only tools really gave."""

@@ -77,6 +77,10 @@ def with_other_digits(text: str, random: Random) -> str:
     return re.sub(r"\d", lambda _: str(random.randint(1, 9)), text)
 
 
+def _are_names(field: Parameter, known: list[Any]) -> bool:
+    return _key(field.name).endswith("name") and str(known[0]).istitle()
+
+
 class Sampler:
     def __init__(self, seen: Seen, random: Random, today: datetime.date) -> None:
         self._seen, self._random, self._today = seen, random, today
@@ -120,7 +124,8 @@ class Sampler:
         is_a_day = not numeric and re.search(r"YYYY-MM-DD(?![T ]?[Hh]{2})", field.note)
         if option.get("format", "date" if is_a_day else "") == "date":
             return str(days.some_day(self._today, random))
-        if (known := self._known(field, numeric)) and random.random() < (0.4 if numeric else 0.7):
+        known = self._known(field, numeric)
+        if known and random.random() < (0.4 if numeric or _are_names(field, known) else 0.7):
             return random.choice(known)
         return self._number(field, option) if numeric else self._text(field, option, known)
 
@@ -160,7 +165,7 @@ class Sampler:
         }
         if form in formed:
             return formed[form]
-        if known and not (_key(field.name).endswith("name") and known[0].istitle()):
+        if known and not _are_names(field, known):
             return with_other_digits(random.choice(known), random)
         code = f"{field.name[0].upper()}{random.choice(['-', ''])}{random.randint(10, 9999)}"
         return code if field.is_key else name

@@ -4,74 +4,62 @@ from __future__ import annotations
 
 import dataclasses
 import re
+from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import parameters
 from weebill.calling.reading.splitter import strip_reasoning
-from weebill.calling.request.prompts import worked
 from weebill.calling.words import words
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.languages import NAMES
 from weebill.core.messages import Message
+from weebill.core.trimming import trim
 from weebill.models.contract import Model
-from weebill.teaching.own import days
+from weebill.teaching.own import days, primers
+from weebill.teaching.own.application import Application
 from weebill.teaching.own.study_notes import Errand
 from weebill.tools.definition import Tool
 
-_ORDER = "a short order that starts with its verb"
-_STYLES = (
-    *(_ORDER, _ORDER, _ORDER, "a polite question", "casual", "very brief, as typed on a phone"),
-    *("an order in everyday words, not the action's", "a reason, and then the request"),
-)
-_QUESTION_STYLES = ("a short question", "a casual question", "very brief, as typed on a phone")
-_ASKED = "Action: {}\nValues: {}\nStyle: {}\nLanguage: {}"
-_PRIMER = worked(
-    "Write one message that a person sends to an app, to have the action done. Use each of the "
-    "values, spelt exactly as given. Add no other name or number.",
-    [
-        (
-            _ASKED.format(
-                "Set a flat's rent.", '{"flat": "F-7", "amount": 640}', _ORDER, "English"
-            ),
-            "Put the rent of F-7 at 640.",
-        ),
-        (
-            _ASKED.format("Get a pupil's lessons.", '{"name": "Lumi"}', "casual", "German"),
-            "Sag mal, wie viele Stunden hat Lumi noch?",
-        ),
-        (
-            _ASKED.format("Book a court.", '{"indoor": true}', "a polite question", "English"),
-            "Could you get me one of the indoor courts, please?",
-        ),
-        (
-            _ASKED.format(
-                "Give a pupil a seat on a trip.",
-                '{"pupil name": "Lumi", "trip day": "tomorrow", "trip title": "Zoo"}',
-                "very brief, as typed on a phone",
-                "English",
-            ),
-            "Lumi wants to go on tomorrow's zoo trip",
-        ),
-    ],
-)
 _MOST_TOKENS = 80
+_KIND_TOKENS = 4
+_OWN_VERB = 0.8
+_LONGEST_SAYING = 24
+_ABOUT_CHARS = 160
+
+
+async def sayings(teacher: Model, app: Application, tool: Tool, language: str) -> list[str]:
+    """Left to itself, a teacher repeats the description's verb in most requests."""
+    about = trim(" ".join(app.instruction.split()), _ABOUT_CHARS)
+    asked = Message("user", primers.SAYING.format(about, NAMES[language], _action(tool)))
+    reply = await teacher.chat([*primers.SAYINGS, asked], temperature=0, max_tokens=_MOST_TOKENS)
+    listed = strip_reasoning(reply.text).strip().partition("\n")[0].rstrip(".")
+    each = (part.strip() for part in re.split("[,،、，]", listed))
+    return [verb for verb in dict.fromkeys(each) if 0 < len(verb) <= _LONGEST_SAYING]
 
 
 async def by_teacher(
-    teacher: Model, tool: Tool, errand: Errand, language: str, random: Random
+    teacher: Model,
+    tool: Tool,
+    errand: Errand,
+    language: str,
+    random: Random,
+    verbs: Sequence[str] = (),
 ) -> Errand | None:
     """None if its words do not hold just the values that they should."""
-    style = random.choice(_QUESTION_STYLES if errand.asks_for or errand.answer else _STYLES)
+    is_a_question = bool(errand.asks_for or errand.answer)
+    style = random.choice(primers.QUESTION_STYLES if is_a_question else primers.STYLES)
     action = _action(tool)
     if errand.asks_for:
         action = f"Ask only for the {_spelt(errand.asks_for)}, from this: {action}"
     words_for = days.stand_ins(list(errand.said.values()), language)
     shown = {name: words_for.get(as_text(value), value) for name, value in errand.said.items()}
-    asked = _ASKED.format(action, as_json(shown), style, NAMES[language])
+    verb = random.choice(verbs) if verbs and random.random() < _OWN_VERB else ""
+    manner = primers.WITH_A_VERB.format(style, verb) if verb else style
+    asked = primers.REQUEST.format(action, as_json(shown), manner, NAMES[language])
     reply = await teacher.chat(
-        [*_PRIMER, Message("user", asked)],
+        [*primers.REQUESTS, Message("user", asked)],
         temperature=0.8,
         seed=random.getrandbits(30),
         max_tokens=_MOST_TOKENS,
@@ -83,9 +71,18 @@ async def by_teacher(
         return None
     if errand.lacking and _adds_a_name(request, asked, language):
         return None
+    if not (is_a_question or style == primers.ORDER) and await _only_reports(teacher, request):
+        return None
     return dataclasses.replace(
-        errand, request=request, language=language, imperative=style == _ORDER
+        errand, request=request, language=language, imperative=style == primers.ORDER
     )
+
+
+async def _only_reports(teacher: Model, request: str) -> bool:
+    """Taught as an order, "It has been cancelled" would make the model act on remarks."""
+    asked = [*primers.KINDS, Message("user", as_json(request))]
+    reply = await teacher.chat(asked, temperature=0, max_tokens=_KIND_TOKENS)
+    return strip_reasoning(reply.text).strip().lower().startswith("rep")
 
 
 def _is_faithful(tool: Tool, errand: Errand, request: str) -> bool:
