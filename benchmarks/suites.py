@@ -59,8 +59,9 @@ def _all(suite: str, split: str, data: Path | None) -> Iterable[Case]:
     if suite == "bfcl":
         return [case for category in bfcl.CATEGORIES for case in bfcl.cases(category, split)]
     if suite == "extraction":
-        where = "held_out.extraction" if split == "held-out" else "extraction.development"
-        return list(_module(where).TEXTS)
+        own = ("extraction.development", "extraction.sparse")
+        where = ("held_out.extraction",) if split == "held-out" else own
+        return [text for each in where for text in _module(each).TEXTS]
     if suite == "rows":
         return list(_module("rows.measured" if split == "held-out" else "rows.development").CASES)
     if suite != "scaling":

@@ -46,6 +46,16 @@ _USUAL = {
     "count": "1",
     "relative": "to",
 }
+# The questions that have examples of their own, by how their prompt opens.
+_APART = {
+    "Say what the amount is": ("amount", "final"),
+    "Say what the number is": ("number", "id"),
+    "Say range if": ("range", "pair"),
+    "Say corrects if": ("corrects", "other"),
+    "Answer the question from the text": ("flag", "unknown"),
+    "Say in English which day": ("day", "Another day."),
+    "Write the date that the text": ("today", "none"),
+}
 
 
 def small_model(steps, style="native", *, test="none", window=None, **answers):
@@ -60,18 +70,11 @@ def small_model(steps, style="native", *, test="none", window=None, **answers):
             return "lookup" if asked.startswith(("find", "look", "budgets")) else "action"
         if system.startswith("Say replace if"):
             return "replace" if asked.startswith("set_") else "other"
-        if system.startswith("Say what the amount is"):
-            return answers.get("amount", "final")
-        if system.startswith("Say what the number is"):
-            return answers.get("number", "id")
-        if system.startswith("Answer the question from the text"):
-            return answers.get("flag", "unknown")
         if "meant for this request?" in asked:
             return answers.get("meant", "No")
-        if system.startswith("Say in English which day"):
-            return answers.get("day", "Another day.")
-        if system.startswith("Write the date that the text"):
-            return answers.get("today", "none")
+        for opening, (name, usual) in _APART.items():
+            if system.startswith(opening):
+                return answers.get(name, usual)
         if system.startswith("Write the user's condition"):
             opening, _, stated = test.partition(" ")
             return statement(stated, unless=opening == "unless") if stated else test

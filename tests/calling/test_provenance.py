@@ -310,3 +310,37 @@ def test_a_write_that_passes_over_the_users_own_number_is_asked_about():
     steps = [call("find_expenses"), call("delete_expense", expense_id=17), "Deleted."]
     result = run("Delete expense 35.", TOOLS, steps)
     assert made(result) == [("find_expenses",)] and result.text.startswith("Shall I")
+
+
+@pytest.mark.parametrize(("reading", "deleted"), [("pair", [12, 14]), ("range", [])])
+def test_the_two_ends_of_a_range_are_not_the_whole_of_it(reading, deleted):
+    ends, whole = (
+        [call("delete_expense", expense_id=n) for n in ids] for ids in ((12, 14), (12, 13, 14))
+    )
+    steps = [ends, "Deleted."] if reading == "pair" else [ends, whole]
+    result = run("Lösch 12 … 14", TOOLS, steps, stated="yes", range=reading)
+    assert [id for _, id in made(result)] == deleted
+    assert ("expense id: 13" in result.text) == (reading == "range")
+
+
+@pytest.mark.parametrize(
+    ("found", "written", "ran"),
+    [({"travel": 500}, 490, [450]), ({"travel": "50%"}, 40, [40]), ({"travel": 60}, 50, [])],
+)
+def test_a_percentage_is_not_taken_off_as_a_plain_number(found, written, ran):
+    def budgets() -> dict:
+        return found
+
+    steps = [call("budgets"), call("set_budget", category="travel", amount=written), "Done."]
+    result = run("Lower travel by 10%.", [budgets, desk.set_budget], steps)
+    assert [each[2] for each in made(result)[1:]] == ran
+    assert ran or "amount: 54" in result.text
+
+
+def test_a_figure_from_a_result_does_not_take_the_place_of_the_users():
+    def refund(order_id: str, amount: float) -> str:
+        return "ok"
+
+    steps = [call("find_order", order_id="A-12"), call("refund", order_id="A-12", amount=80)]
+    result = run("Refund 15 on A-12.", [desk.find_order, refund], steps)
+    assert made(result) == [("find_order", "A-12")]

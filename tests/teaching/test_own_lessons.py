@@ -77,6 +77,7 @@ async def test_the_tools_alone_give_every_kind_of_lesson_and_each_is_sound():
         condition, total = lesson.intents[0].condition, lesson.messages[2].content
         over = float(total.split()[-1][:-1]) - condition.value
         holds = {"is more than": over > 0, "is less than": over < 0, "is at least": over >= 0}
+        holds["is at most"] = over <= 0
         assert condition.met == holds[condition.operator] ^ condition.unless
         assert condition.met == any(c.name == "refund" for m in lesson.messages for c in m.calls)
     for number, lesson in enumerate(lessons[:100]):
@@ -115,7 +116,9 @@ async def test_what_is_held_back_is_never_taught():
 async def test_a_teachers_request_is_kept_only_if_it_has_just_the_values(said, kept):
     arguments = {"order_id": "A-1", "amount": 12.5}
     errand = Errand((ObservedCall(Call("refund", arguments), "ok"),), arguments)
-    worded = await wording.by_teacher(ScriptedModel([said]), refund, errand, "en", Random(0))
+    worded = await wording.by_teacher(
+        ScriptedModel([said, "wants"]), refund, errand, "en", Random(0)
+    )
     assert bool(worded) == kept
 
 
@@ -247,7 +250,7 @@ async def test_a_day_in_words_is_counted_from_each_lessons_own_today():
 async def test_a_teacher_is_given_a_word_for_a_date():
     arguments = {"day": "2031-05-12"}
     errand = Errand((ObservedCall(Call("tours", arguments), "[]"),), arguments)
-    teacher = ScriptedModel(["Tomorrow's tours?"])
+    teacher = ScriptedModel(["Tomorrow's tours?", "wants"])
     worded = await wording.by_teacher(teacher, tours, errand, "en", Random(0))
     assert "2031" not in teacher.requests[0].messages[-1].content
     assert worded.request == "2031-05-12's tours?"
@@ -271,7 +274,7 @@ async def test_an_id_that_is_looked_up_leaves_the_other_values_and_the_prices_al
     assert chains
     for lesson in chains:
         assert lesson.messages[3].calls[0].arguments["name"] in lesson.messages[0].content
-        assert [row["price"] for row in json.loads(lesson.messages[2].content)] == [2, 3]
+        assert {row["price"] for row in json.loads(lesson.messages[2].content)} == {2, 3}
 
 
 async def test_a_day_is_named_for_the_check_that_counts_it():
@@ -287,3 +290,58 @@ async def test_a_day_is_named_for_the_check_that_counts_it():
         ]
         assert str(dates.meant_by(lesson.intents[0].day, today)[0]) == used
     assert "day" in [each.purpose for each in await Rehearsal().exercises(dated[0], Random(0))]
+
+
+@tool(read_only=True)
+def find_pupil(name: str) -> list:
+    """Find pupils by a part of their name."""
+    pupils = [{"pupil_id": 7, "name": "Zsa Quix", "lessons": 4}]
+    return [each for each in pupils if any(w in each["name"].lower() for w in name.lower().split())]
+
+
+@tool(read_only=False)
+def expel(pupil_id: int) -> str:
+    """Expel a pupil."""
+    pytest.fail("A write was run.")
+
+
+SCHOOL = Agent("A school.", tools=[find_pupil, expel])
+
+
+async def test_a_search_is_widened_until_it_finds_a_record_and_no_stray_hit_is_taught():
+    _, notes = await gathered(SCHOOL)
+    hits = {each.call.arguments["name"] for each in notes.found if each.result != "[]"}
+    assert hits == {"Zsa Quix", "Zsa"}
+
+
+async def test_an_answer_is_read_from_its_result_and_a_missing_id_may_come_as_a_name():
+    app, notes = await gathered(SCHOOL)
+    lessons, counts = own(Syllabus(app, notes, ()), 800), set()
+    for lesson in lessons:
+        *_, result, reply = lesson.messages
+        if lesson.kind == "request" and "lessons" in reply.content:
+            counts.add(count := json.loads(result.content)[0]["lessons"])
+            assert f"lessons {count}." in reply.content
+    assert len(counts) > 4
+    answers = [each for each in lessons if each.kind == "answer" and len(each.messages) == 8]
+    assert answers
+    for lesson in answers:
+        assert Texts([lesson.messages[2].content]).quotes(
+            lesson.messages[3].calls[0].arguments["name"]
+        )
+
+
+async def test_a_teachers_report_of_an_action_is_not_taught_as_an_order():
+    errand = Errand((ObservedCall(Call("expel", {"pupil_id": 7}), "ok"),), {"pupil_id": 7})
+    teacher = ScriptedModel(["Pupil 7 has been expelled.", "reports"])
+    assert await wording.by_teacher(teacher, expel, errand, "en", Random(0)) is None
+
+
+async def test_the_teacher_is_given_its_own_verbs_for_a_write():
+    app = await Application.of(SCHOOL)
+    teacher = ScriptedModel(["throw out, send home, throw out.", "Throw out 7.", "wants"])
+    verbs = await wording.sayings(teacher, app, expel, "en")
+    assert verbs == ["throw out", "send home"]
+    errand = Errand((ObservedCall(Call("expel", {"pupil_id": 7}), "ok"),), {"pupil_id": 7})
+    await wording.by_teacher(teacher, expel, errand, "en", Random(0), verbs[:1])
+    assert '"throw out"' in teacher.requests[1].messages[-1].content

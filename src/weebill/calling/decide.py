@@ -70,6 +70,7 @@ class Caller:
         self._judge = judge(link, self._effects.writes, may_ask=self._calibration.judges)
         self._ranker: Ranker | None = None
         self._compared: set[str] = set()
+        self._put_off: list[Call] = []
         self.withheld: list[Call] = []
         """The writes that were held back so far, of which the answer tells."""
 
@@ -92,6 +93,7 @@ class Caller:
             self._second,
             spoken,
             self.withheld,
+            self._put_off,
             functools.partial(self._settle, case, spoken),
             functools.partial(self.give_up, view, spoken),
         ).take()
@@ -248,8 +250,11 @@ class Caller:
         gate.add(withheld := account.withheld_lines(case, self.withheld))
         if self.profile.check_replies and self.profile.check_intent and not proposal.asks:
             idle = not (withheld or await case.made_writes())
+            # Where the model cannot tell an order, its own try at a write has to stand for one.
             if idle and (
-                await completion.orders_a_write(case) or await completion.may_order_a_write(case)
+                (self._put_off and not case.calibration.judges)
+                or await completion.orders_a_write(case)
+                or await completion.may_order_a_write(case)
             ):
                 gate.add([case.phrases("unchanged")])
         reason = "length" if proposal.cut_off and limit == "done" else limit

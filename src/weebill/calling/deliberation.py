@@ -60,6 +60,8 @@ class Deliberation:
     say: Paragraphs
     withheld: list[Call]
     """The writes that this turn has refused so far."""
+    put_off: list[Call]
+    """Those that it has sent back for a look-up or a value."""
     settle: Callable[[Proposal, ReplyGate], Awaitable[Decision]]
     give_up: Callable[[StopReason], Awaitable[Decision]]
 
@@ -199,6 +201,17 @@ class Deliberation:
     async def _press(self, owed: completion.Owed, proposal: Proposal) -> None:
         """No grammar has kept the model from stopping early."""
         case = self.case
+        if (
+            case.link.capabilities.taught
+            and owed == completion.NEXT_CALL
+            and not await case.made_writes()
+        ):
+            # No lesson has a note, so only its moves change.
+            self._owed, self._pressed, self._reluctant = None, not proposal.asks, not proposal.asks
+            self._moves = (
+                Moves((), may_reply=False) if proposal.asks else steering.calling(self.view.tools)
+            )
+            return
         untried = owed == completion.NEXT_CALL and not await case.made_writes()
         named = await intent.tool_wanted(case) if untried else ""
         if named == NO_ACTION and not case.made:
@@ -221,6 +234,8 @@ class Deliberation:
             self.case.link.run.notice(
                 _NOTICES[objection.remedy], {**data, "reason": objection.reason}
             )
+        lacking = _with(reviewed, "look_up", "missing")
+        self.put_off += [call for call in lacking if await self.case.writes(call)]
         if decision := await self._accept(reviewed, proposal, gate):
             return decision
         call, objection = min(objected, key=lambda each: list(_NOTICES).index(each[1].remedy))

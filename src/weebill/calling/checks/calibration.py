@@ -56,6 +56,8 @@ class Calibration:
     """Above this, a number of the user's is an amount, and no id."""
     given: float = 0.0
     """Above this, a text gives a field of a typed output."""
+    found: float = -math.inf
+    """The same, where the value stands in the text. It may be there as something else."""
     from_the_text: float = 0.0
     """Above this, a typed output is to be read from the text, and not made up."""
     judges: bool = True
@@ -83,7 +85,7 @@ _MEASURED: dict[str | None, Calibration] = {
         given=-2.5,
         from_the_text=-2.2,
     ),
-    "granite-4.0-350m": Calibration(reads=-2.4, given=0.15, judges=False),
+    "granite-4.0-350m": Calibration(reads=-2.4, given=0.15, found=-1.4, judges=False),
     "smollm3-3b": Calibration(
         idle=-0.5,
         accept=1.9,
@@ -102,7 +104,7 @@ _MEASURED: dict[str | None, Calibration] = {
         amount=2.2,
         given=-2.0,
     ),
-    "smollm2-1.7b": Calibration(reads=0.35, given=1.3, judges=False),
+    "smollm2-1.7b": Calibration(reads=0.35, given=2.0, found=0.75, judges=False),
     "smollm2-360m": Calibration(reads=-1.15, given=math.inf, judges=False),
     "smollm2-135m": Calibration(reads=2.9, given=math.inf, judges=False),
 }

@@ -58,10 +58,10 @@ async def unfinished(case: StepCase) -> Owed | None:
         return await _second_try(case, case.made[-1][0])
     done = await _done(case)
     if not done:
-        # A taught model has learnt when to ask, and when to leave an order undone.
-        return (
-            NEXT_CALL if not case.link.capabilities.taught and await orders_a_write(case) else None
-        )
+        # A taught model has learnt when no tool fits. It still stops early after a look-up.
+        has_found = bool(case.made) and not is_empty(case.made[-1][1])
+        may_stop = case.link.capabilities.taught and not has_found
+        return NEXT_CALL if not may_stop and await orders_a_write(case) else None
     may_go_on = has_spare_figure(case, []) or await _speaks_of_another_write(case, done)
     if not may_go_on or await intent.is_conditional(case, []):
         return None

@@ -106,8 +106,8 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     tests = [test for test in tests if not _is_the_subject(case, test[2], given)]
     if not tests:
         return UNTESTED
-    if any(_is_the_id(case, call, limit) for _, _, limit in tests):
-        return Objection("confirm", "The limit may be the number of the thing itself.")
+    if any(_is_the_calls_own(case, call, limit) for _, _, limit in tests):
+        return Objection("confirm", "The limit may be a number of the call itself.")
     if any(field in of_another for field, _, _ in tests):
         return Objection("confirm", "The facts that were found are about something else.")
     verdicts = [await _compare(case, test, facts) for test in tests]
@@ -135,9 +135,9 @@ def _is_the_subject(case: StepCase, value: Any, given: set[str]) -> bool:
     return value in numbers.digit_runs(" ".join(e for e in given if any(map(str.isalpha, e))))
 
 
-def _is_the_id(case: StepCase, call: Call, limit: Any) -> bool:
+def _is_the_calls_own(case: StepCase, call: Call, limit: Any) -> bool:
     """Whether the user's one mention of the figure has to serve as both."""
-    is_taken = any(names_a_key(name) and held == limit for name, held in call.arguments.items())
+    is_taken = limit in call.arguments.values()
     return is_taken and numbers.times_written(as_text(limit), case.view.request) == 1
 
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from weebill.calling.checks import intent, numbers
 from weebill.calling.checks.case import StepCase, went_wrong
+from weebill.calling.checks.questions import ends_in_a_question
 from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import Parameter, parameters
@@ -23,10 +24,11 @@ _CLEARLY = 1.5  # in log odds: a needless question does less harm
 async def to_ask_about(case: StepCase) -> Call | None:
     """That write again, with the message's value."""
     view = case.view
-    if not case.asks_freely or case.made or not (last := await _last_write(case)):
+    if not case.profile.check_intent or case.made or not (last := await _last_write(case)):
         return None
     reading = await case.judge.read(view)
-    if reading.is_a_question or await intent.is_an_order(case):
+    asks = reading.is_a_question if case.asks_freely else ends_in_a_question(view.request)
+    if asks or await intent.is_an_order(case):
         return None
     said = Texts([view.request, reading.summary])
     changes = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import re
 from collections.abc import Sequence
 
 from weebill.calling.checks import numbers
@@ -39,6 +40,17 @@ def derivation(case: StepCase, value: float, spelled: Sequence[float] = ()) -> s
         *(numbers.changed([one], [other]) for one, other in itertools.permutations(given, 2)),
     )
     return next((how for each, how in worked if numbers.among(value, [each])), None)
+
+
+def as_a_percentage(case: StepCase, how: str) -> float | None:
+    """What "500 - 10" should have come to, where the user wrote 10%."""
+    start, sign, step = how.split()
+    is_a_share = re.search(rf"(?<![\d.,]){re.escape(step)}\s?[%％]", case.view.request)
+    if not (is_a_share and sign in "+-"):
+        return None
+    worked = numbers.changed([float(start)], [float(step)])
+    result = next(result for result, each in worked if each == f"{how}%")
+    return int(result) if result.is_integer() else result
 
 
 def has_spare_figure(case: StepCase, calls: list[Call]) -> bool:

@@ -89,6 +89,8 @@ class Effects:
         declared = tool.read_only is not None or tool.pure or tool.confirm or tool.proactive
         if declared or not self._may_ask:
             return not tool.reads
+        if _returned(tool) == "None":  # It gives nothing back, so it is called for what it does.
+            return True
         return not await self._holds(READS, tool, self._calibration.reads)
 
     async def replaces(self, tool: Tool) -> bool:
@@ -141,5 +143,8 @@ class Effects:
 
 def _what_it_returns(tool: Tool) -> str:
     """Without a description, a name such as `queue` may be a noun or a verb."""
-    returned = str(getattr(tool.function, "__annotations__", {}).get("return"))
-    return "Returns the list." if returned.startswith(("list", "<class 'list")) else ""
+    return "Returns the list." if _returned(tool).startswith(("list", "<class 'list")) else ""
+
+
+def _returned(tool: Tool) -> str:
+    return str(getattr(tool.function, "__annotations__", {}).get("return", ""))

@@ -143,7 +143,9 @@ class _Checker:
         uses = sum(_plain(other) == _plain(value) for other in record.values())
         alone = uses <= max(numbers.times_written(_plain(value), self.text.text), 1)
         found = self._is_found(value)
-        if (found and alone) or not case.profile.check_intent:
+        calibration = case.calibration
+        least = calibration.found if found and alone else calibration.given
+        if least == -math.inf or not case.profile.check_intent:
             return found or isinstance(value, bool) or bool(field.choices)
         known = "\n".join([*user_texts(case.view.past)[-1:], self.text.text])
         if _is_a_guessed_day(value, f"{case.view.instruction}\n{known}"):
@@ -152,10 +154,10 @@ class _Checker:
         if isinstance(value, bool) and case.asks_freely:
             odds = await self._odds(_FLAG_PREFIX, _FLAG.format(as_json(known), name), "unknown")
             return odds is not None and log_odds(1 - odds["unknown"]) > _FLAG_IS_GIVEN
-        if case.calibration.given == math.inf:
+        if least == math.inf:
             return False
         odds = await self._odds(_PREFIX, _FIELD.format(as_json(known), name))
-        return found if odds is None else log_odds(odds["yes"]) > case.calibration.given
+        return found if odds is None else log_odds(odds["yes"]) > least
 
     def _is_found(self, value: Any) -> bool:
         if not isinstance(value, str):

@@ -5,13 +5,19 @@ from __future__ import annotations
 import dataclasses
 import json
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from weebill.calling.checks import days, numbers
+from weebill.calling.checks import days, intent, numbers
 from weebill.calling.checks.case import Objection, StepCase, went_wrong
-from weebill.calling.checks.derivation import has_spare_figure, spare_amounts, worked_out
+from weebill.calling.checks.derivation import (
+    as_a_percentage,
+    has_spare_figure,
+    spare_amounts,
+    worked_out,
+)
 from weebill.calling.checks.ids import Ids
 from weebill.calling.checks.mending import as_quoted, id_for_name, whole_code
 from weebill.calling.checks.schema import check_call
@@ -27,6 +33,8 @@ from weebill.tools.definition import Tool
 
 _SHARES = [each for n in range(2, 13) for each in (n, 1 / n)]
 _MOSTLY = 0.5
+_WHOLE = 100
+_IN_PERCENT = re.compile(r"%|percent|pct|\b100\b", re.IGNORECASE)  # in a tool or its results
 
 
 @dataclass
@@ -127,10 +135,13 @@ class _Trace:
 
     async def _number(self, parameter: Parameter, value: float) -> tuple[float, Objection | None]:
         sources = self.case.sources
-        if numbers.among(value, sources.stated.numbers) or await worked_out(self.case, value):
+        if numbers.among(value, sources.stated.numbers):
             return value, None
+        if how := await worked_out(self.case, value):
+            return self._with_its_percentage(parameter, value, how)
         if numbers.among(value, sources.all.numbers):
             stray = self.writes and (self._is_another_records(value) or self._is_borrowed(value))
+            stray = stray or (self.writes and await self._leaves_the_users_amount())
             return value, await self._stated.check(parameter, value) if stray else None
         pointed = numbers.with_its_point(value, sources.request.text)
         if pointed is not None and (pointed.is_integer() or not parameter.is_whole):
@@ -167,6 +178,28 @@ class _Trace:
             return None
         dictated = Dictated(parameter.name, (written,))
         return Objection("reconsider", f"The user said {written}.", dictated=dictated)
+
+    def _with_its_percentage(
+        self, parameter: Parameter, value: float, how: str
+    ) -> tuple[float, Objection | None]:
+        """Ten per cent off a brightness of 50 may be 40. Off a price of 50, it is not."""
+        if (share := as_a_percentage(self.case, how)) in (None, value):
+            return value, None
+        if abs(float(how.split()[0])) > _WHOLE:
+            return share or 0, None
+        told = f"{self.tool.description} {parameter.name} {as_json(parameter.schema)}"
+        if _IN_PERCENT.search(f"{told} {self.case.sources.found.text}"):
+            return value, None
+        return share or 0, Objection("confirm", "The user may mean points, and not a share.")
+
+    async def _leaves_the_users_amount(self) -> bool:
+        """Then a number from a result may be a price, in the place of the user's quantity."""
+        case = self.case
+        calls = [*self.calls, *(call for call, _ in case.made)]
+        spare = spare_amounts(case, {call.id: call.arguments for call in calls})
+        return bool(spare and case.profile.check_intent) and not await intent.is_conditional(
+            case, []
+        )
 
     def _is_borrowed(self, number: float) -> bool:
         """Whether it stands only under ids that neither the user nor this call has named."""

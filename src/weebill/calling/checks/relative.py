@@ -46,8 +46,9 @@ _PREFIX = worked(
 
 
 async def check(case: StepCase, call: Call) -> Objection | None:
-    # A taught model has learnt that such a call is not wanted.
-    if not case.calibration.judges or case.link.capabilities.taught:
+    if case.link.capabilities.taught:  # It has learnt that such a call is not wanted.
+        return await _of_a_stray_sum(case, call)
+    if not case.calibration.judges:
         return None
     for name, value in call.arguments.items():
         if names_a_key(name) or not numbers.is_plain(value):
@@ -67,6 +68,23 @@ async def check(case: StepCase, call: Call) -> Objection | None:
             sums = (f"{n} {sign} {amount:.15g}{unit}" for n in present for unit in ("", "%"))
             reason += f" Write it as the present value {sign} {amount:.10g}."
             return Objection("reconsider", reason, (name,), dictated=Dictated(name, tuple(sums)))
+    return None
+
+
+async def _of_a_stray_sum(case: StepCase, call: Call) -> Objection | None:
+    """It also adds the user's amount to whatever it has found: 35 g of food to the 730 g left."""
+    for name, value in call.arguments.items():
+        is_given = not numbers.is_plain(value) or numbers.among(value, case.sources.all.numbers)
+        if is_given or names_a_key(name) or not (how := await worked_out(case, value)):
+            continue
+        start = float(how.split()[0])
+        fields = [key for each in case.sources.records for key, v in each.items() if v == start]
+        for made, result in case.made:
+            if numbers.among(start, Texts([result.content]).numbers):
+                fields += [made.name, result.content * isinstance(data_of(result), str)]
+        own = set(terms(f"{call.name} {name} {case.tools[call.name].description}"))
+        if fields and not own & set(terms(" ".join(fields))):
+            return Objection("confirm", f"{start:.10g} may not be the present {name}.")
     return None
 
 

@@ -13,6 +13,7 @@ from weebill.calling.checks.questions import conversation_text
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key
 from weebill.calling.view import Dictated, data_of
+from weebill.calling.words import fold
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 
@@ -55,7 +56,7 @@ def _picks(case: StepCase, name: str, value: Any) -> Iterator[_Pick]:
                 (key, record)
                 for record in records
                 for key, held in record.items()
-                if isinstance(held, str | int) and str(held) == str(value)
+                if isinstance(held, str | int) and fold(str(held)) == fold(str(value))
             ]
             # An object of plain values may be one record, so only its keys count.
             is_a_value = holders and holders[0][0] == "value"
@@ -78,7 +79,7 @@ async def _check_pick(case: StepCase, call: Call, pick: _Pick, alone: bool) -> O
     )
     offered = [*rules, _NAMED, *[_ALL] * one_of_several]
     rule = await case.judge.picks_by(view, pick.records[0], offered, pick.about)
-    if rule == _ALL:
+    if rule == _ALL and (pick.chosen in likely or not alone):
         return None
     if rule in rules:
         return _by_rule(pick, likely, rule, *rules[rule])

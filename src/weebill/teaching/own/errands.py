@@ -94,8 +94,10 @@ class ErrandSampler:
             return None
         if not (ways and values.fits(tool, arguments | {key: held})):
             return None
-        listed = records_in(look_up.result) if real else []
-        if described := [*_extremes(record, listed), *_by_the_time_of_day(record, listed)]:
+        listed = records_in(look_up.result)
+        if real and (
+            described := [*_extremes(record, listed), *_by_the_time_of_day(record, listed)]
+        ):
             ways.append(self._random.choice(described))
         naming = look_up.call.arguments | self._random.choice([ways[0], *ways])
         return (look_up, held, naming) if naming else None
