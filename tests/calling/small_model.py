@@ -51,7 +51,6 @@ _APART = {
     "Say what the amount is": ("amount", "final"),
     "Say what the number is": ("number", "id"),
     "Say range if": ("range", "pair"),
-    "Say corrects if": ("corrects", "other"),
     "Answer the question from the text": ("flag", "unknown"),
     "Say in English which day": ("day", "Another day."),
     "Write the date that the text": ("today", "none"),

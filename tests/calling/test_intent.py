@@ -204,3 +204,11 @@ def test_a_correction_that_is_not_heard_as_an_order_is_asked_about(said, wanted,
     chat = Agent(tools=TOOLS, model=model).session(past)
     assert not chat.run_sync(said).calls
     assert [each.arguments["amount"] for each in chat.history[-1].proposed] == proposed
+
+
+def test_a_function_that_returns_nothing_is_a_write_whatever_its_words_suggest():
+    def look_after(plant: str) -> None:
+        """The plant that is looked after."""
+
+    steps = [call("look_after", plant="fern"), "I will leave it."]
+    assert made(run("Do not look after the fern.", [look_after], steps, order="no")) == []

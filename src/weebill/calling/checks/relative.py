@@ -82,7 +82,7 @@ async def _of_a_stray_sum(case: StepCase, call: Call) -> Objection | None:
         for made, result in case.made:
             if numbers.among(start, Texts([result.content]).numbers):
                 fields += [made.name, result.content * isinstance(data_of(result), str)]
-        own = set(terms(f"{call.name} {name} {case.tools[call.name].description}"))
+        own = set(terms(f"{call.name} {name}"))
         if fields and not own & set(terms(" ".join(fields))):
             return Objection("confirm", f"{start:.10g} may not be the present {name}.")
     return None
