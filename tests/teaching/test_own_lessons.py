@@ -65,7 +65,7 @@ async def test_the_tools_alone_give_every_kind_of_lesson_and_each_is_sound():
     lessons = own(Syllabus(app, notes, ()), 800)
     assert 500 < len(lessons) < 700  # The rest are general.
     kinds = {"request", "follow-up", "several", "missing", "answer", "not ordered", "condition"}
-    assert {each.kind for each in lessons} == {*kinds, "refused"}
+    assert {each.kind for each in lessons} == {*kinds, "refused", "not found"}
     assert notes.suppliers["refund"] == {"order_id": "list_orders"}
     for lesson in lessons:
         for at, message in enumerate(lesson.messages):
@@ -333,15 +333,17 @@ async def test_an_answer_is_read_from_its_result_and_a_missing_id_may_come_as_a_
 
 async def test_a_teachers_report_of_an_action_is_not_taught_as_an_order():
     errand = Errand((ObservedCall(Call("expel", {"pupil_id": 7}), "ok"),), {"pupil_id": 7})
-    teacher = ScriptedModel(["Pupil 7 has been expelled.", "reports"])
+    teacher = ScriptedModel(["Pupil 7 has been expelled.", "not"])
     assert await wording.by_teacher(teacher, expel, errand, "en", Random(0)) is None
 
 
 async def test_the_teacher_is_given_its_own_verbs_for_a_write():
     app = await Application.of(SCHOOL)
-    teacher = ScriptedModel(["throw out, send home, throw out.", "Throw out 7.", "wants"])
+    teacher = ScriptedModel(
+        [*["throw out, send home, throw out, cut o"] * 4, "Throw out 7.", "wants"]
+    )
     verbs = await wording.sayings(teacher, app, expel, "en")
-    assert verbs == ["throw out", "send home"]
+    assert verbs == ["throw out", "send home"] * 4
     errand = Errand((ObservedCall(Call("expel", {"pupil_id": 7}), "ok"),), {"pupil_id": 7})
     await wording.by_teacher(teacher, expel, errand, "en", Random(0), verbs[:1])
-    assert '"throw out"' in teacher.requests[1].messages[-1].content
+    assert '"throw out"' in teacher.requests[4].messages[-1].content

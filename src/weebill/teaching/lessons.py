@@ -39,6 +39,8 @@ class Intent:
     condition: Condition | None = None
     day: str | None = None
     """The one day that it names in words, as `dates.DAY_GRAMMAR` has it."""
+    picks_by: str | None = None
+    """How it picks from a list, where the list alone does not tell: a rule, or `"by name"`."""
     agrees: bool | None = None
     """If it answers a question that has `proposed` calls: whether it is a plain yes."""
 

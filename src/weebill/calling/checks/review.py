@@ -96,9 +96,10 @@ async def _judged(
         return await intent.check_tool(case, write) or doubt
     objection = await intent.check(case, write, reluctant=reluctant, beside=beside)
     doubt = doubt or await completion.check_detour(case, write)
-    # A call that is known to be wrong is mended before the user is asked about it.
+    # A call that is known to be wrong is mended before the user is asked, or its condition tested.
     mendable = doubt and doubt.remedy == "reconsider"
-    return doubt if mendable and objection and objection.remedy == "confirm" else objection or doubt
+    is_on_its_values = objection and (objection.remedy == "confirm" or objection.sentence)
+    return doubt if mendable and is_on_its_values else objection or doubt
 
 
 async def _plain_refusal(case: StepCase, call: Call) -> Objection | None:

@@ -74,12 +74,10 @@ async def _check_pick(case: StepCase, call: Call, pick: _Pick, alone: bool) -> O
     if likely == [pick.chosen]:
         return None
     rules = _rules(pick)
-    one_of_several = not (alone and case.asks_freely) or any(
-        c.name == call.name for c, _ in case.made
-    )
-    offered = [*rules, _NAMED, *[_ALL] * one_of_several]
+    one_of_several = not alone or any(c.name == call.name for c, _ in case.made)
+    offered = [*rules, _NAMED, *[_ALL] * (one_of_several or not case.asks_freely)]
     rule = await case.judge.picks_by(view, pick.records[0], offered, pick.about)
-    if rule == _ALL and (pick.chosen in likely or not alone):
+    if rule == _ALL and one_of_several:
         return None
     if rule in rules:
         return _by_rule(pick, likely, rule, *rules[rule])

@@ -14,8 +14,8 @@ from weebill.core.messages import Call, Message
 from weebill.teaching.lessons import Candidate, Dialogue, Intent
 from weebill.teaching.own import conditions, days, frames
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.errands import kind_of
-from weebill.teaching.own.results import results_of
+from weebill.teaching.own.errands import kind_of, rule_of
+from weebill.teaching.own.results import results_of, without_the_named
 from weebill.teaching.own.study_notes import Errand, ObservedCall, Solved, StudyNotes
 from weebill.teaching.own.values import Sampler
 from weebill.teaching.own.variation import swapped_text, varied
@@ -48,6 +48,10 @@ class Playwright:
 
     def of_errand(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
         dialogue = self._situation(self._varied(errand), others)
+        if dialogue.kind != "several":
+            rule = rule_of(errand) or "by name"
+            intents = tuple(dataclasses.replace(each, picks_by=rule) for each in dialogue.intents)
+            dialogue = dataclasses.replace(dialogue, intents=intents)
         if self._app.takes_dates:  # only then does the prompt say what day it is
             dialogue = self._with_dates_in_words(dialogue)
         return dataclasses.replace(self._as_typed(dialogue), instruction=self._instruction)
@@ -71,22 +75,25 @@ class Playwright:
 
     def _situation(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
         roll = self._random.random()
+        if not errand.ordered:
+            return self._not_ordered(errand, errand.request)
         if errand.lacking:
             return self._asking(errand, answered=roll < 0.5)
         framed = errand.language == "en"
         writes = self._notes.writes.get(errand.exchanges[-1].call.name, True)
-        if framed and writes and roll < 0.18:
-            return self._not_ordered(errand)
-        if framed and writes and roll < 0.36 and (conditional := self._conditional(errand)):
+        if framed and writes and roll < 0.14:
+            _, request = frames.framed(errand, frames.NOT_ORDERED, self._random)
+            return self._not_ordered(errand, request)
+        if framed and writes and roll < 0.31 and (conditional := self._conditional(errand)):
             return conditional
-        if (0.36 if writes else 0.2) < roll < 0.4 and (unfound := self._unfound(errand)):
+        if (0.31 if writes else 0.24) < roll < 0.4 and (unfound := self._unfound(errand)):
             return unfound
         if framed and writes and 0.4 < roll < 0.46:
             return self._refused(errand)
         if framed and 0.46 < roll < (0.52 if writes else 0.6) and (pair := self._pair(errand)):
             return pair
         other = self._varied(self._random.choice(others))
-        if roll > 0.75 and not other.lacking and other.said != errand.said:
+        if roll > 0.75 and other.ordered and not other.lacking and other.said != errand.said:
             if roll > 0.85 and framed and other.language == "en":
                 return self._both(errand, other)
             past = (*_served(other.request, other.exchanges), Message("assistant", "OK."))
@@ -101,28 +108,33 @@ class Playwright:
         return Message("assistant", "Done." if is_done else errand.answer)
 
     def _asking(self, errand: Errand, *, answered: bool) -> Dialogue:
-        request, call = Message("user", errand.request), errand.exchanges[-1].call
+        *look_ups, last = errand.exchanges
+        before, after = (look_ups, [last]) if errand.narrowed else ([], errand.exchanges)
+        opening = _served(errand.request, before)
         random, in_english = self._random, errand.language == "en"
         kind = kind_of(errand.lacking) if names_a_key(errand.lacking) else ""
         if not answered:
             question = Message("assistant", f"Which {kind}?" if kind and in_english else "")
-            asked = self._dialogue("missing", (request, question), errand.language, meant=call)
-            return dataclasses.replace(asked, questions=frozenset({1}))
+            asked = self._dialogue(
+                "missing", (*opening, question), errand.language, meant=last.call
+            )
+            return dataclasses.replace(asked, questions=frozenset({len(opening)}))
         asks, answers = (frames.QUESTIONS, frames.ANSWERS) if in_english else (["{}?"], ["{}"])
         about = random.choice(asks).format(kind or " ".join(words(errand.lacking)))
-        later = errand.said_later.values() or [call.arguments[errand.lacking]]
-        turn = _served(
-            random.choice(answers).format(" ".join(map(as_text, later))), errand.exchanges
-        )
-        messages = (request, Message("assistant", about.capitalize()), *turn, self._reply(errand))
-        return self._dialogue("answer", messages, errand.language, start=2)
+        later = errand.said_later.values() or [last.call.arguments[errand.lacking]]
+        turn = _served(random.choice(answers).format(" ".join(map(as_text, later))), after)
+        messages = (*opening, Message("assistant", about.capitalize()), *turn, self._reply(errand))
+        return self._dialogue("answer", messages, errand.language, start=len(opening) + 1)
 
     def _unfound(self, errand: Errand) -> Dialogue | None:
+        """A look-up finds nothing, or its list lacks the record that the user has named."""
         first, last = errand.exchanges[0], errand.exchanges[-1]
-        if not (empty := results_of(self._notes, first.call.name, empty=True)):
+        empty = [each.result for each in results_of(self._notes, first.call.name, empty=True)]
+        results = [*empty[:1], *without_the_named(first.result, errand.said)]
+        if not results:
             return None
         told = self._random.choice(frames.NOTHING_FOUND) * (errand.language == "en")
-        served = _served(errand.request, [ObservedCall(first.call, empty[0].result)])
+        served = _served(errand.request, [ObservedCall(first.call, self._random.choice(results))])
         messages = (*served, Message("assistant", told))
         return self._dialogue("not found", messages, errand.language, meant=last.call)
 
@@ -134,16 +146,18 @@ class Playwright:
         reply = Message("assistant", f"That did not work: {reason}.")
         return self._dialogue("refused", (*_served(errand.request, [*look_ups, refusal]), reply))
 
-    def _not_ordered(self, errand: Errand) -> Dialogue:
-        _, request = frames.framed(errand, frames.NOT_ORDERED, self._random)
+    def _not_ordered(self, errand: Errand, request: str) -> Dialogue:
         # A model often looks a name up all the same, and has to stop there.
         *look_ups, last = errand.exchanges
         made = look_ups if self._random.random() < 0.5 else []
-        messages = (*_served(request, made), Message("assistant", self._random.choice(frames.LEFT)))
+        told = self._random.choice(frames.LEFT) * (errand.language == "en")
+        messages = (*_served(request, made), Message("assistant", told))
         unwanted = Candidate(at=len(messages) - 1, call=last.call, wanted=False)
         slips = set(range(1, unwanted.at))
         return dataclasses.replace(
-            self._dialogue("not ordered", messages, slips=slips, meant=unwanted.call),
+            self._dialogue(
+                "not ordered", messages, errand.language, slips=slips, meant=unwanted.call
+            ),
             intents=(Intent(at=0, orders_change=False),),
             candidates=(unwanted,) * (made == look_ups),
         )

@@ -19,10 +19,11 @@ from weebill.teaching.own.values import Sampler
 from weebill.tools.definition import Tool
 
 _BY_NAME = 0.5  # how often an id has to be looked up
-_LACKING = 0.17
+_LACKING = 0.22
 _OF_REAL_RECORDS = 0.9
 _MOST_TOLD = 4
 _LONGEST_ID_TOLD = 12
+_RULES = {"earliest": "earliest", "latest": "latest", "lowest": "smallest", "highest": "largest"}
 _CLOCK = re.compile(r"(\d\d):\d\d")
 
 
@@ -57,9 +58,16 @@ class ErrandSampler:
         )
         lacking = self._random.choice([*plain] or [""]) * (self._random.random() < _LACKING)
         said_later = ways.pop(lacking, {})
+        # "A class tomorrow" gives the look-up's value, and leaves the choice from its list open.
+        searched = [value for each in look_ups for value in each.call.arguments.values()]
+        choice = {name: value for name, value in said_later.items() if value not in searched}
+        narrowed = 0 < len(choice) < len(said_later) and self._random.random() < 0.7
+        if narrowed:
+            ways[lacking] = {name: said_later[name] for name in said_later if name not in choice}
+            said_later = choice
         said = {name: value for way in ways.values() for name, value in way.items()}
         exchanges = (*look_ups, self._made(tool, arguments))
-        return Errand(exchanges, said, lacking, said_later=said_later)
+        return Errand(exchanges, said, lacking, narrowed=narrowed, said_later=said_later)
 
     def _question(self, tool: Tool) -> Errand | None:
         """About all the records that a look-up really gave, or about one field of one."""
@@ -101,6 +109,14 @@ class ErrandSampler:
             ways.append(self._random.choice(described))
         naming = look_up.call.arguments | self._random.choice([ways[0], *ways])
         return (look_up, held, naming) if naming else None
+
+
+def rule_of(errand: Errand) -> str | None:
+    """How the user picks from a list, as the check words it, if that is by no name."""
+    for name, value in (errand.said | errand.said_later).items():
+        if isinstance(value, str) and value in _RULES and " " in name:
+            return f"{_RULES[value]} {name.rpartition(' ')[2]}"
+    return None
 
 
 def kind_of(key: str) -> str:

@@ -19,6 +19,10 @@ NOT_ORDERED = (
     *('Yesterday I typed "{said}" and that was all I needed.', "A colleague was able to {do}."),
     *("We might {do}. Nothing is decided.", "I may ask you to {do}, once they have confirmed."),
     *("{said} That is only an idea so far, I'll let you know.", "Perhaps we will {do} some day."),
+    *(
+        "{said} Well, that's if they confirm, so not yet.",
+        "{said} At least, that's being considered.",
+    ),
     *("They might want us to {do}. They'll ring back about it.", "Still unsure whether to {do}."),
 )
 LEFT = (

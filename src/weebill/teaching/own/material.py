@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import asyncio
+import dataclasses
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,6 +30,8 @@ from weebill.tools.definition import Tool
 _MOST_A_TOOL = 120
 _LEAST_A_TOOL = 10
 _LEAST_IN_ALL = 40
+_AT_ONCE = 4  # an engine decodes so many in one batch
+_NOT_ORDERED = 0.17
 _BEFORE_SAYINGS = 2  # requests a tool: with time for fewer, variety is no use
 
 
@@ -145,14 +149,16 @@ class Gathering:
                 1, f"The teacher has worded {len(notes.errands)} requests"
             )
         ):
-            tool, errand, random = self._draw()
-            language = random.choice(self.material.languages)
-            verbs = await self._sayings(teacher, tool, language)
-            if errand and (
-                worded := await wording.by_teacher(teacher, tool, errand, language, random, verbs)
-            ):
-                notes.errands.append(worded)
-                notes.worded_by_teacher += 1
+            drafts = []
+            for tool, errand, random in [self._draw() for _ in range(_AT_ONCE)]:
+                language = random.choice(self.material.languages)
+                verbs = await self._sayings(teacher, tool, language)
+                if errand and notes.writes.get(tool.name) and not errand.lacking:
+                    errand = dataclasses.replace(errand, ordered=random.random() > _NOT_ORDERED)
+                drafts += [(tool, errand, language, random, verbs)] if errand else []
+            worded = await asyncio.gather(*(wording.by_teacher(teacher, *each) for each in drafts))
+            notes.errands += filter(None, worded)
+            notes.worded_by_teacher += sum(map(bool, worded))
 
     async def _sayings(self, teacher: Model, tool: Tool, language: str) -> list[str]:
         notes, key = self.notes, f"{language} {tool.name}"
@@ -165,7 +171,7 @@ class Gathering:
         """A tool for which the teacher has had no time is still taught."""
         count = len(self.app.tools)
         wanted = max(_LEAST_A_TOOL, _LEAST_IN_ALL // count) if self.teacher else _MOST_A_TOOL // 2
-        have = Counter(each.exchanges[-1].call.name for each in self.notes.errands)
+        have = Counter(e.exchanges[-1].call.name for e in self.notes.errands if e.ordered)
         for _ in range(wanted * len(self._round())):
             tool, errand, random = self._draw()
             if errand and have[tool.name] < wanted:

@@ -9,6 +9,11 @@ ORDER = "a short order that starts with its verb"
 _POLITE, _CASUAL, _BRIEF = "a polite question", "casual", "very brief, as typed on a phone"
 _REASON, _PASSED_ON = "a reason, and then the order", "what somebody wants, and then the order"
 STYLES = (ORDER, ORDER, ORDER, _POLITE, _CASUAL, _BRIEF, _REASON, _REASON, _PASSED_ON)
+_MAYBE, _FORBIDDEN = (
+    "no order: it may be wanted later, but is not settled",
+    "no order: it is forbidden",
+)
+IDLE_STYLES = (_MAYBE, _MAYBE, _FORBIDDEN, "no order: somebody has done it already")
 QUESTION_STYLES = ("a short question", "a casual question", _BRIEF, _REASON)
 
 REQUEST = "Action: {}\nValues: {}\nStyle: {}\nLanguage: {}"
@@ -46,6 +51,14 @@ REQUESTS = worked(
                 *(_BRIEF, "English", "Lumi for tomorrow's zoo trip pls"),
             ),
             (
+                *("Sell a boat.", {"boat": "K-2"}, WITH_A_VERB.format(_MAYBE, "part with")),
+                *("English", "The owner could decide to part with K-2, he'll let us know."),
+            ),
+            (
+                *("Close a court.", {"court": 3}, _FORBIDDEN),
+                *("English", "Court 3 must not be closed, the boss was clear about that."),
+            ),
+            (
                 *("Lend a tool to a tenant.", {"tenant_id": 52, "tool": "drill"}),
                 *(WITH_A_VERB.format(_PASSED_ON, "let have"), "English"),
                 "Tenant 52 is at the door and would like the drill, can you let her have it?",
@@ -77,16 +90,19 @@ SAYINGS = worked(
 )
 
 KINDS = worked(
-    "Does the message want something done now, or only report something? Say wants or reports.",
+    "Does the message want something done now, or not? Say wants or not.",
     [
         (as_json(message), kind)
         for message, kind in (
-            ("The rent of F-7 has been set to 640.", "reports"),
+            ("The rent of F-7 has been set to 640.", "not"),
             ("Lumi for tomorrow's zoo trip pls", "wants"),
             ("Niemand ist zu Hause, bitte sag Lieferung 318 ab.", "wants"),
-            ("Just so you know, we are lending tenant 52 the drill.", "reports"),
+            ("Just so you know, we are lending tenant 52 the drill.", "not"),
+            ("Ben is thinking about selling K-2, and will call back.", "not"),
+            ("Could you close court 3?", "wants"),
+            ("Don't close court 3.", "not"),
             ("Ana would like an indoor court.", "wants"),
-            ("Le cours 4 a été annulé. Merci de vérifier.", "reports"),
+            ("Le cours 4 a été annulé. Merci de vérifier.", "not"),
         )
     ],
 )

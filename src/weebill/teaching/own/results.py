@@ -33,6 +33,14 @@ def records_in(result: str) -> list[Json]:
     return [each for each in listed if isinstance(each, dict)]
 
 
+def without_the_named(result: str, said: Json) -> list[str]:
+    """The list less the one record that a text of the user's names, if others are left."""
+    listed, texts = data_in(result), [each for each in said.values() if isinstance(each, str)]
+    records = records_in(result) if isinstance(listed, list) else []
+    others = [each for each in records if not any(value in texts for value in each.values())]
+    return [as_json(others)] if others and len(others) == len(records) - 1 else []
+
+
 def keys_of(tool: Tool) -> list[str]:
     """The parameters that a user may know by a name, so that they have to be looked up."""
     ids = (each.name for each in parameters(tool) if each.required and names_a_key(each.name))

@@ -41,6 +41,10 @@ class Errand:
     request: str = ""
     language: str = "en"
     imperative: bool = True
+    ordered: bool = True
+    """Otherwise the request only speaks of the call."""
+    narrowed: bool = False
+    """The request leads to a list, and what is lacking is the choice from it."""
     said_later: Json = field(default_factory=dict)
     """The values by which the user answers the question for what is lacking."""
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 import dataclasses
 import re
 from collections.abc import Sequence
@@ -16,27 +17,38 @@ from weebill.core.jsonable import as_json, as_text
 from weebill.core.languages import NAMES
 from weebill.core.messages import Message
 from weebill.core.trimming import trim
-from weebill.models.contract import Model
+from weebill.models.contract import Model, Reply, Request, Sampling
 from weebill.teaching.own import days, primers
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.study_notes import Errand
 from weebill.tools.definition import Tool
 
 _MOST_TOKENS = 80
-_KIND_TOKENS = 4
+_KIND_TOKENS = 2
+_LISTS, _LIST_TOKENS = 4, 40
 _OWN_VERB = 0.8
 _LONGEST_SAYING = 24
 _ABOUT_CHARS = 160
 
 
+async def _ask(
+    teacher: Model, primer: tuple[Message, ...], asked: str, sampling: Sampling
+) -> Reply:
+    """As the opening, the examples are read once, though several primers take turns."""
+    messages = (*primer, Message("user", asked))
+    return await teacher.complete(Request(messages, opening=primer, sampling=sampling))
+
+
 async def sayings(teacher: Model, app: Application, tool: Tool, language: str) -> list[str]:
     """Left to itself, a teacher repeats the description's verb in most requests."""
     about = trim(" ".join(app.instruction.split()), _ABOUT_CHARS)
-    asked = Message("user", primers.SAYING.format(about, NAMES[language], _action(tool)))
-    reply = await teacher.chat([*primers.SAYINGS, asked], temperature=0, max_tokens=_MOST_TOKENS)
-    listed = strip_reasoning(reply.text).strip().partition("\n")[0].rstrip(".")
-    each = (part.strip() for part in re.split("[,،、，]", listed))
-    return [verb for verb in dict.fromkeys(each) if 0 < len(verb) <= _LONGEST_SAYING]
+    asked = primers.SAYING.format(about, NAMES[language], _action(tool))
+    tries = (Sampling(temperature=0.8, seed=n, max_tokens=_LIST_TOKENS) for n in range(_LISTS))
+    replies = await asyncio.gather(*(_ask(teacher, primers.SAYINGS, asked, each) for each in tries))
+    lines = (strip_reasoning(each.text).strip().partition("\n")[0] for each in replies)
+    # A verb that is in several lists is the likelier to be right, and so is drawn more often.
+    verbs = (dict.fromkeys(map(str.strip, re.split("[,،、，.]", line)[:-1])) for line in lines)
+    return [verb for each in verbs for verb in each if 0 < len(verb) <= _LONGEST_SAYING]
 
 
 async def by_teacher(
@@ -49,7 +61,8 @@ async def by_teacher(
 ) -> Errand | None:
     """None if its words do not hold just the values that they should."""
     is_a_question = bool(errand.asks_for or errand.answer)
-    style = random.choice(primers.QUESTION_STYLES if is_a_question else primers.STYLES)
+    styles = primers.STYLES if errand.ordered else primers.IDLE_STYLES
+    style = random.choice(primers.QUESTION_STYLES if is_a_question else styles)
     action = _action(tool)
     if errand.asks_for:
         action = f"Ask only for the {_spelt(errand.asks_for)}, from this: {action}"
@@ -58,12 +71,8 @@ async def by_teacher(
     verb = random.choice(verbs) if verbs and random.random() < _OWN_VERB else ""
     manner = primers.WITH_A_VERB.format(style, verb) if verb else style
     asked = primers.REQUEST.format(action, as_json(shown), manner, NAMES[language])
-    reply = await teacher.chat(
-        [*primers.REQUESTS, Message("user", asked)],
-        temperature=0.8,
-        seed=random.getrandbits(30),
-        max_tokens=_MOST_TOKENS,
-    )
+    sampling = Sampling(temperature=0.8, seed=random.getrandbits(30), max_tokens=_MOST_TOKENS)
+    reply = await _ask(teacher, primers.REQUESTS, asked, sampling)
     request = strip_reasoning(reply.text).strip().partition("\n")[0]
     for day, word in reversed(words_for.items()):  # the longer may hold the shorter
         request = re.sub(rf"\b{re.escape(word)}\b", day, request, flags=re.IGNORECASE)
@@ -71,18 +80,19 @@ async def by_teacher(
         return None
     if errand.lacking and _adds_a_name(request, asked, language):
         return None
-    if not (is_a_question or style == primers.ORDER) and await _only_reports(teacher, request):
+    is_plain = is_a_question or style == primers.ORDER
+    if not is_plain and await _is_an_order(teacher, request) != errand.ordered:
         return None
     return dataclasses.replace(
         errand, request=request, language=language, imperative=style == primers.ORDER
     )
 
 
-async def _only_reports(teacher: Model, request: str) -> bool:
+async def _is_an_order(teacher: Model, request: str) -> bool:
     """Taught as an order, "It has been cancelled" would make the model act on remarks."""
-    asked = [*primers.KINDS, Message("user", as_json(request))]
-    reply = await teacher.chat(asked, temperature=0, max_tokens=_KIND_TOKENS)
-    return strip_reasoning(reply.text).strip().lower().startswith("rep")
+    sampling = Sampling(temperature=0, max_tokens=_KIND_TOKENS)
+    reply = await _ask(teacher, primers.KINDS, as_json(request), sampling)
+    return strip_reasoning(reply.text).strip().lower().startswith("wan")
 
 
 def _is_faithful(tool: Tool, errand: Errand, request: str) -> bool:

@@ -206,6 +206,8 @@ class StepQuestions:
         if sum(each.name == call.name for each in self._message.calls) > 1:
             rules = [selection._ALL]
         how = None if len(rules) > 1 else next(iter(rules), selection._NAMED)
+        if self._intent and self._intent.picks_by in (*rules, selection._NAMED):
+            how = self._intent.picks_by
         # After "by name", it is asked about this record, and then about its rivals.
         answers = itertools.chain([how, "yes"], itertools.repeat("no"))
         with self._answering(selection=lambda _: next(answers)):
