@@ -11,6 +11,7 @@ from weebill import Agent, tool
 from weebill.calling.checks.calibration import Calibration, calibration_of
 from weebill.calling.checks.judge import Judge
 from weebill.core.messages import Call, Message
+from weebill.models.contract import TextDelta
 from weebill.testing import ScriptedModel
 
 CANCEL = call("cancel_order", order_id="A-12")
@@ -212,3 +213,20 @@ def test_a_function_that_returns_nothing_is_a_write_whatever_its_words_suggest()
 
     steps = [call("look_after", plant="fern"), "I will leave it."]
     assert made(run("Do not look after the fern.", [look_after], steps, order="no")) == []
+
+
+def leaning(**odds):
+    return TextDelta(max(odds, key=odds.get), odds)
+
+
+@pytest.mark.parametrize(("prompt", "runs"), [("Cancel A-12.", True), ("Cancel A-12, OK?", False)])
+def test_a_question_that_is_nearly_a_condition_is_asked_about(prompt, runs):
+    result = run(prompt, TOOLS, [CANCEL, "Done."], conditional=leaning(yes=0.4, no=0.6))
+    assert bool(made(result)) == runs
+
+
+def test_an_amount_that_may_be_a_change_is_asked_about():
+    steps = [call("set_budget", category="travel", amount=8), "Done."]
+    amount = leaning(more=0.6, final=0.4)
+    result = run("Setz travel um 8 hoch.", TOOLS, steps, amount=amount, relative="by")
+    assert (made(result), result.text[-1]) == ([], "?")

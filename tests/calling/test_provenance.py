@@ -324,17 +324,24 @@ def test_the_two_ends_of_a_range_are_not_the_whole_of_it(reading, deleted):
 
 
 @pytest.mark.parametrize(
-    ("found", "written", "ran"),
-    [({"travel": 500}, 490, [450]), ({"travel": "50%"}, 40, [40]), ({"travel": 60}, 50, [])],
+    ("prompt", "found", "written", "asked_about"),
+    [
+        ("Lower travel by 10%.", {"travel": 500}, 490, 450),
+        ("Senk travel um 2,5 %.", {"travel": 60, "dining": 100}, 57.5, 58.5),
+        ("Lower travel by 10%.", {"travel": -500}, -490, -450),
+        ("Lower travel by 10%.", {"travel": "150%"}, 140, None),
+        ("Lower travel by 10%.", {"dining": 460, "travel": 500}, 450, None),
+        ("Raise travel by 20, fares are up 20%.", {"travel": 500}, 520, None),
+    ],
 )
-def test_a_percentage_is_not_taken_off_as_a_plain_number(found, written, ran):
+def test_a_percentage_is_not_taken_off_as_a_plain_number(prompt, found, written, asked_about):
     def budgets() -> dict:
         return found
 
     steps = [call("budgets"), call("set_budget", category="travel", amount=written), "Done."]
-    result = run("Lower travel by 10%.", [budgets, desk.set_budget], steps)
-    assert [each[2] for each in made(result)[1:]] == ran
-    assert ran or "amount: 54" in result.text
+    result = run(prompt, [budgets, desk.set_budget], steps)
+    assert [each[2] for each in made(result)[1:]] == ([] if asked_about else [written])
+    assert (f"amount: {asked_about})?" in result.text) == bool(asked_about)
 
 
 def test_a_figure_from_a_result_does_not_take_the_place_of_the_users():
@@ -344,3 +351,9 @@ def test_a_figure_from_a_result_does_not_take_the_place_of_the_users():
     steps = [call("find_order", order_id="A-12"), call("refund", order_id="A-12", amount=80)]
     result = run("Refund 15 on A-12.", [desk.find_order, refund], steps)
     assert made(result) == [("find_order", "A-12")]
+
+
+def test_the_digits_of_a_code_are_not_a_number_in_words():
+    steps = [call("set_budget", category="w/527", amount=527), "Done."]
+    result = run("Set w/527 to twenty-eight.", [desk.set_budget], steps, spells="yes")
+    assert made(result) == []

@@ -2,6 +2,7 @@
 
 from calling import desk
 from calling.small_model import call, made
+from pydantic import BaseModel
 
 from weebill import Agent, tool
 from weebill.models.taught import Taught
@@ -59,7 +60,7 @@ def test_a_taught_model_does_not_stop_at_the_look_up_for_an_order():
 
 
 def test_it_may_still_ask_after_that_look_up():
-    result = taught("Delete one.", EXPENSES, "Call: find_expenses()", "Ask: Which one?")
+    result = taught("Delete Uber or Ikea.", EXPENSES, "Call: find_expenses()", "Ask: Which one?")
     assert result.text == "Which one?"
 
 
@@ -96,8 +97,32 @@ def test_a_weak_models_claim_after_a_write_that_never_ran_is_put_right():
 
 def test_a_weak_model_is_not_left_to_claim_a_correction():
     first = call("set_budget", category="travel", amount=300)
-    session = weak((desk.set_budget,), first, "Set.", "Set.").session()
+    session = weak((desk.set_budget,), first, "Set.", "It is 350 now.", "Set.").session()
     for message in ("Set travel to 300.", "yes", "No, I meant 350"):
         result = session.run_sync(message)
     assert (made(result), "amount: 350" in result.text) == ([], True)
     assert made(session.run_sync("yes")) == [("set_budget", "travel", 350)]
+
+
+def test_a_weak_models_own_call_comes_before_a_correction():
+    first, second = (
+        call("set_budget", category=c, amount=n) for c, n in (("travel", 3), ("gas", 2))
+    )
+    session = weak((desk.set_budget,), first, "Set.", second).session()
+    for message in ("Set travel to 3.", "yes", "Now set gas to 2."):
+        result = session.run_sync(message)
+    assert "category: gas" in result.text
+
+
+def test_a_taught_model_may_say_that_a_list_lacks_the_record():
+    result = taught("Delete the Lidl one.", EXPENSES, "Call: find_expenses()", "Reply: None there.")
+    assert result.text.startswith("None there.")
+
+
+def test_a_weak_model_is_asked_about_a_word_of_the_text_in_another_field():
+    class Charge(BaseModel):
+        payee: str | None = None
+
+    name = "smollm2-1.7b"
+    model = ScriptedModel(['{"payee": "fee"}', "no"], name=name, family=name, profile="strict")
+    assert Agent(model=model, output=Charge).run_sync("4.99 fee").output.payee is None

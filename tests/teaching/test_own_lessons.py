@@ -12,7 +12,7 @@ from teaching.toys import step
 from weebill import Agent, Example, tool
 from weebill.calling import dates
 from weebill.calling.checks.sources import Texts
-from weebill.core.messages import Call, Message
+from weebill.core.messages import Call, Message, exchanges
 from weebill.evals import Case, called_with, no_tools
 from weebill.storage import MemoryStore
 from weebill.teaching.lessons import Dialogue
@@ -309,7 +309,11 @@ SCHOOL = Agent("A school.", tools=[find_pupil, expel])
 
 
 async def test_a_search_is_widened_until_it_finds_a_record_and_no_stray_hit_is_taught():
-    _, notes = await gathered(SCHOOL)
+    app, notes = await gathered(SCHOOL)
+    for lesson in own(Syllabus(app, notes, ()), 800):
+        for made, result in exchanges(lesson.messages):
+            if made.name == "find_pupil" and result.content != "[]":
+                assert made.arguments["name"] in result.content
     hits = {each.call.arguments["name"] for each in notes.found if each.result != "[]"}
     assert hits == {"Zsa Quix", "Zsa"}
 
@@ -331,10 +335,25 @@ async def test_an_answer_is_read_from_its_result_and_a_missing_id_may_come_as_a_
         )
 
 
-async def test_a_teachers_report_of_an_action_is_not_taught_as_an_order():
-    errand = Errand((ObservedCall(Call("expel", {"pupil_id": 7}), "ok"),), {"pupil_id": 7})
-    teacher = ScriptedModel(["Pupil 7 has been expelled.", "not"])
-    assert await wording.by_teacher(teacher, expel, errand, "en", Random(0)) is None
+@pytest.mark.parametrize(
+    ("ordered", "verdict", "kept"),
+    [(True, "not", False), (False, "not", True), (False, "wants", False), (False, "", False)],
+)
+async def test_a_request_is_kept_only_if_the_teacher_reads_it_as_meant(ordered, verdict, kept):
+    expelled = (ObservedCall(Call("expel", {"pupil_id": 7}), "ok"),)
+    errand = Errand(expelled, {"pupil_id": 7}, ordered=ordered)
+    teacher = ScriptedModel(["Pupil 7 has been expelled.", verdict])
+    assert bool(await wording.by_teacher(teacher, expel, errand, "en", Random(0))) == kept
+
+
+async def test_a_choice_that_is_left_open_is_asked_for_after_the_list():
+    app, notes = await gathered(TOURS)
+    lessons = own(Syllabus(app, notes, ()), 1600)
+    asking = [each for each in lessons if each.kind == "missing" and len(each.messages) > 2]
+    assert {each.messages[-1].content for each in asking} == {"Which tour?"}
+    for lesson in (each for each in lessons if each.kind == "not found"):
+        listed = [row["title"] for row in json.loads(lesson.messages[2].content)]
+        assert not any(map(Texts([lesson.messages[0].content]).quotes, listed))
 
 
 async def test_the_teacher_is_given_its_own_verbs_for_a_write():

@@ -77,13 +77,16 @@ class Deliberation:
         self._repaired = self._looked_again = False
         self._reconsidered: set[bool] = set()  # once for its tool, and once for its values
         self._lacking: list[Reviewed] = []  # the attempt that lacked a value
+        self._correction: Call | None = None  # to be asked about, if it makes no call of its own
         self._passed_over: str | None = None  # the tool that it was last told to leave
 
     async def take(self) -> Decision:
         case = self.case
         if case.profile.check_completion and not self.view.must_call:
             if not self.view.output and (again := await corrections.to_ask_about(case)):
-                return await self._confirm([Reviewed(again)], self._new_gate())
+                if case.asks_freely:
+                    return await self._confirm([Reviewed(again)], self._new_gate())
+                self._correction = again
             self._owed = await completion.unfinished(case)
             self._reluctant = not self._owed and await completion.seems_done(case)
         if self.proposer.takes_notes and not self.view.must_call:
@@ -102,7 +105,8 @@ class Deliberation:
             await account.failed_writes(case)
         )
         for _ in range(_MOST_ATTEMPTS):
-            silent = self._owed or self._unaided or self._moves.must_call or self._runtime_replies
+            is_held = self._owed or self._unaided or self._correction
+            silent = is_held or self._moves.must_call or self._runtime_replies
             gate = self._new_gate()
             proposal = await self.proposer.propose(self.view, self._moves, None if silent else gate)
             if decision := await self._examine(proposal, gate):
@@ -131,6 +135,7 @@ class Deliberation:
     async def _examine(self, proposal: Proposal, gate: ReplyGate) -> Decision | None:
         """None means that the model has another attempt."""
         calls = without_runaways(proposal.calls, looped=proposal.looped)
+        self._correction = None if calls else self._correction
         checked = [check_call(call, self.case.view.tools) for call in calls[:MAX_CALLS_A_STEP]]
         problems = self._problems(proposal, len(calls))
         if problems or any(each.problem for each in checked):
@@ -176,6 +181,8 @@ class Deliberation:
     async def _stop(self, proposal: Proposal, gate: ReplyGate) -> Decision | None:
         """The model makes no call."""
         case = self.case
+        if self._correction:
+            return await self._confirm([Reviewed(self._correction)], gate)
         if self._unaided:
             reads = await completion.look_ups_owed(case, self.view.tools, proposal.call_probability)
             self._retry(steering.calling(reads) if reads else steering.replying())

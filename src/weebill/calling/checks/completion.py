@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from weebill.calling.checks import coverage, intent, numbers
+from weebill.calling.checks import coverage, intent, numbers, selection
 from weebill.calling.checks.case import Objection, StepCase, went_wrong
 from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.questions import MOST_LISTED, action_text, ends_in_a_question, has_parts
@@ -59,8 +59,7 @@ async def unfinished(case: StepCase) -> Owed | None:
     done = await _done(case)
     if not done:
         # A taught model has learnt when no tool fits. It still stops early after a look-up.
-        has_found = bool(case.made) and not is_empty(case.made[-1][1])
-        may_stop = case.link.capabilities.taught and not has_found
+        may_stop = case.link.capabilities.taught and not selection.has_found_its_subject(case)
         return NEXT_CALL if not may_stop and await orders_a_write(case) else None
     may_go_on = has_spare_figure(case, []) or await _speaks_of_another_write(case, done)
     if not may_go_on or await intent.is_conditional(case, []):

@@ -137,7 +137,7 @@ def _is_the_subject(case: StepCase, value: Any, given: set[str]) -> bool:
 
 def _is_the_calls_own(case: StepCase, call: Call, limit: Any) -> bool:
     """Whether the user's one mention of the figure has to serve as both."""
-    is_taken = limit in call.arguments.values()
+    is_taken = numbers.among(limit, filter(numbers.is_plain, call.arguments.values()))
     return is_taken and numbers.times_written(as_text(limit), case.view.request) == 1
 
 

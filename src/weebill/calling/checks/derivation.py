@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 import re
 from collections.abc import Sequence
 
@@ -13,6 +14,7 @@ from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 
 _MOST_OPERANDS = 16
+_MARKED = re.compile(rf"({numbers.FIGURE.pattern})\s?([%％]?)")
 
 
 def spare_amounts(case: StepCase, arguments: Json) -> list[float]:
@@ -42,15 +44,24 @@ def derivation(case: StepCase, value: float, spelled: Sequence[float] = ()) -> s
     return next((how for each, how in worked if numbers.among(value, [each])), None)
 
 
-def as_a_percentage(case: StepCase, how: str) -> float | None:
-    """What "500 - 10" should have come to, where the user wrote 10%."""
-    start, sign, step = how.split()
-    is_a_share = re.search(rf"(?<![\d.,]){re.escape(step)}\s?[%％]", case.view.request)
-    if not (is_a_share and sign in "+-"):
+def as_a_percentage(case: StepCase, value: float, how: str) -> float | None:
+    """What "500 - 10" would have come to, where the user wrote the 10 only as 10%."""
+    (start, sign, step), request, found = how.split(), case.view.request, case.sources.found
+    if sign not in "+-" or step.endswith("%"):
         return None
-    worked = numbers.changed([float(start)], [float(step)])
-    result = next(result for result, each in worked if each == f"{how}%")
-    return int(result) if result.is_integer() else result
+    marks = [
+        mark for figure, mark in _MARKED.findall(request) if float(step) in numbers.readings(figure)
+    ]
+    points = (
+        n for figure, mark in _MARKED.findall(found.text) if mark for n in numbers.readings(figure)
+    )
+    if not (marks and all(marks)) or float(start) in points:
+        return None
+    worked = numbers.changed(found.numbers[-4 * _MOST_OPERANDS :], [float(step)])
+    if any(each.endswith("%") and numbers.among(value, [result]) for result, each in worked):
+        return None
+    share = round(float(start) * (1 + float(sign + step) / 100), 2)
+    return math.copysign(share, value) if share % 1 else int(math.copysign(share, value))
 
 
 def has_spare_figure(case: StepCase, calls: list[Call]) -> bool:

@@ -109,15 +109,12 @@ class IdFigure:
         """For "12 to 14", a model may call for 12 and for 14."""
         case, taken, high = self.case, self._taken(), str(self.value)
         low = figures[figures.index(high) - 1]
-        if not (case.calibration.judges and low in taken and figures[0] != high):
+        if not (case.asks_freely and low in taken and figures[0] != high):
             return None
         between = range(int(low) + 1, int(high)) if low.isdecimal() else range(0)
         if not 0 < len(between) <= _LONGEST_RANGE or any(str(each) in taken for each in between):
             return None
         reason = f"The user may mean each one from {low} to {high}."
-        if not case.asks_freely:
-            is_dashed = any(f"{low}{dash}{high}" in case.view.request for dash in "-–")
-            return Objection("confirm", reason) if is_dashed else None
         question = _question(case.view.request, f"{low}, {high}")
         odds = await case.judge.apart("provenance", _RANGE_OR_PAIR, question, ("range", "pair"))
         return Objection("reconsider", reason) if odds["range"] > odds["pair"] else None
@@ -152,7 +149,10 @@ class IdFigure:
         return {
             as_json(record[key])
             for record in self._records_of_its_kind()
-            if any(held == int(self.value) and not names_a_key(k) for k, held in record.items())
+            if any(
+                numbers.among(held, [int(self.value)]) and not names_a_key(k)
+                for k, held in record.items()
+            )
             for key in (record.keys() & {self.parameter.name} or record.keys() & {"id"})
         }
 

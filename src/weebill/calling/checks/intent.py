@@ -28,6 +28,8 @@ from weebill.models.contract import ProposedCall
 from weebill.tools.definition import Tool
 
 _CLEAR_YES = 1.0  # in log odds, above the model's own threshold
+_CLEAR_NO = 1.0  # below it: that the model also names the tool does not make up for this
+_FAINT_IF = 1.0  # nearly a condition, in a question: "If I cancel it, is it gone?"
 _SPARE_FIGURE = 2.0
 _RELUCTANCE = 1.5
 _AGREEMENT = 1.5
@@ -104,6 +106,8 @@ async def check(
     taken_back = has_parts(case.view.request) and reading.order <= whole
     if (
         taken_back
+        or (-_FAINT_IF < conditional <= 0 and ends_in_a_question(case.view.request))
+        or wanted < calibration.yes - _CLEAR_NO
         or reading.order < calibration.order
         or named == NO_ACTION
         or both < bar - _AGREEMENT * (named == call.name)

@@ -33,8 +33,7 @@ from weebill.tools.definition import Tool
 
 _SHARES = [each for n in range(2, 13) for each in (n, 1 / n)]
 _MOSTLY = 0.5
-_WHOLE = 100
-_IN_PERCENT = re.compile(r"%|percent|pct|\b100\b", re.IGNORECASE)  # in a tool or its results
+_IN_PERCENT = re.compile(r"%|percent|\b100\b", re.IGNORECASE)  # as the author declares it
 
 
 @dataclass
@@ -183,14 +182,10 @@ class _Trace:
         self, parameter: Parameter, value: float, how: str
     ) -> tuple[float, Objection | None]:
         """Ten per cent off a brightness of 50 may be 40. Off a price of 50, it is not."""
-        if (share := as_a_percentage(self.case, how)) in (None, value):
-            return value, None
-        if abs(float(how.split()[0])) > _WHOLE:
-            return share or 0, None
         told = f"{self.tool.description} {parameter.name} {as_json(parameter.schema)}"
-        if _IN_PERCENT.search(f"{told} {self.case.sources.found.text}"):
+        if _IN_PERCENT.search(told) or (share := as_a_percentage(self.case, value, how)) is None:
             return value, None
-        return share or 0, Objection("confirm", "The user may mean points, and not a share.")
+        return share, Objection("confirm", "The user gave a percentage.")
 
     async def _leaves_the_users_amount(self) -> bool:
         """Then a number from a result may be a price, in the place of the user's quantity."""

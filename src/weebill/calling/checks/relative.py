@@ -18,7 +18,7 @@ from weebill.tools.definition import Tool
 
 _FINAL, _MORE, _LESS = _ROLES = ("final", "more", "less")
 _SIGNS = {_MORE: "+", _LESS: "-"}
-_SURE = 0.85
+_LIKELY, _SURE = 0.5, 0.85
 _MOST_PRESENT = 16
 
 
@@ -58,7 +58,10 @@ async def check(case: StepCase, call: Call) -> Objection | None:
         amount, written = await _amount_for(case, call, name, value)
         if amount is None or not await case.effects.replaces(case.tools[call.name]):
             continue
-        if (sign := await _sign(case, amount)) and sign != written:
+        sign, is_sure = await _sign(case, amount)
+        if sign and sign != written:
+            if not is_sure:
+                return Objection("confirm", f"{amount:.10g} may be the change in {name}.")
             reason = f"{amount:.10g} is the change in {name}. Work from the present value."
             if not (present := _present_numbers(case, call, name)):
                 reads = await case.reads_among(case.view.tools)
@@ -113,16 +116,16 @@ async def _amount_for(
     return (abs(value) if is_spelled else None), ""
 
 
-async def _sign(case: StepCase, amount: float) -> str | None:
+async def _sign(case: StepCase, amount: float) -> tuple[str | None, bool]:
     """Only if two questions agree, since either alone takes some new values for changes."""
     judge, view, calibration, written = case.judge, case.view, case.calibration, f"{amount:.10g}"
     odds = await judge.apart("relative", _PREFIX, _question(view.request, amount), _ROLES)
-    sign = next((sign for role, sign in _SIGNS.items() if odds[role] > _SURE), None)
+    sign = next((sign for role, sign in _SIGNS.items() if odds[role] > _LIKELY), None)
     agreed = sign and (
         await judge.changes_by(view, written) > calibration.relative
         or await judge.ends_as(view, written) < calibration.ends_as
     )
-    return sign if agreed else None
+    return sign if agreed else None, max(odds[_MORE], odds[_LESS]) > _SURE
 
 
 def _is_related(write: Call, read: Tool, result: str = "") -> bool:

@@ -10,7 +10,7 @@ from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.listings import lists_in
 from weebill.calling.checks.questions import conversation_text
-from weebill.calling.checks.sources import Texts, leaves
+from weebill.calling.checks.sources import Texts, is_empty, leaves
 from weebill.calling.parameters import names_a_key
 from weebill.calling.view import Dictated, data_of
 from weebill.calling.words import fold
@@ -45,6 +45,18 @@ async def check(case: StepCase, call: Call, *, alone: bool = False) -> Objection
             if pick and (objection := await _check_pick(case, call, pick, alone)):
                 return objection
     return None
+
+
+def has_found_its_subject(case: StepCase) -> bool:
+    """Whether the last call gave something, and of a list, a record that the user speaks of."""
+    if not case.made or is_empty(result := case.made[-1][1]):
+        return False
+    data, said = data_of(result), Texts([conversation_text(case.view)])
+    lists = list(lists_in(data))
+    is_one_thing = not lists or (
+        isinstance(data, dict) and not any(isinstance(each, list) for each in data.values())
+    )
+    return is_one_thing or any(_mentions(said, record, []) for rows in lists for record in rows)
 
 
 def _picks(case: StepCase, name: str, value: Any) -> Iterator[_Pick]:

@@ -54,6 +54,7 @@ class Stated:
             score = await case.judge.stated(case.view, parameter.name, value)
         lenience = _LENIENCE if harmless else -STRICTNESS * self.writes
         spelled = numbers.is_plain(value) and not numbers.among(value, case.sources.all.numbers)
+        spelled = spelled and value not in numbers.digit_runs(case.view.request)  # as in "A-527"
         if spelled and score + lenience <= case.calibration.stated:
             score, lenience = await case.judge.spells(case.view, value), max(lenience, 0)
         if score + lenience > case.calibration.stated or await self._is_the_choice(

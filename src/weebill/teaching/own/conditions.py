@@ -14,7 +14,7 @@ from weebill.teaching.lessons import Condition
 from weebill.teaching.own import frames
 from weebill.teaching.own.results import records_in
 from weebill.teaching.own.study_notes import Errand, ObservedCall, StudyNotes
-from weebill.teaching.own.variation import swapped_text
+from weebill.teaching.own.swaps import swapped_text
 
 _ANY_LEFT = 0.25
 

@@ -17,14 +17,13 @@ from weebill.teaching.own.application import Application
 from weebill.teaching.own.errands import kind_of, rule_of
 from weebill.teaching.own.results import results_of, without_the_named
 from weebill.teaching.own.study_notes import Errand, ObservedCall, Solved, StudyNotes
+from weebill.teaching.own.swaps import swapped_text
 from weebill.teaching.own.values import Sampler
-from weebill.teaching.own.variation import swapped_text, varied
+from weebill.teaching.own.variation import varied
 from weebill.tools.result_messages import result_message
 
 # This teaches only that it is time for a reply, and leaves its words to the general lessons.
 _SPEAKS = Message("assistant")
-
-_LONGEST_NAME = 3  # words: a longer value may be a text, whose spelling is the user's own
 
 
 class Playwright:
@@ -59,19 +58,22 @@ class Playwright:
     def _as_typed(self, dialogue: Dialogue) -> Dialogue:
         """A teacher writes tidily, and people do not."""
         roll = self._random.random()
-        given = leaves([call.arguments for each in dialogue.messages for call in each.calls])
-        has_a_text = any(len(as_text(each).split()) > _LONGEST_NAME for each in given)
+        writes = (
+            c for m in dialogue.messages for c in m.calls if dialogue.writes.get(c.name, True)
+        )
+        # What is to be written keeps its spelling. A search does not need it.
+        spelt = [each for each in leaves([c.arguments for c in writes]) if isinstance(each, str)]
 
         def typed(message: Message) -> Message:
             text = message.content
             if message.role == "user" and roll < 0.2:
-                text = text.lower().rstrip(".?!")
+                kept = {each.lower(): each for each in spelt if each}
+                text = swapped_text(text.lower(), kept)
             elif message.role == "user" and roll < 0.35 and dialogue.language == "en":
                 text = frames.with_small_talk(text, self._random)
             return dataclasses.replace(message, content=text)
 
-        messages = dialogue.messages if has_a_text else tuple(map(typed, dialogue.messages))
-        return dataclasses.replace(dialogue, messages=messages)
+        return dataclasses.replace(dialogue, messages=tuple(map(typed, dialogue.messages)))
 
     def _situation(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
         roll = self._random.random()
@@ -130,7 +132,7 @@ class Playwright:
         """A look-up finds nothing, or its list lacks the record that the user has named."""
         first, last = errand.exchanges[0], errand.exchanges[-1]
         empty = [each.result for each in results_of(self._notes, first.call.name, empty=True)]
-        results = [*empty[:1], *without_the_named(first.result, errand.said)]
+        results = [*empty[:1], *without_the_named(first.result, errand)]
         if not results:
             return None
         told = self._random.choice(frames.NOTHING_FOUND) * (errand.language == "en")
@@ -179,7 +181,9 @@ class Playwright:
         twin = self._varied(errand)
         first, second = errand.exchanges[0], twin.exchanges[0]
         ours, theirs = first.call.arguments, second.call.arguments
-        named = [name for name in ours if errand.request.count(as_text(ours[name])) == 1]
+        writes = self._notes.writes.get(first.call.name, True)
+        things = [name for name in ours if names_a_key(name) or not writes]
+        named = [name for name in things if errand.request.count(as_text(ours[name])) == 1]
         named = [name for name in named if not Texts([errand.request]).quotes(theirs[name])]
         if len(errand.exchanges) > 1 or not named or (errand.answer and len(ours) > 1):
             return None

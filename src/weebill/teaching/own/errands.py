@@ -56,7 +56,9 @@ class ErrandSampler:
             for each in parameters(tool)
             if each.required and type(arguments.get(each.name)) in (str, int, float)
         )
-        lacking = self._random.choice([*plain] or [""]) * (self._random.random() < _LACKING)
+        # What has to be named in several ways is the likeliest to be left unclear.
+        names = [name for name in plain for _ in range(len(ways[name]) ** 2)]
+        lacking = self._random.choice(names or [""]) * (self._random.random() < _LACKING)
         said_later = ways.pop(lacking, {})
         # "A class tomorrow" gives the look-up's value, and leaves the choice from its list open.
         searched = [value for each in look_ups for value in each.call.arguments.values()]
@@ -76,7 +78,9 @@ class ErrandSampler:
             return None
         record, said = random.choice(records), found.call.arguments
         naming = next(iter(_telling_apart(record, records, None)), None)
-        facts = [name for name in record if name not in {*said, *(naming or ())}]
+        facts = [
+            name for name in _to_tell(record, alone=True) if name not in {*said, *(naming or ())}
+        ]
         if naming is not None and facts and random.random() < 0.7:
             # Most questions are about a fact, and few about an id.
             (asked,) = random.choices(facts, [0.4 if names_a_key(each) else 1 for each in facts])
@@ -165,16 +169,21 @@ def _by_the_time_of_day(record: Json, records: list[Json]) -> list[Json]:
     ]
 
 
+def _to_tell(record: Json, *, alone: bool) -> Json:
+    """An id is told only of a single record, and only if it is short."""
+    return {
+        name: value
+        for name, value in record.items()
+        if not names_a_key(name) or (alone and len(str(value)) <= _LONGEST_ID_TOLD)
+    }
+
+
 def _told(records: list[Json]) -> str:
     """A few flat records, in no language but that of their fields."""
     is_flat = not any(isinstance(v, dict | list) for each in records for v in each.values())
     lines = []
     for record in records if is_flat and len(records) <= _MOST_TOLD else ():
-        facts = {
-            name: value
-            for name, value in record.items()
-            if not names_a_key(name) or (len(records) == 1 and len(str(value)) <= _LONGEST_ID_TOLD)
-        }
+        facts = _to_tell(record, alone=len(records) == 1)
         label = next((k for k, v in facts.items() if type(v) is str and not names_a_key(k)), None)
         opening = f"{facts.pop(label)}: " if label and len(facts) > 1 else ""
         lines.append(

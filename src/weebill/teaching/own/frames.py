@@ -67,7 +67,6 @@ _CLOSINGS = (
     " Cheers.",
     " Thank you.",
     " They're waiting at the desk.",
-    " It's urgent.",
 )
 
 

@@ -28,7 +28,7 @@ from weebill.tables import Table
 from weebill.tables.lines import encoding_of, lines_of
 from weebill.teaching.own import values
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.errands import result_for
+from weebill.teaching.own.results import result_for
 from weebill.teaching.own.study_notes import Solved, StudyNotes
 from weebill.tools.result_messages import result_message
 

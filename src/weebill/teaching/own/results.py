@@ -12,7 +12,8 @@ from weebill.calling.view import data_of
 from weebill.calling.words import words
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call, Message
-from weebill.teaching.own.study_notes import ObservedCall, StudyNotes
+from weebill.teaching.own.study_notes import Errand, ObservedCall, StudyNotes
+from weebill.teaching.own.swaps import swapped_text
 from weebill.tools.definition import Tool
 
 
@@ -33,12 +34,18 @@ def records_in(result: str) -> list[Json]:
     return [each for each in listed if isinstance(each, dict)]
 
 
-def without_the_named(result: str, said: Json) -> list[str]:
-    """The list less the one record that a text of the user's names, if others are left."""
-    listed, texts = data_in(result), [each for each in said.values() if isinstance(each, str)]
-    records = records_in(result) if isinstance(listed, list) else []
-    others = [each for each in records if not any(value in texts for value in each.values())]
-    return [as_json(others)] if others and len(others) == len(records) - 1 else []
+def without_the_named(result: str, errand: Errand) -> list[str]:
+    """The list less the record that the errand is about, if the user gave one of its texts."""
+    given = errand.exchanges[-1].call.arguments
+    ids = [value for name, value in given.items() if names_a_key(name)]
+    texts = [v for name, v in errand.said.items() if isinstance(v, str) and name not in given]
+    records = records_in(result) if isinstance(data_in(result), list) else []
+    named = [each for each in records if any(value in texts for value in each.values())]
+    is_its_own = len(named) == 1 and (
+        errand.asks_for or any(names_a_key(k) and v in ids for k, v in named[0].items())
+    )
+    others = [each for each in records if each not in named]
+    return [as_json(others)] if others and is_its_own else []
 
 
 def keys_of(tool: Tool) -> list[str]:
@@ -65,7 +72,14 @@ def result_for(notes: StudyNotes, call: Call, random: Random) -> str:
     """What the tool gave for this call or for another. Without a real result, its echo."""
     if real := results_of(notes, call.name, empty=False):
         same = [each for each in real if each.call.arguments == call.arguments]
-        return random.choice(same or real).result
+        other = random.choice(same or real)
+        # Another search's records are given this one's words, or they would be a stray hit.
+        asked = {
+            old: call.arguments.get(name, old)
+            for name, old in other.call.arguments.items()
+            if isinstance(old, str)
+        }
+        return swapped_text(other.result, asked)
     supplied = [k for each in notes.suppliers.values() for k, by in each.items() if by == call.name]
     if supplied or results_of(notes, call.name, empty=True):
         return made_up_hit(notes, call, {key: random.randint(10, 9999) for key in supplied})

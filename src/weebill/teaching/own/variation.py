@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import re
 from random import Random
 from typing import Any
 
@@ -16,10 +15,8 @@ from weebill.teaching.own import values
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.results import data_in, records_in
 from weebill.teaching.own.study_notes import Errand, ObservedCall
+from weebill.teaching.own.swaps import Swaps, swapped, swapped_text, whole
 from weebill.teaching.own.values import Sampler
-
-Swaps = dict[str, Any]
-"""New values, by the text of the old."""
 
 
 def varied(errand: Errand, app: Application, sampler: Sampler, random: Random) -> Errand:
@@ -27,15 +24,15 @@ def varied(errand: Errand, app: Application, sampler: Sampler, random: Random) -
     swaps = _swaps_for(errand, app, sampler)
     exchanges = tuple(
         ObservedCall(
-            Call(each.call.name, _swapped(each.call.arguments, swaps)),
+            Call(each.call.name, swapped(each.call.arguments, swaps)),
             swapped_text(each.result if in_order else _shuffled(each.result, random), swaps),
         )
         for each in errand.exchanges
     )
     if not all(values.fits(app.tools[each.call.name], each.call.arguments) for each in exchanges):
         return errand
-    said, request = _swapped(errand.said, swaps), swapped_text(errand.request, swaps)
-    answer, later = swapped_text(errand.answer, swaps), _swapped(errand.said_later, swaps)
+    said, request = swapped(errand.said, swaps), swapped_text(errand.request, swaps)
+    answer, later = swapped_text(errand.answer, swaps), swapped(errand.said_later, swaps)
     return dataclasses.replace(
         errand, exchanges=exchanges, said=said, request=request, answer=answer, said_later=later
     )
@@ -74,7 +71,7 @@ def _swaps_for(errand: Errand, app: Application, sampler: Sampler) -> Swaps:
     for call in (each.call for each in errand.exchanges):
         for field in parameters(app.tools[call.name]):
             old = call.arguments.get(field.name)
-            copied = field.name == errand.lacking or _whole(as_text(old)).search(copied_from)
+            copied = field.name == errand.lacking or whole(as_text(old)).search(copied_from)
             if type(old) in (str, int, float) and copied and not field.choices:
                 swap(old, sampler.other_id(old) if field.is_key else sampler.value(field))
     # Or the one id of a list that is new would give the answer away.
@@ -86,23 +83,3 @@ def _swaps_for(errand: Errand, app: Application, sampler: Sampler) -> Swaps:
         if type(old) is int and old > 0 and not given.quotes(old):
             swaps.setdefault(as_text(old), sampler.other_id(old))
     return swaps
-
-
-def _whole(*texts: str) -> re.Pattern[str]:
-    listed = "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
-    return re.compile(rf"(?<!\w)(?<!\w[-.:@])(?:{listed})(?![-.:@]?\w)")
-
-
-def swapped_text(text: str, swaps: Swaps) -> str:
-    return _whole(*swaps).sub(lambda found: as_text(swaps[found[0]]), text) if swaps else text
-
-
-def _swapped(value: Any, swaps: Swaps) -> Any:
-    """As the request's text is, so that the two still agree."""
-    if isinstance(value, dict):
-        return {key: _swapped(each, swaps) for key, each in value.items()}
-    if isinstance(value, list):
-        return [_swapped(each, swaps) for each in value]
-    if isinstance(value, str):
-        return swapped_text(value, swaps)
-    return swaps.get(as_text(value), value)

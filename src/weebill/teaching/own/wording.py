@@ -24,7 +24,7 @@ from weebill.teaching.own.study_notes import Errand
 from weebill.tools.definition import Tool
 
 _MOST_TOKENS = 80
-_KIND_TOKENS = 2
+_KIND_TOKENS = 4
 _LISTS, _LIST_TOKENS = 4, 40
 _OWN_VERB = 0.8
 _LONGEST_SAYING = 24
@@ -81,18 +81,19 @@ async def by_teacher(
     if errand.lacking and _adds_a_name(request, asked, language):
         return None
     is_plain = is_a_question or style == primers.ORDER
-    if not is_plain and await _is_an_order(teacher, request) != errand.ordered:
+    if not is_plain and await _is_an_order(teacher, request) is not errand.ordered:
         return None
     return dataclasses.replace(
         errand, request=request, language=language, imperative=style == primers.ORDER
     )
 
 
-async def _is_an_order(teacher: Model, request: str) -> bool:
+async def _is_an_order(teacher: Model, request: str) -> bool | None:
     """Taught as an order, "It has been cancelled" would make the model act on remarks."""
-    sampling = Sampling(temperature=0, max_tokens=_KIND_TOKENS)
+    sampling = Sampling(temperature=0, thinking=False, max_tokens=_KIND_TOKENS)
     reply = await _ask(teacher, primers.KINDS, as_json(request), sampling)
-    return strip_reasoning(reply.text).strip().lower().startswith("wan")
+    verdict = next(iter(words(strip_reasoning(reply.text))), "")
+    return {"wants": True, "not": False}.get(verdict)
 
 
 def _is_faithful(tool: Tool, errand: Errand, request: str) -> bool:
