@@ -366,3 +366,10 @@ async def test_the_teacher_is_given_its_own_verbs_for_a_write():
     errand = Errand((ObservedCall(Call("expel", {"pupil_id": 7}), "ok"),), {"pupil_id": 7})
     await wording.by_teacher(teacher, expel, errand, "en", Random(0), verbs[:1])
     assert '"throw out"' in teacher.requests[4].messages[-1].content
+
+
+@pytest.mark.parametrize(("said", "kept"), [("Book tour 71.", True), ("Book guest 71.", False)])
+async def test_a_request_that_is_to_lack_an_id_does_not_seem_to_give_it(said, kept):
+    booked = (ObservedCall(Call("book", {"guest_id": 5, "tour_id": 71}), "ok"),)
+    errand, teacher = Errand(booked, {"tour_id": 71}, "guest_id"), ScriptedModel([said, "wants"])
+    assert bool(await wording.by_teacher(teacher, book, errand, "en", Random(0))) == kept

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
+import itertools
 import re
 from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from weebill.calling.checks.sources import Texts, leaves
-from weebill.calling.parameters import parameters
+from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.reading.splitter import strip_reasoning
 from weebill.calling.words import words
 from weebill.core.jsonable import as_json, as_text
@@ -20,6 +21,7 @@ from weebill.core.trimming import trim
 from weebill.models.contract import Model, Reply, Request, Sampling
 from weebill.teaching.own import days, primers
 from weebill.teaching.own.application import Application
+from weebill.teaching.own.errands import kind_of
 from weebill.teaching.own.study_notes import Errand
 from weebill.tools.definition import Tool
 
@@ -78,7 +80,9 @@ async def by_teacher(
         request = re.sub(rf"\b{re.escape(word)}\b", day, request, flags=re.IGNORECASE)
     if reply.cut_off or not _is_faithful(tool, errand, request):
         return None
-    if errand.lacking and _adds_a_name(request, asked, language):
+    if errand.lacking and (
+        _adds_a_name(request, asked, language) or _gives_the_id(request, errand)
+    ):
         return None
     is_plain = is_a_question or style == primers.ORDER
     if not is_plain and await _is_an_order(teacher, request) is not errand.ordered:
@@ -114,6 +118,13 @@ def _adds_a_name(request: str, asked: str, language: str) -> bool:
     """It would stand for the value that is to be missing. In German, every noun has a capital."""
     inner = re.findall(r"(?<=[\w,] )\w{2,}", request)
     return language != "de" and any(w.istitle() and not Texts([asked]).quotes(w) for w in inner)
+
+
+def _gives_the_id(request: str, errand: Errand) -> bool:
+    """A teacher writes the one number that it has after the name of the id that is missing."""
+    kind = kind_of(errand.lacking).split() if names_a_key(errand.lacking) else []
+    pairs = itertools.pairwise(words(request))
+    return not errand.narrowed and any(one in kind and other.isdecimal() for one, other in pairs)
 
 
 def by_description(tool: Tool, errand: Errand, random: Random) -> Errand:
