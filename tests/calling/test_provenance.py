@@ -357,3 +357,17 @@ def test_the_digits_of_a_code_are_not_a_number_in_words():
     steps = [call("set_budget", category="w/527", amount=527), "Done."]
     result = run("Set w/527 to twenty-eight.", [desk.set_budget], steps, spells="yes")
     assert made(result) == []
+
+
+def test_a_model_does_not_go_on_down_the_list_after_a_range():
+    def find_expenses() -> list:
+        return [{"id": id, "shop": shop} for id, shop in zip((12, 13, 14, 17), "WXYZ", strict=True)]
+
+    steps = [
+        call("find_expenses"),
+        *(call("delete_expense", expense_id=n) for n in (12, 13, 14, 17)),
+    ]
+    result = run(
+        "Delete expenses 12 to 14.", [find_expenses, desk.delete_expense], steps, more="yes"
+    )
+    assert [each[1] for each in made(result)[1:]] == [12, 13, 14]

@@ -11,7 +11,7 @@ from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.listings import lists_in
 from weebill.calling.checks.questions import quoted
-from weebill.calling.checks.sources import Texts
+from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import Parameter, names_a_key, parameters
 from weebill.calling.request.choice import log_odds
 from weebill.calling.request.prompts import worked
@@ -77,8 +77,10 @@ class IdFigure:
     async def doubt(self, *, can_look: bool) -> Objection | None:
         case, written = self.case, str(self.value)
         figures = numbers.figures(case.view.request)
-        if not (case.profile.check_intent and written.isdecimal() and written in figures):
+        if not (case.profile.check_intent and written.isdecimal()):
             return None
+        if written not in figures:
+            return self._beyond_those_named(figures)
         if (self._taken() - {written}).intersection(figures):  # it is one of several
             return await self._as_the_end_of_a_range(figures)
         if self.is_long or await self.follows_its_kind():
@@ -104,6 +106,17 @@ class IdFigure:
         calls = (*self.calls, *(call for call, _ in self.case.made))
         own = (call for call in calls if call.name == self.tool.name)
         return {str(call.arguments.get(self.parameter.name)) for call in own}
+
+    def _beyond_those_named(self, figures: list[str]) -> Objection | None:
+        """After "12 to 14", a model goes on down the list."""
+        named = sorted(int(each) for each in self._taken() & {*figures} if each.isdecimal())
+        if len(named) < 2 or named[0] < int(self.value) < named[-1]:
+            return None
+        sources = self.case.sources
+        texts = (e for _, record in sources.places(self.value) for e in leaves(record))
+        if any(sources.user.quotes(each) for each in texts if isinstance(each, str)):
+            return None
+        return Objection("confirm", f"{self.parameter.name} {self.value} was not named.")
 
     async def _as_the_end_of_a_range(self, figures: list[str]) -> Objection | None:
         """For "12 to 14", a model may call for 12 and for 14."""

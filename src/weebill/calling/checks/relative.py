@@ -13,12 +13,13 @@ from weebill.calling.request.prompts import worked
 from weebill.calling.view import Dictated, data_of
 from weebill.calling.words import terms
 from weebill.core.jsonable import as_json
-from weebill.core.messages import Call
+from weebill.core.messages import Call, exchanges
 from weebill.tools.definition import Tool
 
 _FINAL, _MORE, _LESS = _ROLES = ("final", "more", "less")
 _SIGNS = {_MORE: "+", _LESS: "-"}
 _LIKELY, _SURE = 0.5, 0.85
+_NEARLY = 0.25  # in log odds
 _MOST_PRESENT = 16
 
 
@@ -60,7 +61,7 @@ async def check(case: StepCase, call: Call) -> Objection | None:
             continue
         sign, is_sure = await _sign(case, amount)
         if sign and sign != written:
-            if not is_sure:
+            if not is_sure or _names_the_last_value(case, call, name):
                 return Objection("confirm", f"{amount:.10g} may be the change in {name}.")
             reason = f"{amount:.10g} is the change in {name}. Work from the present value."
             if not (present := _present_numbers(case, call, name)):
@@ -99,6 +100,13 @@ async def _changes_nothing(case: StepCase, call: Call, name: str, value: float) 
     return is_present and await case.effects.replaces(case.tools[call.name])
 
 
+def _names_the_last_value(case: StepCase, call: Call, name: str) -> bool:
+    """As a correction does: "not 15 but 50" is no order for 50 more."""
+    earlier = (c for c, _ in exchanges(case.view.past) if c.name == call.name)
+    others = [n for n in case.sources.request.numbers if n != call.arguments[name]]
+    return any(numbers.among(each.arguments.get(name, ""), others) for each in earlier)
+
+
 async def _amount_for(
     case: StepCase, call: Call, name: str, value: float
 ) -> tuple[float | None, str]:
@@ -117,15 +125,16 @@ async def _amount_for(
 
 
 async def _sign(case: StepCase, amount: float) -> tuple[str | None, bool]:
-    """Only if two questions agree, since either alone takes some new values for changes."""
+    """With whether it is sure. Either question alone takes some new values for changes."""
     judge, view, calibration, written = case.judge, case.view, case.calibration, f"{amount:.10g}"
     odds = await judge.apart("relative", _PREFIX, _question(view.request, amount), _ROLES)
     sign = next((sign for role, sign in _SIGNS.items() if odds[role] > _LIKELY), None)
-    agreed = sign and (
-        await judge.changes_by(view, written) > calibration.relative
-        or await judge.ends_as(view, written) < calibration.ends_as
-    )
-    return sign if agreed else None, max(odds[_MORE], odds[_LESS]) > _SURE
+    if not sign:
+        return None, False
+    lead = await judge.changes_by(view, written) - calibration.relative
+    if lead <= 0:
+        lead = max(lead, calibration.ends_as - await judge.ends_as(view, written))
+    return sign if lead > -_NEARLY else None, lead > 0 and max(odds[_MORE], odds[_LESS]) > _SURE
 
 
 def _is_related(write: Call, read: Tool, result: str = "") -> bool:

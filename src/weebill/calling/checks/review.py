@@ -96,9 +96,11 @@ async def _judged(
         return await intent.check_tool(case, write) or doubt
     objection = await intent.check(case, write, reluctant=reluctant, beside=beside)
     doubt = doubt or await completion.check_detour(case, write)
-    # A call that is known to be wrong is mended before the user is asked, or its condition tested.
+    # A call that is known to be wrong is mended before the user is asked. The wrong record's facts
+    # say nothing of a condition either.
     mendable = doubt and doubt.remedy == "reconsider"
-    is_on_its_values = objection and (objection.remedy == "confirm" or objection.sentence)
+    is_of_another = doubt and not doubt.names and objection and objection.sentence
+    is_on_its_values = is_of_another or (objection and objection.remedy == "confirm")
     return doubt if mendable and is_on_its_values else objection or doubt
 
 
