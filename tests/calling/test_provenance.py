@@ -371,3 +371,12 @@ def test_a_model_does_not_go_on_down_the_list_after_a_range():
         "Delete expenses 12 to 14.", [find_expenses, desk.delete_expense], steps, more="yes"
     )
     assert [each[1] for each in made(result)[1:]] == [12, 13, 14]
+
+
+def test_an_id_is_no_operand_of_a_sum():
+    def copies(expense_id: int, count: int) -> str:
+        return "ok"
+
+    steps = [call("find_expenses"), call("copies", expense_id=42, count=3)]  # 45 - 42
+    result = run("Staple expense 42.", [desk.find_expenses, copies], steps)
+    assert made(result) == [("find_expenses",)]

@@ -85,6 +85,8 @@ async def as_named(
 ) -> tuple[str, Objection | None] | None:
     """The value with the user's day in it, or None if the model cannot tell which that is."""
     day = await named(case)
+    if day == dates.NO_DAY and not case.sources.found.quotes(value[:10]):
+        return value, UNCLEAR
     if not dates.is_a_shift(day):
         meant = _counted(day, [dates.today(case.view)])
         return ((value if value[:10] in meant else meant[0] + value[10:]), None) if meant else None

@@ -136,7 +136,9 @@ class _Trace:
         sources = self.case.sources
         if numbers.among(value, sources.stated.numbers):
             return value, None
-        if how := await worked_out(self.case, value):
+        ids = [each for name, each in self.call.arguments.items() if names_a_key(name)]
+        how = await worked_out(self.case, value)
+        if how and how.split()[-1] not in map(str, ids):  # an id is nothing to reckon with
             return self._with_its_percentage(parameter, value, how)
         if numbers.among(value, sources.all.numbers):
             stray = self.writes and (self._is_another_records(value) or self._is_borrowed(value))

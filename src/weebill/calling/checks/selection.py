@@ -136,7 +136,7 @@ def _by_rule(
         return None
     values = [record[field] for record in pick.records]
     # A careless model takes the first record. The other extreme is no accident.
-    is_deliberate = len(values) > 2 and pick.chosen is not pick.records[0]
+    is_deliberate = pick.chosen is not pick.records[0]
     ends = (min(values), max(values)) if is_deliberate else (extreme(values),)
     if pick.chosen[field] in ends:
         return Objection("confirm", "The user may mean another one of the list.")
