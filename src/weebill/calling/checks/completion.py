@@ -58,8 +58,11 @@ async def unfinished(case: StepCase) -> Owed | None:
         return await _second_try(case, case.made[-1][0])
     done = await _done(case)
     if not done:
-        # A taught model has learnt when no tool fits. It still stops early after a look-up.
-        may_stop = case.link.capabilities.taught and not selection.has_found_its_subject(case)
+        # A taught model has learnt when no tool fits, and when a condition fails. It still stops
+        # early after the look-up for a plain order.
+        may_stop = case.link.capabilities.taught and (
+            not selection.has_found_its_subject(case) or await intent.is_conditional(case, [])
+        )
         return NEXT_CALL if not may_stop and await orders_a_write(case) else None
     may_go_on = has_spare_figure(case, []) or await _speaks_of_another_write(case, done)
     if not may_go_on or await intent.is_conditional(case, []):
