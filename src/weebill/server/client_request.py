@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 import json
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NoReturn
 
 from pydantic import BaseModel, Field
 
@@ -165,7 +165,7 @@ def _tool(definition: str) -> Tool:
     )
 
 
-def _run_by_the_client(**_: Any) -> None:
+def _run_by_the_client(**_: Any) -> NoReturn:
     raise UsageError("This tool is the client's, and only the client can run it.")
 
 
