@@ -29,9 +29,17 @@ class _Parser(configparser.RawConfigParser):
 @functools.cache
 def table(name: str) -> dict[str, WordingRow]:
     parser = _Parser(delimiters=("=",), comment_prefixes=("//",))
-    file = resources.files(__package__).joinpath("wording", f"{name}.ini")
+    file = resources.files(__package__).joinpath(f"wording/{name}.ini")
     parser.read_string(file.read_text(encoding="utf-8"), source=file.name)
     return {section: dict(parser[section]) for section in parser.sections()}
+
+
+@functools.cache
+def tables_in(folder: str) -> dict[str, WordingRow]:
+    """The sections of all the files of a folder."""
+    files = resources.files(__package__).joinpath("wording", folder).iterdir()
+    names = sorted(file.name.removesuffix(".ini") for file in files if file.name.endswith(".ini"))
+    return {section: row for name in names for section, row in table(f"{folder}/{name}").items()}
 
 
 @functools.cache

@@ -15,18 +15,16 @@ from weebill.teaching.general.knowledge import Knowledge
 from weebill.teaching.general.services import Services
 from weebill.teaching.general.speaker import Speaker
 from weebill.teaching.general.values import Slot, draw, slots
-from weebill.teaching.general.wording_files import Unfit, WordingRow, choose, table
+from weebill.teaching.general.wording_files import Unfit, WordingRow, choose, tables_in
 
-_FILES = ("desks", "interfaces", "functions")
 _NOT_TOOLS = ("role", "row", "with", "talk")
 _PARAMETER = re.compile(r"([\w.]+)(\?|=[^:]*)?(?::(\w+))?")
 _TYPES = "int:2..9, float:2.0..9.0, str:a|b, bool:either, ints*:2..9, floats*:2.0..9.0, strs*:a|b"
 _ROWS = 4
 
 
-@functools.cache
 def scripts() -> dict[str, WordingRow]:
-    return {name: row for file in _FILES for name, row in table(file).items()}
+    return tables_in("scripts")
 
 
 class _Unknown(Exception):
