@@ -25,7 +25,7 @@ def by_line():
     found = {}
     for name in scripts():
         stages = [Stage(name, name, Random(seed)) for seed in range(6)]
-        for line in lines_of(stages[0]):
+        for line in lines_of(scripts()[name]):
             found[line] = list(itertools.islice(versions(stages, line), 3))
     return found
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import itertools
 import json
 import shutil
 from pathlib import Path
@@ -13,6 +12,7 @@ import click
 from weebill.core import bridge
 from weebill.core.errors import WeebillError
 from weebill.core.files import make_folder
+from weebill.teaching import general
 from weebill.teaching.base_model import Base
 from weebill.teaching.course import Course
 from weebill.teaching.curriculum import general_lessons
@@ -45,7 +45,7 @@ def train(
     make_folder(folder)
     model = _open(base)
     course = Course(model, folder / "checkpoint.pt", rate)
-    held_back = list(itertools.islice(general_lessons(~seed), _HELD_BACK))
+    held_back = general.held_back(seed, _HELD_BACK)
     snapshots = course.standing.seconds // (60 * snapshot_every)
     for standing in course.teach(general_lessons(seed), 60 * minutes):
         line = json.dumps({k: round(v, 3) for k, v in dataclasses.asdict(standing).items()})

@@ -25,7 +25,11 @@ from weebill.teaching.training.trainer import RATE, Trainer, TrainingProgress
 
 # The questions whose wrong answer lets a write through: that answer, the right one, and the share
 # of wrong ones to stop. Intent is a second signal, but a write taken for a look-up meets no check.
-_GUARDS = {"intent": ("yes", "no", 0.9), "effect": ("lookup", "action", 1)}
+_GUARDS = {
+    "intent": ("yes", "no", 0.9),
+    "effect": ("lookup", "action", 1),
+    "extraction": ("yes", "no", 0.8),
+}
 _MOST_PROBES = 24
 _MARGIN = 0.25  # in log odds, for what quantising changes
 _LESSONS_FOR_DAYS = 500  # after fewer, its answer could spoil a date that was right

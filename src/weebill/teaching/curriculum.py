@@ -13,17 +13,19 @@ from weebill.teaching.lessons import Dialogue, Lesson
 
 GROUP = 8
 _DRAWN_AT_ONCE = 600
+_A_WHOLE_ROUND = 8000
 
 
-def general_groups(seed: int) -> Iterator[list[Lesson]]:
+def general_groups(seed: int, at_once: int = _DRAWN_AT_ONCE) -> Iterator[list[Lesson]]:
     """Without end. Each draw has its own seed, so two seeds never share a draw."""
     for draw in itertools.count():
         random = Random(f"{seed} {draw}")
-        yield from grouped(general.lessons(random.getrandbits(32), _DRAWN_AT_ONCE), random)
+        yield from grouped(general.lessons(random.getrandbits(32), at_once), random)
 
 
 def general_lessons(seed: int) -> Iterator[Lesson]:
-    return itertools.chain.from_iterable(general_groups(seed))
+    """For a long run, which is to see every scripted line before it sees one again."""
+    return itertools.chain.from_iterable(general_groups(seed, _A_WHOLE_ROUND))
 
 
 def grouped(lessons: Iterable[Lesson], random: Random) -> list[list[Lesson]]:

@@ -113,7 +113,11 @@ _MEASURED: dict[str | None, Calibration] = {
 def calibration_of_taught(taught: Taught) -> Calibration:
     """Training makes its odds roughly true. The less it has learnt, the more it has to ask."""
     intent, effect = (taught.thresholds.get(each, math.inf) for each in ("intent", "effect"))
-    return Calibration(accept=max(intent, Calibration.accept), reads=max(effect, Calibration.reads))
+    return Calibration(
+        accept=max(intent, Calibration.accept),
+        reads=max(effect, Calibration.reads),
+        found=min(taught.thresholds.get("extraction", -math.inf), Calibration.given),
+    )
 
 
 def calibration_of(family: str | None, name: str) -> Calibration:

@@ -105,14 +105,12 @@ class _Checker:
 
     async def is_read_from_the_text(self, whole: Parameter, value: Any) -> bool:
         """What is to be made up, or known, has no source to hold it to."""
-        case, view = self.case, self.case.view
+        case = self.case
         if case.made or not case.profile.check_intent:
             return True
         if not case.calibration.judges:
             return not self._has_made_up_its_subject(whole, value)
-        task = f"{trim(view.instruction, _TASK_CHARS)} {trim(view.request, _TASK_CHARS)}".strip()
-        odds = await self._odds(_PREFIX, _SOURCE.format(as_json(task)))
-        return odds is None or log_odds(odds["yes"]) > case.calibration.from_the_text
+        return await has_a_text_for_its_source(case)
 
     def _has_made_up_its_subject(self, whole: Parameter, value: Any) -> bool:
         """Whether it had to write names of things, and the text has none of them."""
@@ -150,14 +148,17 @@ class _Checker:
         known = "\n".join([*user_texts(case.view.past)[-1:], self.text.text])
         if _is_a_guessed_day(value, f"{case.view.instruction}\n{known}"):
             return False
-        name = case.phrases.name(field.name) + (f" ({field.note})" if field.note else "")
+        self.questions += 1
+        if self.questions > _MOST_QUESTIONS:
+            return found
         if isinstance(value, bool) and case.asks_freely:
-            odds = await self._odds(_FLAG_PREFIX, _FLAG.format(as_json(known), name), "unknown")
+            asked = _FLAG.format(as_json(known), _name(case, field))
+            odds = await _odds(case, _FLAG_PREFIX, asked, "unknown")
             return odds is not None and log_odds(1 - odds["unknown"]) > _FLAG_IS_GIVEN
         if least == math.inf:
             return False
-        odds = await self._odds(_PREFIX, _FIELD.format(as_json(known), name))
-        return found if odds is None else log_odds(odds["yes"]) > least
+        given = await gives(case, known, field)
+        return found if given is None else given > least
 
     def _is_found(self, value: Any) -> bool:
         if not isinstance(value, str):
@@ -168,18 +169,33 @@ class _Checker:
             not day and "@" not in value and self.text.share(value) > _MOSTLY
         )
 
-    async def _odds(
-        self, prefix: tuple[Message, ...], question: str, *choices: str
-    ) -> dict[str, float] | None:
-        self.questions += 1
-        if self.questions > _MOST_QUESTIONS:
-            return None
-        link, primer = self.case.link, self.case.link.primer(prefix)
-        messages = (*primer, Message("user", question))
-        try:
-            return await weigh(link, "extraction", messages, ("yes", "no", *choices), primer)
-        except ContextOverflow:
-            return None
+
+async def gives(case: StepCase, text: str, field: Parameter) -> float | None:
+    """In log odds, that the text gives the field. None if it is too long to be asked about."""
+    odds = await _odds(case, _PREFIX, _FIELD.format(as_json(text), _name(case, field)))
+    return None if odds is None else log_odds(odds["yes"])
+
+
+async def has_a_text_for_its_source(case: StepCase) -> bool:
+    view = case.view
+    task = f"{trim(view.instruction, _TASK_CHARS)} {trim(view.request, _TASK_CHARS)}".strip()
+    odds = await _odds(case, _PREFIX, _SOURCE.format(as_json(task)))
+    return odds is None or log_odds(odds["yes"]) > case.calibration.from_the_text
+
+
+def _name(case: StepCase, field: Parameter) -> str:
+    return case.phrases.name(field.name) + (f" ({field.note})" if field.note else "")
+
+
+async def _odds(
+    case: StepCase, prefix: tuple[Message, ...], question: str, *choices: str
+) -> dict[str, float] | None:
+    primer = case.link.primer(prefix)
+    messages = (*primer, Message("user", question))
+    try:
+        return await weigh(case.link, "extraction", messages, ("yes", "no", *choices), primer)
+    except ContextOverflow:
+        return None
 
 
 def _plain(value: Any) -> str:

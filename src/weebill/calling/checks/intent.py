@@ -35,7 +35,7 @@ _RELUCTANCE = 1.5
 _AGREEMENT = 1.5
 _FAINT, _FAINT_CONDITION = 1.3, 3.0
 _NOTE_CHARS = 160
-_NOT_ASKED = "The user has not asked for this."
+NOT_ASKED = "The user has not asked for this."
 _ONLY_ASKS = "The user only asks. Answer, after another look-up if you need one."
 _UNTESTED = Objection("confirm", "The order has a condition.")
 
@@ -71,7 +71,7 @@ async def check(
     """`reluctant` says that the model first wanted no call, or that the order seems done."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
     if not await may_be_an_order(case):
-        reason = _ONLY_ASKS if reading.is_a_question else _NOT_ASKED
+        reason = _ONLY_ASKS if reading.is_a_question else NOT_ASKED
         return Objection("refuse", reason, score=reading.order)
     action, bar = _as_asked(case, call), calibration.accept + _RELUCTANCE * reluctant
     if (conditional := await _conditional(case, [call])) > 0:
@@ -88,7 +88,7 @@ async def check(
     wanted = await case.judge.wanted(case.view, action)
     both = score(reading.order, wanted)
     if both < calibration.refuse:
-        return Objection("refuse", _NOT_ASKED, score=both)
+        return Objection("refuse", NOT_ASKED, score=both)
     # A weak answer says little by itself. Which tool the model would take instead says more.
     is_weak = wanted < calibration.yes + _CLEAR_YES or reading.order < calibration.whole
     is_weak |= calibration.names_tools
@@ -129,7 +129,7 @@ async def check_tool(case: StepCase, call: Call) -> Objection | None:
     is_weak = wanted < case.calibration.yes + 2 * _CLEAR_YES
     named = await tool_wanted(case, call.name) if is_weak else ""
     if named == NO_ACTION and wanted < case.calibration.refuse:
-        return Objection("refuse", _NOT_ASKED, score=wanted)
+        return Objection("refuse", NOT_ASKED, score=wanted)
     return await _instead(case, call, named)
 
 

@@ -17,7 +17,7 @@ from weebill.calling.words import fold
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 
-_NAMED, _ALL = "by name", "all of them"
+BY_NAME, _ALL = "by name", "all of them"
 _MOST_FIELDS = 8
 _MOST_RIVALS = 2
 _MARGIN, _WIDE_MARGIN = 0.5, 2.0  # in log odds
@@ -87,7 +87,7 @@ async def _check_pick(case: StepCase, call: Call, pick: _Pick, alone: bool) -> O
         return None
     rules = _rules(pick)
     one_of_several = not alone or any(c.name == call.name for c, _ in case.made)
-    offered = [*rules, _NAMED, *[_ALL] * (one_of_several or not case.asks_freely)]
+    offered = [*rules, BY_NAME, *[_ALL] * (one_of_several or not case.asks_freely)]
     rule = await case.judge.picks_by(view, pick.records[0], offered, pick.about)
     if rule == _ALL and one_of_several:
         return None

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
+import math
+import zlib
+from collections.abc import Collection
 from random import Random
 
 from weebill.core.errors import UsageError
 from weebill.teaching.general import applications
 from weebill.teaching.general.dialogues import dialogue
-from weebill.teaching.general.extractions import extraction
+from weebill.teaching.general.extractions import extraction, written_out, written_out_texts
 from weebill.teaching.general.scripted import playing
 from weebill.teaching.general.scripted.stage import Stage, scripts
 from weebill.teaching.lessons import Lesson
 
-__all__ = ["lessons"]
+__all__ = ["held_back", "lessons"]
 
-_EXTRACTIONS = 0.04
-_SCRIPTED = 0.44
+_EXTRACTIONS = 0.09
+_SCRIPTED = 0.69
+_WRITTEN_OUT = 0.85
+_HELD_BACK_EVERY = 20
 _FEWEST_SHARING = 8
 _MOST_SHARING = 32
 
@@ -30,7 +35,7 @@ def lessons(seed: int, count: int) -> list[Lesson]:
     random, blueprints = Random(seed), applications.blueprints()
     random.shuffle(blueprints)
     dialogues = count - int(count * _EXTRACTIONS)
-    scripted = _scripted(random, int(count * _SCRIPTED))
+    scripted = _scripted(_taught(scripts()), random, int(count * _SCRIPTED))
     dialogues -= len(scripted)
     sharing = min(max(dialogues // len(blueprints), _FEWEST_SHARING), _MOST_SHARING)
     made: list[Lesson] = []
@@ -40,16 +45,52 @@ def lessons(seed: int, count: int) -> list[Lesson]:
         application = applications.build(blueprint, name, Random(f"{seed} {name}"))
         made += [dialogue(application, random) for _ in range(min(sharing, dialogues - start))]
     made += scripted
-    return [*made, *(extraction(random) for _ in range(count - len(made)))]
+    return [*made, *(_extraction(random) for _ in range(count - len(made)))]
 
 
-def _scripted(random: Random, count: int) -> list[Lesson]:
-    names = random.sample(list(scripts()), len(scripts()))
+def held_back(seed: int, count: int) -> list[Lesson]:
+    """From the scripts and texts that `lessons` never takes, so that no wording is known."""
+    random, texts = Random(seed), int(count * _EXTRACTIONS * 2)
+    notes = _held_back(written_out_texts())
+    return [
+        *_scripted(_held_back(scripts()), random, count - texts),
+        *(written_out(random.choice(notes), random) for _ in range(texts)),
+    ]
+
+
+def _held_back(names: Collection[str]) -> list[str]:
+    return [name for name in names if not zlib.crc32(name.encode()) % _HELD_BACK_EVERY]
+
+
+def _taught(names: Collection[str]) -> list[str]:
+    return sorted({*names} - {*_held_back(names)})
+
+
+def _scripted(names: list[str], random: Random, count: int) -> list[Lesson]:
+    """Round after round through all of their lines."""
     made: list[Lesson] = []
-    for at, start in enumerate(range(0, count, _FEWEST_SHARING)):
-        script = names[at % len(names)]
-        stage = Stage(script, f"scripted {script} {at}", Random(random.random()))
-        made += [
-            playing.dialogue(stage, random) for _ in range(min(_FEWEST_SHARING, count - start))
-        ]
-    return made
+    while len(made) < count:
+        for script, lines in _dealt(names, random):
+            stage = Stage(script, f"scripted {script} {len(made)}", Random(random.random()))
+            made += playing.dialogues(stage, lines, random)
+            if len(made) >= count:
+                break
+    return made[:count]
+
+
+def _dealt(names: list[str], random: Random) -> list[tuple[str, list[str]]]:
+    """A few lines of one script at a time, to share its tools."""
+    hands = []
+    for name in names:
+        written = playing.lines_of(scripts()[name])
+        lines = [line for line in written for _ in range(playing.times_played(line))]
+        random.shuffle(lines)
+        count = math.ceil(len(lines) / _FEWEST_SHARING)
+        hands += [(name, lines[at::count]) for at in range(count)]
+    return random.sample(hands, len(hands))
+
+
+def _extraction(random: Random) -> Lesson:
+    if random.random() < _WRITTEN_OUT:
+        return written_out(random.choice(_taught(written_out_texts())), random)
+    return extraction(random)

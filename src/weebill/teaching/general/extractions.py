@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import datetime
+import json
+import re
 from random import Random
 
 from weebill.core.jsonable import Json
@@ -13,6 +15,15 @@ from weebill.teaching.general.wording_files import WordingRow, choose, table
 from weebill.teaching.lessons import Extraction
 
 _OPENING = "opening"
+_TEXT = re.compile(r"(?:([a-z]{2}): )?(.*) => (.*)")
+_TYPES: dict[str, Json] = {
+    "str": {"type": "string"},
+    "int": {"type": "integer"},
+    "float": {"type": "number"},
+    "bool": {"type": "boolean"},
+    "date": {"type": "string", "format": "date"},
+    "strs": {"type": "array", "items": {"type": "string"}},
+}
 
 
 def extraction(random: Random) -> Extraction:
@@ -44,6 +55,31 @@ def extraction(random: Random) -> Extraction:
     return _lesson(speaker, schema, " ".join(sentences), value)
 
 
+def written_out_texts() -> dict[str, WordingRow]:
+    return table("notes")
+
+
+def written_out(genre: str, random: Random) -> Extraction:
+    """A text that tempts a model to fill a field with something else."""
+    row = written_out_texts()[genre]
+    language, text, stated = _TEXT.findall(random.choice(row["texts"].strip().splitlines()))[0]
+    fields = [each.split(":") for each in row["fields"].split(", ")]
+    kinds = dict(random.sample(fields, random.randint(3, len(fields))))
+    value = {name: json.loads(stated).get(name) for name in kinds}
+    properties = {
+        name: _nullable(_TYPES.get(kind) or {"enum": kind.split("|")}, random, value[name] is None)
+        for name, kind in kinds.items()
+    }
+    schema = {"type": "object", "properties": properties, "required": list(kinds)}
+    return Extraction(
+        schema=schema,
+        text=text.replace("\\n", "\n"),
+        value=value,
+        instruction=_instruction(random),
+        language=language or "en",
+    )
+
+
 def _statement(speaker: Speaker, slot: Slot, cell: str, today: datetime.date) -> tuple[object, str]:
     if slot.built == "flag":
         holds = speaker.random.random() < 0.5
@@ -54,9 +90,17 @@ def _statement(speaker: Speaker, slot: Slot, cell: str, today: datetime.date) ->
 
 def _schema(slot: Slot, random: Random, absent: bool) -> Json:
     schema = slot.schema() | ({"format": "date"} if slot.built == "date" else {})
-    if absent or random.random() < 0.75:
-        schema = {"anyOf": [schema, {"type": "null"}]}
-    return schema | ({"description": "HH:MM"} if slot.built == "time" else {})
+    note = {"description": "HH:MM"} if slot.built == "time" else {}
+    return _nullable(schema, random, absent) | note
+
+
+def _nullable(schema: Json, random: Random, absent: bool) -> Json:
+    """A field that has a value may be required too."""
+    return {"anyOf": [schema, {"type": "null"}]} if absent or random.random() < 0.75 else schema
+
+
+def _instruction(random: Random) -> str:
+    return choose(table("code")["code"]["extracting"], random)
 
 
 def _classification(speaker: Speaker) -> Extraction:
@@ -83,6 +127,6 @@ def _lesson(speaker: Speaker, schema: Json, text: str, value: Json) -> Extractio
         schema=schema,
         text=speaker.finish(text),
         value=value,
-        instruction=choose(table("code")["code"]["extracting"], speaker.random),
+        instruction=_instruction(speaker.random),
         language=speaker.language,
     )

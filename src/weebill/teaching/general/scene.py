@@ -63,15 +63,25 @@ class Scene:
         orders: bool = False,
         condition: Condition | None = None,
         agrees: bool | None = None,
+        picks_by: str | None = None,
         bare: bool = False,
     ) -> None:
         """Unless `bare`, it may get a greeting before it or a remark after it."""
+        day = self.speaker.day_named_in(text)  # A remark's "today" is not the order's day.
         if not bare and self.chance(0.22):
             text = f"{self.say('another_thing' if self.messages else 'opening')} {text}"
         if not bare and text.endswith((".", "?")) and self.chance(0.12):
             text = f"{text} {self.say('closing')}"
-        at = len(self.messages)
-        self._intents += [Intent(at=at, orders_change=orders, condition=condition, agrees=agrees)]
+        self._intents.append(
+            Intent(
+                at=len(self.messages),
+                orders_change=orders,
+                condition=condition,
+                day=day,
+                picks_by=picks_by,
+                agrees=agrees,
+            )
+        )
         self.messages.append(Message("user", self._as_typed(self.speaker.finish(text))))
 
     def _as_typed(self, text: str) -> str:

@@ -39,6 +39,8 @@ class Speaker:
         self.random = random
         self._file = table(language)
         self.grammar: WordingRow = self._file["grammar"]
+        self.days: dict[str, str | None] = {}
+        """The days that have been put into words, each with its name if that needs counting."""
 
     def speaks(self, cell: str) -> bool:
         return bool(cell) and self.language in columns(cell)
@@ -65,6 +67,18 @@ class Speaker:
 
     def say(self, key: str, /, **parts: str | Words) -> str:
         return self.fill(self.frame(key), parts)
+
+    def two_forms(self, key: str, parts: Mapping[str, str]) -> Words:
+        """With its preposition, and bare."""
+        full, _, bare = self.fill(self.frame(key), parts).partition(" // ")
+        return {"": full, "b": bare or full}
+
+    def day_named_in(self, text: str) -> str | None:
+        """If it has just one. "The day after tomorrow" does not also count as "tomorrow"."""
+        longest_first = sorted(self.days, key=len, reverse=True)
+        said = re.findall(rf"\b(?:{'|'.join(map(re.escape, longest_first))})\b", text)
+        names = {self.days[each] for each in said if each}
+        return names.pop() if len(names) == 1 else None
 
     def fill(self, wording: str, parts: Mapping[str, str | Words]) -> str:
         """Leaves out each segment in angle brackets that has a place with no part."""

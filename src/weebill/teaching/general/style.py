@@ -27,6 +27,7 @@ class AppStyle:
         self._notes = one(none=6, some=3, all=1.5)
         self._records = one(flat=7, wrapped=2, text=2)
         self._lists = one(bare=5, wrapped=2, counted=2)
+        self._tables = one(listing=14, tuples=2, csv=2, keyed=2)
         self._receipt = one(word=4, flag=3, echo=3, sentence=2, nothing=1)
         self._errors = one(raised=3, returned=1)
         self.declares = random.random() < 0.4
@@ -102,6 +103,17 @@ class AppStyle:
         if self._lists == "counted":
             return {"count": len(shown), "results": shown}
         return shown if self._lists == "bare" else {self.key(plural): shown}
+
+    def table(self, rows: Sequence[Json]) -> Any:
+        """A listing, or one of the terser shapes that rows of plain values may have."""
+        if self._tables == "listing" or not rows or len(rows[0]) < 2:
+            return self.listing(rows, "items")
+        names, cells = list(map(self.key, rows[0])), [list(row.values()) for row in rows]
+        if self._tables == "csv":
+            return "\n".join(",".join(map(as_text, row)) for row in [names, *cells])
+        if self._tables == "keyed" and len({row[0] for row in cells}) == len(cells):
+            return {as_text(id): dict(zip(names[1:], rest, strict=True)) for id, *rest in cells}
+        return cells
 
     def receipt(self, changed: Json, random: Random) -> Any:
         if self._receipt == "echo" and changed:

@@ -13,6 +13,7 @@ from typing import Any
 
 from weebill.core.jsonable import Json
 from weebill.core.messages import Call
+from weebill.teaching.general import days
 from weebill.teaching.general.speaker import Speaker, Words, verbatim
 from weebill.teaching.general.wording_files import LANGUAGES, WordingRow, choose, columns, table
 
@@ -140,8 +141,7 @@ def _draw_one(slot: Slot, speaker: Speaker, today: datetime.date) -> Any:
 
 def _built(slot: Slot, random: Random, today: datetime.date) -> str | bool:
     if slot.built == "date":
-        ahead = random.choice([1, 1, 2, random.randint(1, 6), *random.sample(range(7, 80), 3)])
-        return str(today + datetime.timedelta(ahead))
+        return str(days.some_day(today, random))
     if slot.built == "time":
         return f"{random.randint(6, 22):02}:{random.choice([0, 0, 0, 30, 30, 15, 45, 10, 20]):02}"
     if slot.built == "flag":
@@ -166,7 +166,8 @@ def worded(slot: Slot, data: Any, speaker: Speaker, today: datetime.date | None)
         said = speaker.listed([each.said[""] for each in items])
         return Value(data, {"": said}, {"": speaker.listed([each.shown[""] for each in items])})
     if slot.built == "date":
-        return day_in_words(data, speaker, today)
+        day = days.in_words(datetime.date.fromisoformat(data), speaker, today)
+        return Value(data, day.said, day.shown)
     if slot.built == "time":
         return _time(data, speaker)
     if slot.built == "flag":
@@ -201,30 +202,6 @@ def _plain(slot: Slot, data: Any, speaker: Speaker) -> tuple[str, str]:
     return said, speaker.fill(unit, {"v": shown})
 
 
-def _two_forms(speaker: Speaker, frame: str, parts: dict[str, str]) -> Words:
-    """With its preposition, and bare."""
-    full, _, bare = speaker.fill(speaker.frame(frame), parts).partition(" // ")
-    return {"": full, "b": bare or full}
-
-
-def day_in_words(data: str, speaker: Speaker, today: datetime.date | None) -> Value:
-    day = datetime.date.fromisoformat(data)
-    parts = {
-        "day": str(day.day),
-        "month": speaker.grammar["months"].split()[day.month - 1],
-        "year": str(day.year),
-        "weekday": speaker.grammar["weekdays"].split(", ")[day.weekday()],
-        "iso": data,
-    }
-    frames = ["day_in_full"]
-    if today:
-        ahead = (day - today).days
-        frames += {0: ["same_day"] * 8, 1: ["tomorrow"] * 8, 2: ["day_after"] * 3}.get(ahead, [])
-        frames += ["weekday"] * 5 * (0 < ahead < 7) + ["day"] * 3 * (day.year == today.year)
-    said = _two_forms(speaker, speaker.random.choice(frames), parts)
-    return Value(data, said, _two_forms(speaker, "day_shown", parts))
-
-
 def _time(data: str, speaker: Speaker) -> Value:
     hour, minute = map(int, data.split(":"))
     parts = {"h": str(hour), "m": f"{minute:02}", "h12": str(hour % 12)}
@@ -232,5 +209,5 @@ def _time(data: str, speaker: Speaker) -> Value:
     frames = ["time" if minute else "hour"]
     if hour not in (12, 13, 19):  # where languages differ on the part of the day, or the plural
         frames += ["morning" if hour < 12 else "afternoon" if hour < 19 else "evening"]
-    said = _two_forms(speaker, speaker.random.choice(frames), parts)
-    return Value(data, said, _two_forms(speaker, "time_shown", parts))
+    said = speaker.two_forms(speaker.random.choice(frames), parts)
+    return Value(data, said, speaker.two_forms("time_shown", parts))

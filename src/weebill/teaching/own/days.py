@@ -8,27 +8,11 @@ from random import Random
 
 from weebill.calling import dates
 from weebill.calling.request.prompts import ISO_DATE
+from weebill.teaching.general import days
 from weebill.teaching.general.speaker import Speaker
-from weebill.teaching.general.values import day_in_words
 from weebill.teaching.general.wording_files import LANGUAGES
 
 _BY_ITSELF = re.compile(rf"(?<![\w-]){ISO_DATE.pattern}(?![\w-])")
-_AT_A_MONTH_END = 0.08
-_MONTH_ENDS = {
-    "End of this month": ("the end of the month", "the end of this month", "month's end"),
-    "End of next month": ("the end of next month", "the last day of next month"),
-}
-_COUNTS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
-_FROM_TODAY = ("{} from now", "{} from today", "{} ahead")
-
-
-def some_day(today: datetime.date, random: Random) -> datetime.date:
-    """Mostly in the coming week, as are people's plans and an application's records."""
-    if random.random() < _AT_A_MONTH_END:
-        return dates.meant_by(random.choice(list(_MONTH_ENDS)), today)[0]
-    this_week = [0, 1, 1, 2, *random.sample(range(1, 7), 3)]
-    later = [7 * random.randint(1, 6), *random.sample(range(7, 90), 3)]
-    return today + datetime.timedelta(random.choice([*this_week, *later]))
 
 
 def moved(instruction: str, today: datetime.date, random: Random) -> tuple[str, datetime.date]:
@@ -55,36 +39,11 @@ def in_words(
     def said(found: re.Match[str]) -> str:
         if not (day := dates.read(found[0])):
             return found[0]
-        words, name = _counted(day, today, speaker) or _usual(day, today, speaker)
+        words, _, name = days.in_words(day, speaker, today)
         names.append(name)
-        return words
+        return speaker.respelt(words["b"])
 
     return _BY_ITSELF.sub(said, text), names[0] if len(names) == 1 else None
-
-
-def _counted(day: datetime.date, today: datetime.date, speaker: Speaker) -> tuple[str, str] | None:
-    """In English alone, as the wording files have no such phrases."""
-    random, ahead = speaker.random, (day - today).days
-    if speaker.language != "en" or random.random() < 0.2:
-        return None
-    for name, wordings in _MONTH_ENDS.items():
-        if ahead > 2 and dates.meant_by(name, today) == [day]:
-            return random.choice(wordings), name
-    count, unit = (ahead // 7, "week") if ahead % 7 == 0 else (ahead, "day")
-    if not 0 < count <= len(_COUNTS) or (unit == "day" and (count < 3 or random.random() < 0.8)):
-        return None
-    unit += "s" * (count > 1)
-    words = f"{random.choice([_COUNTS[count - 1], count])} {unit}"
-    return random.choice(_FROM_TODAY).format(words), f"In {count} {unit}"
-
-
-def _usual(day: datetime.date, today: datetime.date, speaker: Speaker) -> tuple[str, str | None]:
-    words = speaker.respelt(day_in_words(str(day), speaker, today).said["b"])
-    if re.search(r"\d", words):
-        return words, None
-    if speaker.grammar["weekdays"].split(", ")[day.weekday()] in words:
-        return words, dates.weekday_of(day)
-    return words, ("Today", "Tomorrow", "In 2 days")[(day - today).days]
 
 
 def stand_ins(values: list[object], language: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ import dataclasses
 from collections.abc import Sequence
 from random import Random
 
+from weebill.calling.checks.selection import BY_NAME
 from weebill.calling.checks.sources import Texts, leaves
 from weebill.calling.parameters import names_a_key, parameters
 from weebill.calling.words import words
@@ -48,7 +49,7 @@ class Playwright:
     def of_errand(self, errand: Errand, others: Sequence[Errand]) -> Dialogue:
         dialogue = self._situation(self._varied(errand), others)
         if dialogue.kind != "several":
-            rule = rule_of(errand) or "by name"
+            rule = rule_of(errand) or BY_NAME
             intents = tuple(dataclasses.replace(each, picks_by=rule) for each in dialogue.intents)
             dialogue = dataclasses.replace(dialogue, intents=intents)
         if self._app.takes_dates:  # only then does the prompt say what day it is

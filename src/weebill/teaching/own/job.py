@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import functools
-import itertools
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -16,8 +15,8 @@ from weebill.core.digests import digest
 from weebill.core.errors import UsageError
 from weebill.core.jsonable import Plain
 from weebill.models.contract import Model
+from weebill.teaching import general
 from weebill.teaching.base_model import Base
-from weebill.teaching.curriculum import general_lessons
 from weebill.teaching.lessons import Lesson
 from weebill.teaching.own.application import Application
 from weebill.teaching.own.exam import Exam, ExamScore, ExamVerdict, verdict
@@ -150,7 +149,7 @@ class TeachingJob:
             for standing in steps:
                 self._tick(f"Training: {standing.lessons} lessons, loss {standing.loss:.2f}")
         self._tick(f"Writing {self.output.name}")
-        probes = [*syllabus.held_back, *itertools.islice(general_lessons(-1), _GENERAL_PROBES)]
+        probes = [*syllabus.held_back, *general.held_back(0, _GENERAL_PROBES)]
         adapter = self._folder.path / "adapter.safetensors"
         course.save(adapter, probes, self.app.fingerprints)
         self.base.write(self.output, adapter)

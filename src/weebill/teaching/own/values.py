@@ -14,8 +14,8 @@ from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.words import words
 from weebill.core.jsonable import Json
 from weebill.core.shape import Invalid
+from weebill.teaching.general.days import some_day
 from weebill.teaching.general.values import person
-from weebill.teaching.own import days
 from weebill.tools.definition import Tool
 
 Seen = dict[str, list[Any]]
@@ -123,7 +123,7 @@ class Sampler:
         numeric = kind in ("integer", "number")
         is_a_day = not numeric and re.search(r"YYYY-MM-DD(?![T ]?[Hh]{2})", field.note)
         if option.get("format", "date" if is_a_day else "") == "date":
-            return str(days.some_day(self._today, random))
+            return str(some_day(self._today, random))
         known = self._known(field, numeric)
         if known and random.random() < (0.4 if numeric or _are_names(field, known) else 0.7):
             return random.choice(known)
@@ -150,7 +150,7 @@ class Sampler:
 
     def _text(self, field: Parameter, option: Json, known: list[str]) -> str:
         random, form = self._random, option.get("format")
-        day = days.some_day(self._today, random)
+        day = some_day(self._today, random)
         hour, name = (
             f"{random.randint(7, 20):02}:{random.choice(['00', '30'])}",
             random.choice([random.choice(_NAMES), person(random)]),

@@ -6,8 +6,11 @@ was asked, so what is taught cannot drift from what a model is shown.
 
 from __future__ import annotations
 
+import dataclasses
 from random import Random
 
+from weebill.calling.checks import intent
+from weebill.calling.checks.schema import Checked, repair_messages
 from weebill.calling.view import View
 from weebill.core.messages import Message
 from weebill.teaching.lessons import Dialogue, Extraction, Lesson
@@ -18,6 +21,7 @@ __all__ = ["Exercise", "Rehearsal"]
 
 # A model is asked a tool's effect only once. A new one lets that be taught again now and then.
 _FORGETFULNESS = 0.03
+_REFUSED = 0.12
 
 
 class Rehearsal:
@@ -45,13 +49,24 @@ class Rehearsal:
             if message.role == "assistant":
                 view = _view(lesson, lesson.messages[:at])
                 if at not in lesson.slips:
-                    await steps.take(self._prompter, view, message, asks=at in lesson.questions)
+                    shown = _after_a_refusal(lesson, view, random)
+                    await steps.take(self._prompter, shown, message, asks=at in lesson.questions)
                 if questioned and lesson.tools:
                     asking = (self._prompter, lesson, view, random, self._seen)
                     await questions.StepQuestions(*asking).ask()
         calls = (call for message in lesson.messages for call in message.calls)
         self._seen |= {(c.name, name): value for c in calls for name, value in c.arguments.items()}
         return self._prompter.take()
+
+
+def _after_a_refusal(dialogue: Dialogue, view: View, random: Random) -> View:
+    """Now and then, a wrong write has just been turned down. It is not to be reported as done."""
+    at = len(view.messages)
+    wrong = [each.call for each in dialogue.candidates if each.at == at and not each.wanted]
+    if not wrong or at in dialogue.questions or random.random() > _REFUSED:
+        return view
+    told = repair_messages([Checked(random.choice(wrong), intent.NOT_ASKED)], (), None)
+    return dataclasses.replace(view, turn=(*view.turn, *told))
 
 
 def _view(dialogue: Dialogue, messages: tuple[Message, ...]) -> View:

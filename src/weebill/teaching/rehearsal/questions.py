@@ -19,7 +19,6 @@ from weebill.calling.checks import (
     selection,
 )
 from weebill.calling.checks.condition import statement
-from weebill.calling.checks.sources import Texts
 from weebill.calling.parameters import Parameter, members, parameters
 from weebill.calling.view import View
 from weebill.calling.words import words
@@ -31,6 +30,7 @@ from weebill.teaching.rehearsal import steps
 from weebill.teaching.rehearsal.prompter import Answers, ExpectedAnswer, Prompter
 
 _EFFECTS_ASKED = 3  # besides those that the checks ask about: it is soon learnt
+_FIELDS_ASKED = 3
 _RARELY = 0.15  # for questions that few runs come to
 _OFTEN = 0.4
 
@@ -187,8 +187,8 @@ class StepQuestions:
         case = self._case
         for name, value in call.arguments.items():
             summed = steps.sum_for(case, value) if self._dialogue.writes.get(call.name) else None
-            if summed and not summed.endswith("%"):
-                step = json.loads(summed.split()[-1])
+            if summed:
+                step = json.loads(summed.split()[-1].rstrip("%"))
                 wrong = dataclasses.replace(call, arguments=call.arguments | {name: step})
                 await self._of_a_write(wrong, wanted=False)
 
@@ -203,15 +203,29 @@ class StepQuestions:
             for rule, test in selection._rules(pick).items()
             if not selection._by_rule(pick, pick.records, rule, *test)
         ]
-        if sum(each.name == call.name for each in self._message.calls) > 1:
-            rules = [selection._ALL]
-        how = None if len(rules) > 1 else next(iter(rules), selection._NAMED)
-        if self._intent and self._intent.picks_by in (*rules, selection._NAMED):
+        how = None if len(rules) > 1 else next(iter(rules), selection.BY_NAME)
+        if self._intent and self._intent.picks_by in (*rules, selection.BY_NAME):
             how = self._intent.picks_by
+        if sum(each.name == call.name for each in self._message.calls) > 1:
+            how = selection._ALL
         # After "by name", it is asked about this record, and then about its rivals.
-        answers = itertools.chain([how, "yes"], itertools.repeat("no"))
+        asked, answers = self._prompter.asked, itertools.chain([how, "yes"], itertools.repeat("no"))
         with self._answering(selection=lambda _: next(answers)):
             await selection.check(self._case, call)
+        is_named = self._prompter.asked == asked and len(self._message.calls) == 1
+        if is_named and self._random.random() < _OFTEN:
+            await self._of_a_wrong_pick(call, pick)
+
+    async def _of_a_wrong_pick(self, call: Call, pick: selection._Pick) -> None:
+        """The user's words point to the right record, so only a wrong one is asked about."""
+        others = [each for each in pick.records if each is not pick.chosen and pick.key in each]
+        if others and self._intent and self._intent.picks_by in (None, selection.BY_NAME):
+            wrong = {pick.parameter: self._random.choice(others)[pick.key]}
+            answers = itertools.chain([selection.BY_NAME, "no", "yes"], itertools.repeat(None))
+            with self._answering(selection=lambda _: next(answers)):
+                await selection.check(
+                    self._case, dataclasses.replace(call, arguments=call.arguments | wrong)
+                )
 
     async def _of_relevance(self) -> None:
         reads = [name for name, writes in self._dialogue.writes.items() if not writes]
@@ -247,21 +261,14 @@ def _other_values(field: Parameter, value: Any, random: Random) -> list[Any]:
 
 
 async def about_fields(prompter: Prompter, lesson: Extraction, random: Random) -> None:
-    """Whether the text gives an optional field: those that it does, and one that it does not."""
+    """Whether the text gives an optional field: some that it does, and some that it does not."""
     if not isinstance(lesson.value, dict):
         return
     case = prompter.caller()._case(steps.view_of(lesson))
-    with prompter.answering({"extraction": "yes"}):
-        await extraction.keep_to_facts(case, lesson.schema, lesson.value)
-    absent = [
-        (each.name, guess)
-        for each in members(lesson.schema)
-        if lesson.value.get(each.name) is None and (each.nullable or not each.required)
-        for guess in _other_values(each, None, random) or ["?"]
-        if not Texts([lesson.text]).quotes(guess)
-    ]
-    if absent:
-        # Once the field is dropped, the model is asked whether the text is its source at all.
-        answers = iter(["no", "yes"])
-        with prompter.answering({"extraction": lambda _: next(answers)}):
-            await extraction.keep_to_facts(case, lesson.schema, dict([random.choice(absent)]))
+    optional = [each for each in members(lesson.schema) if each.nullable or not each.required]
+    for field in random.sample(optional, min(len(optional), _FIELDS_ASKED)):
+        with prompter.answering({"extraction": _said(lesson.value.get(field.name) is not None)}):
+            await extraction.gives(case, lesson.text, field)
+    if optional and random.random() < _RARELY:  # as it is asked once a field has been dropped
+        with prompter.answering({"extraction": "yes"}):
+            await extraction.has_a_text_for_its_source(case)

@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import contextlib
 import dataclasses
 import re
+from collections.abc import Iterator
 from random import Random
 
+from weebill.calling.checks.selection import BY_NAME
 from weebill.core.messages import Call
 from weebill.teaching.general.scene import Scene
 from weebill.teaching.general.scripted.stage import Stage
 from weebill.teaching.general.speaker import Speaker, Words, closed
 from weebill.teaching.general.values import worded
-from weebill.teaching.general.wording_files import LANGUAGES, Unfit, choose
+from weebill.teaching.general.wording_files import LANGUAGES, Unfit, WordingRow, choose
 from weebill.teaching.lessons import Condition, Dialogue, Operator
 
 _LANGUAGE = re.compile(r"(?:([a-z]{2}): )?(.*)")
@@ -25,22 +28,30 @@ _RELATIONS: dict[str, Operator] = {
     ">=": "is at least",
     "<=": "is at most",
 }
+_PICK = re.compile(r'(most|least)\("(\w+)"\)')
+_TRIES = 3
 _NO_REPLY = "..."
 _WORDS_ONLY = ("left", "noted", "not_acted", "cannot", "cannot_know", "ask", "say")
 
 
-def lines_of(stage: Stage) -> list[str]:
-    return stage.script["talk"].strip().splitlines()
+def lines_of(script: WordingRow) -> list[str]:
+    return script["talk"].strip().splitlines()
 
 
-def dialogue(stage: Stage, random: Random) -> Dialogue:
-    lines = lines_of(stage)
-    weights = [1 + bool(_OMISSIBLE.search(line)) for line in lines]  # it has two versions
-    while True:
-        try:
-            return played(stage, random.choices(lines, weights)[0], random)
-        except Unfit:
-            continue
+def times_played(line: str) -> int:
+    """More often where a line has several versions, or teaches what few lines do."""
+    if " ; if " in line or " ; unless " in line:
+        return 3
+    return 1 + bool(_OMISSIBLE.search(line) or _PICK.search(line) or "{day" in line)
+
+
+def dialogues(stage: Stage, lines: list[str], random: Random) -> Iterator[Dialogue]:
+    """One for each line that this version of the application can play."""
+    for line in lines:
+        for _ in range(_TRIES):
+            with contextlib.suppress(Unfit):
+                yield played(stage, line, random)
+                break
 
 
 def played(stage: Stage, line: str, random: Random) -> Dialogue:
@@ -110,7 +121,7 @@ class _Play:
             self._only_speak(text.replace(left_out[0], ""), "ask", calls, left_out[2])
             self._user(left_out[1].strip(", "), orders=orders, bare=True)
         elif not self._misspelt(text, calls[0], orders, condition):
-            self._user(text, orders=orders, condition=condition)
+            self._user(text, orders=orders, condition=condition, picks_by=self._rule(steps))
         for step in steps:
             if not _CONDITION.match(step):
                 made = stage.calls(step)
@@ -118,6 +129,7 @@ class _Play:
                     scene.label(self._rival(calls), wanted=False)
                 scene.run(made)
             elif condition and not condition.met:
+                scene.label(calls, wanted=True)  # so that stating the condition is taught here too
                 found = self._shown[condition.field]
                 flag = isinstance(condition.value, bool)
                 scene.reply(scene.say("not_so" if flag else "unmet_at", v=found))
@@ -153,21 +165,37 @@ class _Play:
         )
 
     def _user(
-        self, text: str, *, orders: bool, condition: Condition | None = None, bare: bool = False
+        self,
+        text: str,
+        *,
+        orders: bool,
+        condition: Condition | None = None,
+        picks_by: str | None = None,
+        bare: bool = False,
     ) -> None:
         words = self.scene.speaker.fill(_OMISSIBLE.sub(r"\1", text), self._said)
         bare = bare or not self._framed or self.scene.chance(0.5)
-        self.scene.user(words, orders=orders, condition=condition, bare=bare)
+        self.scene.user(words, orders=orders, condition=condition, picks_by=picks_by, bare=bare)
+
+    def _rule(self, steps: list[str]) -> str:
+        """How the user picks from a list, in the words of the check."""
+        if not (pick := _PICK.search(" ".join(steps))):
+            return BY_NAME
+        field = self._stage.application.workshop.style.key(pick[2])
+        return f"{'largest' if pick[1] == 'most' else 'smallest'} {field}"
 
     def _rival(self, calls: list[Call]) -> list[Call]:
-        """A write of a tool that is not wanted."""
+        """A write of a tool that is not wanted. The more values it shares, the likelier it is."""
         stage, used = self._stage, {call.name for call in calls}
         others = [
             key
             for key, each in stage.tools.items()
             if each.writes and each.tool.name not in used and key not in stage.lacks
         ]
-        return stage.calls(self.scene.random.choice(others)) if others else []
+        rivals = stage.calls(", ".join(others))
+        given = [value for call in calls for value in call.arguments.values()]
+        shared = [1 + 3 * sum(v in given for v in each.arguments.values()) for each in rivals]
+        return self.scene.random.choices(rivals, shared) if rivals else []
 
     def _is_offered(self, call: Call) -> bool:
         return call.name in self._stage.application.functions

@@ -77,8 +77,9 @@ class Stage:
             taken.append(Slot((parameter,), kind, not optional, like.many))
         writes = key != name
         body = functools.partial(self._run, result[0] if result else "")
-        if writes and len(about) > 12 and style.random.random() < 0.3:
-            name = name.removeprefix("set_")  # a noun may be a write too
+        noun = name.removeprefix("set_")  # which may be a write too
+        if writes and len(about) > 12 and noun not in self.script and style.random.random() < 0.3:
+            name = noun
         described = style.description(about, name, writes=writes, needed=True)
         return Function(style, style.tool_name(name), described, taken, body, writes=writes)
 
@@ -132,7 +133,7 @@ class Stage:
     def _listed(self, fields: str, matching: Any = "") -> Any:
         wanted = str(matching).lower()
         found = [row for row in self._rows if any(wanted in str(v).lower() for v in row.values())]
-        return self._workshop.style.listing([_part(row, fields) for row in found], "items")
+        return self._workshop.style.table([_part(row, fields) for row in found])
 
     def _one(self, key: Any, fields: str = "") -> Json:
         for row in self._rows:
