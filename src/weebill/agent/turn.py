@@ -96,7 +96,7 @@ class Turn:
     @property
     def withheld(self) -> list[Call]:
         """The writes that the checks have held back so far. The answer tells the user of them."""
-        return self._caller.withheld
+        return self._caller.held.withheld
 
     @property
     def scratch(self) -> Json:

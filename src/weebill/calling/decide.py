@@ -7,6 +7,7 @@ import functools
 from collections.abc import Sequence
 
 from weebill.calling import typed_output
+from weebill.calling.attempt import Attempt
 from weebill.calling.checks import account, completion, coverage, days, derivation, intent
 from weebill.calling.checks.account import Paragraphs, ReplyGate
 from weebill.calling.checks.calibration import calibration_of, calibration_of_taught
@@ -14,6 +15,7 @@ from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.effect import Effects
 from weebill.calling.checks.judge import Judge, TaughtJudge
 from weebill.calling.deliberation import Deliberation
+from weebill.calling.ending import Ending, HeldBack
 from weebill.calling.phrases import Phrases, Wording, language_of_user
 from weebill.calling.profiles import Profile, Style
 from weebill.calling.proposers.base import Moves, Proposal, Proposer
@@ -24,7 +26,7 @@ from weebill.calling.request.link import Link
 from weebill.calling.shortlist import Ranker, shortlist
 from weebill.calling.view import Decision, Say, View
 from weebill.core.languages import NAMES, guess_language
-from weebill.core.messages import Call, Message
+from weebill.core.messages import Message
 from weebill.core.result import StopReason
 from weebill.models.contract import Capabilities
 from weebill.models.taught import fingerprint
@@ -70,9 +72,7 @@ class Caller:
         self._judge = judge(link, self._effects.writes, may_ask=self._calibration.judges)
         self._ranker: Ranker | None = None
         self._compared: set[str] = set()
-        self._put_off: list[Call] = []
-        self.withheld: list[Call] = []
-        """The writes that were held back so far, of which the answer tells."""
+        self.held = HeldBack()
 
     async def decide(self, view: View, say: Say) -> Decision:
         """The next calls, or the answer."""
@@ -86,24 +86,20 @@ class Caller:
             self.link.run.notice("call_confirmed", {"names": [call.name for call in calls]})
             return Decision(calls, meant_again=frozenset(call.id for call in calls))
         spoken = Paragraphs(say)
-        decision = await Deliberation(
-            case,
-            await self._shown(view),
-            self._proposer,
-            self._second,
-            spoken,
-            self.withheld,
-            self._put_off,
-            functools.partial(self._settle, case, spoken),
-            functools.partial(self.give_up, view, spoken),
-        ).take()
+        settle = functools.partial(self._settle, case, spoken)
+        give_up = functools.partial(self.give_up, view, spoken)
+        attempt = Attempt(await self._shown(view), self._proposer, self._second)
+        ending = Ending(case, spoken, self.held, settle, give_up)
+        decision = await Deliberation(case, attempt, ending).take()
         return dataclasses.replace(decision, text=spoken.ending_in(decision.text))
 
     async def answer(self, view: View, say: Say, limit: StopReason = "done") -> Decision:
         """The answer, with no more calls. `limit` is what ended the calling, if anything did."""
         case = self._case(view)
         if view.output:
-            told = [Message("user", line) for line in account.withheld_lines(case, self.withheld)]
+            told = [
+                Message("user", line) for line in account.withheld_lines(case, self.held.withheld)
+            ]
             case.view = dataclasses.replace(view, turn=(*view.turn, *told))
             typed = await typed_output.ask_for_output(case, self._proposer, say)
             return dataclasses.replace(typed, stop_reason=limit)
@@ -120,7 +116,7 @@ class Caller:
     async def give_up(self, view: View, say: Say, reason: StopReason) -> Decision:
         """Why the run ended, and what had really happened by then."""
         case = self._case(view, may_ask=False)
-        lines = [*await account.what_ran(case), *account.withheld_lines(case, self.withheld)]
+        lines = [*await account.what_ran(case), *account.withheld_lines(case, self.held.withheld)]
         text = "\n".join([case.phrases(reason), *lines])
         say(text)
         return Decision(text=text, stop_reason=reason)
@@ -247,12 +243,12 @@ class Caller:
                 self.link.run.notice("reply_corrected", {"reason": "a write failed", "text": ""})
             gate.add(untold)
         gate.add(coverage.partial_lines(case, gate.text))
-        gate.add(withheld := account.withheld_lines(case, self.withheld))
+        gate.add(withheld := account.withheld_lines(case, self.held.withheld))
         if self.profile.check_replies and self.profile.check_intent and not proposal.asks:
             idle = not (withheld or await case.made_writes())
             # Where the model cannot tell an order, its own try at a write has to stand for one.
             if idle and (
-                (self._put_off and not case.calibration.judges)
+                (self.held.any_lacked_a_value and not case.calibration.judges)
                 or await completion.orders_a_write(case)
                 or await completion.may_order_a_write(case)
             ):

@@ -23,6 +23,11 @@ def names_a_key(name: str) -> bool:
     return bool(_KEY_NAMES.intersection(words(name)[-1:]))
 
 
+def kind_of(key: str) -> str:
+    """What an id is of: the "order" of `order_id`."""
+    return " ".join(each for each in words(key) if not names_a_key(each))
+
+
 @dataclass(frozen=True)
 class Parameter:
     name: str

@@ -12,7 +12,7 @@ from weebill.calling.checks import completion, intent
 from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.numbers import DATE_OR_TIME
 from weebill.calling.checks.review import names_an_amount
-from weebill.calling.parameters import names_a_key, parameters
+from weebill.calling.parameters import kind_of, parameters
 from weebill.calling.proposers.base import Moves
 from weebill.calling.view import Dictated
 from weebill.calling.words import terms
@@ -42,6 +42,7 @@ def replying(note: str = "", tools: Tools = ()) -> Moves:
 
 
 CANNOT, HAS_FAILED = replying(_NO_TOOL), replying(_FAILED)
+ASKING = Moves((), may_reply=False)
 
 
 @dataclass(frozen=True)
@@ -155,7 +156,7 @@ class Steering:
 def _that_speak_of(names: tuple[str, ...], reads: Tools) -> Tools:
     """The look-ups that need none of these ids, and of those the ones that mention their kind."""
     free = [t for t in reads if not any(p.required and p.name in names for p in parameters(t))]
-    kinds = {term for name in names for term in terms(name) if not names_a_key(term)}
+    kinds = {term for name in names for term in terms(kind_of(name))}
     about = (tool for tool in free if kinds & set(terms(f"{tool.name} {tool.description}")))
     return tuple(about) or tuple(free)
 

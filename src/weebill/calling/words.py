@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import re
 import unicodedata
 
@@ -37,6 +38,11 @@ def words(text: str) -> list[str]:
         else:
             found.append(word)
     return found
+
+
+def labelled_numbers(text: str) -> list[tuple[str, str]]:
+    """Each run of digits, after the word that stands before it: ("berth", "35")."""
+    return [pair for pair in itertools.pairwise(words(text)) if pair[1].isdecimal()]
 
 
 @functools.lru_cache(maxsize=8192)

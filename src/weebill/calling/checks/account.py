@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
+from weebill.calling import sums
 from weebill.calling.checks import coverage, numbers
 from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.sources import Texts, leaves
@@ -130,7 +131,7 @@ class ReplyGate:
         for record in self._case.sources.records:
             for key, value in record.items():
                 totals[key] += value if numbers.is_plain(value) else 0
-        worked = (result for result, _ in numbers.changed(recent, recent))
+        worked = (each.to_the_cent for each in sums.between(recent, recent))
         counts = (len(each) for _, r in self._case.made if isinstance(each := data_of(r), list))
         converted = numbers.converted(recent)
         return [*known, *self._digit_runs, *converted, *worked, *totals.values(), *counts]

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import itertools
-import math
 import re
 from collections.abc import Sequence
 
+from weebill.calling import sums
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import StepCase
 from weebill.calling.checks.sources import CODE, Texts, leaves
+from weebill.calling.sums import Sum
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 
@@ -23,7 +24,7 @@ def spare_amounts(case: StepCase, arguments: Json) -> list[float]:
     return [each for each in case.sources.request.numbers if not numbers.among(each, taken)]
 
 
-async def worked_out(case: StepCase, value: float) -> str | None:
+async def worked_out(case: StepCase, value: float) -> Sum | None:
     """Its `derivation`, also from an amount in words, which the summary has in digits."""
     sources, sums_up = case.sources, case.profile.check_intent and not case.link.capabilities.taught
     in_words = sums_up and sources.found.numbers and not sources.request.numbers
@@ -32,36 +33,34 @@ async def worked_out(case: StepCase, value: float) -> str | None:
     return derivation(case, value, Texts([(await case.judge.read(case.view)).summary]).numbers)
 
 
-def derivation(case: StepCase, value: float, spelled: Sequence[float] = ()) -> str | None:
+def derivation(case: StepCase, value: float, spelled: Sequence[float] = ()) -> Sum | None:
     """How the value follows from one that was found and one that the user gave, if it does."""
     sources = case.sources
     given = [*sources.request.numbers, *spelled][:_MOST_OPERANDS]
     found = sources.found.numbers[-4 * _MOST_OPERANDS :]
     worked = itertools.chain(
-        numbers.changed(found, given),
-        *(numbers.changed([one], [other]) for one, other in itertools.permutations(given, 2)),
+        sums.between(found, given),
+        *(sums.between([one], [other]) for one, other in itertools.permutations(given, 2)),
     )
-    return next((how for each, how in worked if numbers.among(value, [each])), None)
+    return next((each for each in worked if numbers.among(value, [each.to_the_cent])), None)
 
 
-def as_a_percentage(case: StepCase, value: float, how: str) -> float | None:
+def as_a_percentage(case: StepCase, value: float, how: Sum) -> float | None:
     """What "500 - 10" would have come to, where the user wrote the 10 only as 10%."""
-    (start, sign, step), request, found = how.split(), case.view.request, case.sources.found
-    if sign not in "+-" or step.endswith("%"):
+    marks, found = _percent_signs(how.step, case.view.request), case.sources.found
+    if not (how.is_a_shift and marks and all(marks)) or any(_percent_signs(how.start, found.text)):
         return None
-    marks = [
-        mark for figure, mark in _MARKED.findall(request) if float(step) in numbers.readings(figure)
-    ]
-    points = (
-        n for figure, mark in _MARKED.findall(found.text) if mark for n in numbers.readings(figure)
-    )
-    if not (marks and all(marks)) or float(start) in points:
+    worked = (how, *sums.between(found.numbers[-4 * _MOST_OPERANDS :], [how.step]))
+    if any(each.in_percent and numbers.among(value, [each.to_the_cent]) for each in worked):
         return None
-    worked = numbers.changed(found.numbers[-4 * _MOST_OPERANDS :], [float(step)])
-    if any(each.endswith("%") and numbers.among(value, [result]) for result, each in worked):
-        return None
-    share = round(float(start) * (1 + float(sign + step) / 100), 2)
-    return math.copysign(share, value) if share % 1 else int(math.copysign(share, value))
+    share = how._replace(in_percent=True).to_the_cent
+    return -share if value < 0 else share
+
+
+def _percent_signs(number: float, text: str) -> list[bool]:
+    """For each time that the text has the number, whether it is a percentage there."""
+    marked = _MARKED.findall(text)
+    return [bool(sign) for figure, sign in marked if number in numbers.readings(figure)]
 
 
 def has_spare_figure(case: StepCase, calls: list[Call]) -> bool:
@@ -71,7 +70,8 @@ def has_spare_figure(case: StepCase, calls: list[Call]) -> bool:
     parts = [*used.numbers, *numbers.digit_runs(used.text)]
     known = [*parts, *numbers.converted(used.numbers), *(part - 12 for part in parts)]
     worked = (n for n in used.numbers if not numbers.among(n, case.sources.all.numbers))
-    known += numbers.numbers(" ".join(filter(None, (derivation(case, n) for n in worked))))
+    for how in filter(None, (derivation(case, each) for each in worked)):
+        known += [how.start, how.step]
     request = case.view.request
     return any(not used.quotes(code) for code in CODE.findall(request)) or not all(
         any(numbers.among(number, known) for number in numbers.readings(figure))

@@ -12,11 +12,11 @@ from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.listings import lists_in
 from weebill.calling.checks.questions import quoted
 from weebill.calling.checks.sources import Texts, leaves
-from weebill.calling.parameters import Parameter, names_a_key, parameters
+from weebill.calling.parameters import Parameter, kind_of, names_a_key, parameters
 from weebill.calling.request.choice import log_odds
 from weebill.calling.request.prompts import worked
 from weebill.calling.view import Dictated, data_of
-from weebill.calling.words import terms, words
+from weebill.calling.words import labelled_numbers, terms
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 from weebill.tools.definition import Tool
@@ -96,7 +96,7 @@ class IdFigure:
     async def follows_its_kind(self) -> bool:
         case = self.case
         summary = (await case.judge.read(case.view)).summary
-        said = itertools.pairwise(words(f"{case.view.request} {summary}"))
+        said = labelled_numbers(f"{case.view.request} {summary}")
         before = " ".join(one for one, other in said if other == str(self.value))
         about = f"{self.parameter.name} {self.tool.name} {self.tool.description}"
         return any(map(names_a_key, before.split())) or bool(Texts([about]).long_words_of(before))
@@ -170,7 +170,7 @@ class IdFigure:
         }
 
     def _is_of_its_kind(self, look_up: Tool) -> bool:
-        kinds = {each for each in terms(self.parameter.name) if not names_a_key(each)}
+        kinds = set(terms(kind_of(self.parameter.name)))
         kinds = kinds or set(terms(f"{self.tool.name} {self.tool.description}"))
         return bool(kinds.intersection(terms(f"{look_up.name} {look_up.description}")))
 

@@ -13,8 +13,8 @@ from weebill.calling.checks.case import Objection, StepCase
 from weebill.calling.checks.id_figures import IdFigure
 from weebill.calling.checks.sources import CODE, Texts, is_empty, leaves
 from weebill.calling.checks.stated import Stated
-from weebill.calling.parameters import Parameter, names_a_key
-from weebill.calling.words import words
+from weebill.calling.parameters import Parameter, kind_of, names_a_key
+from weebill.calling.words import labelled_numbers, words
 from weebill.core.jsonable import as_json
 from weebill.core.messages import Call, exchanges
 from weebill.tools.definition import Tool
@@ -49,9 +49,10 @@ class Ids:
         reason = f"{as_json(value)} is not a known {name}. Look it up first.{given}"
         look_up = Objection("look_up", reason, (name,))
         if not sources.all.quotes(value):
-            if isinstance(value, int) and _is_in_a_range(value, sources.request.numbers):
-                return Objection("confirm", f"{name} {value} was not named.")
-            return None if Texts([parameter.note]).quotes(value) and not self.writes else look_up
+            is_between = isinstance(value, int) and _is_in_a_range(value, sources.request.numbers)
+            if not self.writes:
+                return None if is_between or Texts([parameter.note]).quotes(value) else look_up
+            return Objection("confirm", f"{name} {value} was not named.") if is_between else look_up
         if not self.writes:
             return None
         figure = IdFigure(self.case, self.tool, self.calls, parameter, value)
@@ -78,11 +79,10 @@ class Ids:
 
     def _users_own(self, parameter: Parameter, value: Any) -> str | None:
         """The number after the parameter's name, as in "berth 35", if no call takes it."""
-        case, kinds = self.case, {w for w in words(parameter.name) if not names_a_key(w)}
+        case, kinds = self.case, kind_of(parameter.name).split()
         if not (case.asks_freely and str(value).isdecimal()) or case.sources.user.quotes(value):
             return None
-        pairs = itertools.pairwise(words(case.view.request))
-        named = {number for kind, number in pairs if kind in kinds and number.isdecimal()}
+        named = {number for kind, number in labelled_numbers(case.view.request) if kind in kinds}
         made = (call for call, _ in case.made)
         taken = Texts(as_json(call.arguments) for call in (*self.calls, *made))
         spare = [n for n in named & {*numbers.figures(case.view.request)} if not taken.quotes(n)]

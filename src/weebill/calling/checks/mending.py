@@ -19,16 +19,22 @@ _NEARLY = 0.85
 
 
 def whole_code(value: str, sources: Sources, call: Call) -> str:
-    """The user's code, of which a model has kept only the end or has dropped a sign."""
+    """The user's code, of which a model has kept only the end, or has changed the start."""
     bare, digits = "".join(words(value)), re.sub(r"\D", "", value)
     if not digits or Texts([CODE.sub(" ", sources.stated.text), sources.found.text]).quotes(value):
         return value
+    if CODE.fullmatch(value) and sources.stated.quotes(value):  # "B-12", beside "AB-12"
+        return value
     codes = {each.strip("-_") for each in CODE.findall(sources.request.text)}
     codes -= set(map(as_text, call.arguments.values()))
-    meant = [
-        c for c in codes if "".join(words(c)).endswith(bare) and re.sub(r"\D", "", c) == digits
-    ]
+    alike = (each for each in codes if re.sub(r"\D", "", each) == digits)
+    meant = [c for c in alike if "".join(words(c)).endswith(bare) or _spells_out(value, c)]
     return meant[0] if len(meant) == 1 and meant[0].lower() != value.lower() else value
+
+
+def _spells_out(value: str, code: str) -> bool:
+    """As "WINE-702" does "w/702"."""
+    return words(value)[0].startswith(words(code)[0]) and words(value)[1:] == words(code)[1:]
 
 
 def id_for_name(sources: Sources, parameter: Parameter, value: str) -> str:

@@ -2,10 +2,9 @@
 
 from __future__ import annotations
 
-import itertools
 import math
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import cast
 
 FIGURE = re.compile(r"\d+(?:[.,'’\u00a0\u202f]\d+| \d{3}(?!\d))*")
@@ -75,23 +74,6 @@ def places(number: float) -> int:
 def converted(known: Iterable[float]) -> Iterator[float]:
     """The same amounts in the next unit up or down."""
     return (each for n in known for unit in _UNITS for each in (n * unit, n / unit))
-
-
-def changed(values: Collection[float], by: Collection[float]) -> Iterator[tuple[float, str]]:
-    """What one step of arithmetic makes of a value, to the cent, and that step."""
-    for value, step in itertools.product(values, by):
-        share = value * step / 100
-        worked = {
-            "+ {}": value + step,
-            "- {}": value - step,
-            "+ {}%": value + share,
-            "- {}%": value - share,
-            "* {}": value * step,
-            "* {}%": share,
-            "/ {}": value / (step or 1),
-        }
-        for how, result in worked.items():
-            yield round(result, 2), f"{value:.10g} {how.format(f'{step:.10g}')}"
 
 
 def with_its_point(number: float, text: str) -> float | None:

@@ -25,6 +25,7 @@ from weebill.calling.checks.sources import CODE, Texts
 from weebill.calling.checks.stated import MOMENT, STRICTNESS, Stated, missing
 from weebill.calling.parameters import Parameter, names_a_key, parameters
 from weebill.calling.request.prompts import ISO_DATE
+from weebill.calling.sums import Sum
 from weebill.calling.view import Dictated
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
@@ -138,7 +139,8 @@ class _Trace:
             return value, None
         ids = [each for name, each in self.call.arguments.items() if names_a_key(name)]
         how = await worked_out(self.case, value)
-        if how and how.split()[-1] not in map(str, ids):  # an id is nothing to reckon with
+        # An id is nothing to reckon with.
+        if how and (how.in_percent or f"{how.step:.15g}" not in map(str, ids)):
             return self._with_its_percentage(parameter, value, how)
         if numbers.among(value, sources.all.numbers):
             stray = self.writes and (self._is_another_records(value) or self._is_borrowed(value))
@@ -181,7 +183,7 @@ class _Trace:
         return Objection("reconsider", f"The user said {written}.", dictated=dictated)
 
     def _with_its_percentage(
-        self, parameter: Parameter, value: float, how: str
+        self, parameter: Parameter, value: float, how: Sum
     ) -> tuple[float, Objection | None]:
         """Ten per cent off a brightness of 50 may be 40. Off a price of 50, it is not."""
         told = f"{self.tool.description} {parameter.name} {as_json(parameter.schema)}"

@@ -81,7 +81,7 @@ async def _of_a_stray_sum(case: StepCase, call: Call) -> Objection | None:
         is_given = not numbers.is_plain(value) or numbers.among(value, case.sources.all.numbers)
         if is_given or names_a_key(name) or not (how := await worked_out(case, value)):
             continue
-        start = float(how.split()[0])
+        start = how.start
         fields = [key for each in case.sources.records for key, v in each.items() if v == start]
         for made, result in case.made:
             if numbers.among(start, Texts([result.content]).numbers):
@@ -115,8 +115,7 @@ async def _amount_for(
     if numbers.among(value, given):
         return abs(value), ""
     if how := await worked_out(case, value):
-        _, sign, step = how.split()
-        return (float(step.rstrip("%")) if sign in _SIGNS.values() else None), sign
+        return (how.step if how.is_a_shift else None), how.sign
     spare = spare_amounts(case, {key: each for key, each in call.arguments.items() if key != name})
     if len(spare) == 1:
         return spare[0], ""

@@ -21,6 +21,7 @@ from weebill.calling.queries import QueryTool
 from weebill.calling.request.choice import log_odds
 from weebill.core.messages import Call
 
+LACKS, DOUBTS = ("look_up", "missing"), ("reconsider", "confirm")
 _LENIENCE = 1.0  # in log odds: a needless look-up does less harm than a guess
 
 
@@ -29,6 +30,11 @@ class Reviewed:
     call: Call
     objection: Objection | None = None
     meant_again: bool = False
+
+
+def calls_with(reviewed: Sequence[Reviewed], *remedies: str | None) -> list[Call]:
+    """The calls that have one of these remedies. None stands for no objection."""
+    return [e.call for e in reviewed if (e.objection.remedy if e.objection else None) in remedies]
 
 
 async def review(
@@ -92,7 +98,7 @@ async def _judged(
     if doubt is None or (doubt.remedy == "look_up" and names_an_amount(write, doubt)):
         doubt = await relative.check(case, write) or doubt
         doubt = doubt or await selection.check(case, write, alone=write.name not in beside)
-    if doubt and doubt.remedy in ("look_up", "missing"):
+    if doubt and doubt.remedy in LACKS:
         return await intent.check_tool(case, write) or doubt
     objection = await intent.check(case, write, reluctant=reluctant, beside=beside)
     doubt = doubt or await completion.check_detour(case, write)

@@ -7,11 +7,8 @@ from __future__ import annotations
 
 import dataclasses
 import json
-import operator
 import re
 from collections.abc import Iterable, Iterator
-from decimal import Decimal
-from typing import cast
 
 from weebill.calling import dates, queries
 from weebill.calling.parameters import Parameter, parameters
@@ -20,6 +17,7 @@ from weebill.calling.request import descriptions, prompts, window
 from weebill.calling.request.choice import ALTERNATIVES, opening_odds
 from weebill.calling.request.grammar import Grammar, any_of, literal, repeated
 from weebill.calling.request.link import Link, Render
+from weebill.calling.sums import Sum
 from weebill.calling.view import Dictated, View
 from weebill.core.jsonable import Json, read_float
 from weebill.core.languages import NAMES
@@ -51,7 +49,6 @@ Call: function(name="B", number=2)"""
 
 _MADE_UP = re.compile(rf"\n(?:{'|'.join(_MOVES)}|Result)(?: in \w+)?:|\n\n\(")
 _PARAGRAPH_END = re.compile(r"(?<![:\n])\n\n")
-_OPERATORS = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
 _UNSETTLED = re.compile(r":?\s*(?:(?<=\n)[A-Z][a-z]{0,5}(?: in?| in \w*)?)?\Z")
 _SUM = re.compile(r" ([-+*/]) (\d+(?:\.\d+)?)(%?)")
 
@@ -254,15 +251,6 @@ def takes_a_sum(parameter: Parameter) -> bool:
     return counts and not (parameter.is_key or parameter.choices)
 
 
-def value_of(written: str) -> object:
-    """What one argument comes to, or None if it cannot be read."""
-    try:
-        (call,) = _read_calls(call_lines([f"f(value={written})"]))
-    except Unreadable:
-        return None
-    return cast(Json, call.arguments)["value"]
-
-
 def _value_rule(grammar: Grammar, parameter: Parameter, dictated: Dictated | None) -> str:
     """A number may be one step of arithmetic, which Python then does."""
     if dictated and parameter.name == dictated.name:
@@ -271,14 +259,6 @@ def _value_rule(grammar: Grammar, parameter: Parameter, dictated: Dictated | Non
     if not takes_a_sum(parameter):
         return rule
     return f'{rule} (" " [-+*/] " " [0-9]{{1,12}} ("." [0-9]{{1,6}})? "%"?)?'
-
-
-def _worked_out(value: float, sign: str, operand: str, percent: str) -> float:
-    start, step = Decimal(str(value)), Decimal(operand)
-    if percent:
-        step = step / 100 * (start if sign in "+-" else 1)
-    result = _OPERATORS[sign](start, step)
-    return int(result) if result == int(result) else float(result)
 
 
 def _read_calls(text: str) -> Iterator[ProposedCall]:
@@ -292,7 +272,10 @@ def _read_calls(text: str) -> Iterator[ProposedCall]:
             while key := _KEY.match(text, at):
                 value, at = decode(text, key.end())
                 if step := _SUM.match(text, at):
-                    value, at = _worked_out(value, *step.groups()), step.end()
+                    value, at = (
+                        Sum(value, step[1], float(step[2]), bool(step[3])).result,
+                        step.end(),
+                    )
                 if arguments.setdefault(key[1], value) != value:
                     raise Unreadable(f"it gives {key[1]} twice")
         except Unreadable:

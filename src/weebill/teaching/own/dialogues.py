@@ -8,14 +8,14 @@ from random import Random
 
 from weebill.calling.checks.selection import BY_NAME
 from weebill.calling.checks.sources import Texts, leaves
-from weebill.calling.parameters import names_a_key, parameters
+from weebill.calling.parameters import kind_of, names_a_key, parameters
 from weebill.calling.words import words
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.messages import Call, Message
 from weebill.teaching.lessons import Candidate, Dialogue, Intent
 from weebill.teaching.own import conditions, days, frames
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.errands import kind_of, rule_of
+from weebill.teaching.own.errands import rule_of
 from weebill.teaching.own.results import results_of, without_the_named
 from weebill.teaching.own.study_notes import Errand, ObservedCall, Solved, StudyNotes
 from weebill.teaching.own.swaps import swapped_text

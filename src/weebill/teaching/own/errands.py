@@ -7,7 +7,7 @@ from random import Random
 from typing import Any
 
 from weebill.calling.checks.numbers import DATE_OR_TIME, is_plain
-from weebill.calling.parameters import names_a_key, parameters
+from weebill.calling.parameters import kind_of, names_a_key, parameters
 from weebill.calling.words import words
 from weebill.core.jsonable import Json, as_text
 from weebill.core.messages import Call
@@ -121,11 +121,6 @@ def rule_of(errand: Errand) -> str | None:
         if isinstance(value, str) and value in _RULES and " " in name:
             return f"{_RULES[value]} {name.rpartition(' ')[2]}"
     return None
-
-
-def kind_of(key: str) -> str:
-    """What an id is of: the "order" of `order_id`."""
-    return " ".join(each for each in words(key) if not names_a_key(each))
 
 
 def _telling_apart(record: Json, records: list[Json], held: Any) -> list[Json]:

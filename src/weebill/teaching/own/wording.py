@@ -4,16 +4,15 @@ from __future__ import annotations
 
 import asyncio
 import dataclasses
-import itertools
 import re
 from collections.abc import Sequence
 from random import Random
 from typing import Any
 
 from weebill.calling.checks.sources import Texts, leaves
-from weebill.calling.parameters import names_a_key, parameters
+from weebill.calling.parameters import kind_of, names_a_key, parameters
 from weebill.calling.reading.splitter import strip_reasoning
-from weebill.calling.words import words
+from weebill.calling.words import labelled_numbers, words
 from weebill.core.jsonable import as_json, as_text
 from weebill.core.languages import NAMES
 from weebill.core.messages import Message
@@ -21,7 +20,6 @@ from weebill.core.trimming import trim
 from weebill.models.contract import Model, Reply, Request, Sampling
 from weebill.teaching.own import days, primers
 from weebill.teaching.own.application import Application
-from weebill.teaching.own.errands import kind_of
 from weebill.teaching.own.study_notes import Errand
 from weebill.tools.definition import Tool
 
@@ -123,8 +121,7 @@ def _adds_a_name(request: str, asked: str, language: str) -> bool:
 def _gives_the_id(request: str, errand: Errand) -> bool:
     """A teacher writes the one number that it has after the name of the id that is missing."""
     kind = kind_of(errand.lacking).split() if names_a_key(errand.lacking) else []
-    pairs = itertools.pairwise(words(request))
-    return not errand.narrowed and any(one in kind and other.isdecimal() for one, other in pairs)
+    return not errand.narrowed and any(word in kind for word, _ in labelled_numbers(request))
 
 
 def by_description(tool: Tool, errand: Errand, random: Random) -> Errand:

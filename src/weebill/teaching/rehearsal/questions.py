@@ -188,7 +188,7 @@ class StepQuestions:
         for name, value in call.arguments.items():
             summed = steps.sum_for(case, value) if self._dialogue.writes.get(call.name) else None
             if summed:
-                step = json.loads(summed.split()[-1].rstrip("%"))
+                step = json.loads(f"{summed.step:.15g}")
                 wrong = dataclasses.replace(call, arguments=call.arguments | {name: step})
                 await self._of_a_write(wrong, wanted=False)
 

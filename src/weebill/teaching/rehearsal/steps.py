@@ -12,6 +12,7 @@ from weebill.calling.checks.derivation import derivation
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers import transcript
 from weebill.calling.proposers.base import Moves
+from weebill.calling.sums import Sum
 from weebill.calling.view import View
 from weebill.core import schemas
 from weebill.core.jsonable import Json, as_json
@@ -53,12 +54,12 @@ async def extract(prompter: Prompter, lesson: Extraction) -> None:
         await prompter.caller().answer(view_of(lesson), lambda _: None)
 
 
-def sum_for(case: StepCase, value: Any) -> str | None:
+def sum_for(case: StepCase, value: Any) -> Sum | None:
     """A number that nobody has said, as the sum that gives it: Python is to do the arithmetic."""
     if not numbers.is_plain(value) or numbers.among(value, case.sources.all.numbers):
         return None
     how = derivation(case, value)
-    return how if how and transcript.value_of(how) == value else None
+    return how if how and how.result == value else None
 
 
 def _written(case: StepCase, call: Call) -> str:
