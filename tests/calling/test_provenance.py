@@ -243,7 +243,7 @@ def test_a_quotation_is_written_to_the_letter():
     assert made(run("Apunta 4 en «Tenis».", TOOLS, steps))[0][:3] == ("add_expense", 4, "Tenis")
 
 
-@pytest.mark.parametrize("written", ["527", "w527", "w/527"])
+@pytest.mark.parametrize("written", ["527", "w527", "w/527", "WINE-527"])
 def test_a_code_is_written_whole(written):
     result = run("Cancel w/527.", TOOLS, [call("cancel_order", order_id=written), "Done."])
     assert made(result) == [("cancel_order", "w/527")]
@@ -380,3 +380,17 @@ def test_an_id_is_no_operand_of_a_sum():
     steps = [call("find_expenses"), call("copies", expense_id=42, count=3)]  # 45 - 42
     result = run("Staple expense 42.", [desk.find_expenses, copies], steps)
     assert made(result) == [("find_expenses",)]
+
+
+def test_a_code_is_not_taken_for_the_end_of_another_that_the_user_wrote():
+    steps = [[call("cancel_order", order_id=each) for each in ("B-12", "AB-12")], "Done."]
+    result = run("Cancel B-12 and AB-12.", TOOLS, steps)
+    assert made(result) == [("cancel_order", "B-12"), ("cancel_order", "AB-12")]
+
+
+def test_a_look_up_of_an_id_in_a_range_is_not_put_to_the_user():
+    def find_expense(expense_id: int) -> str:
+        return "Ikea"
+
+    steps = [[call("find_expense", expense_id=each) for each in (12, 13, 14)], "All Ikea."]
+    assert len(run("Show expenses 12 to 14.", [find_expense], steps).calls) == 3

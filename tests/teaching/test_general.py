@@ -7,15 +7,19 @@ import re
 import subprocess
 import sys
 from collections import Counter, defaultdict
+from random import Random
 
 import jsonschema
 import pytest
 
+from weebill.calling import dates
 from weebill.calling.checks.sources import leaves
 from weebill.core.errors import UsageError
 from weebill.core.messages import exchanges
-from weebill.teaching.general import lessons
+from weebill.teaching.general import days, held_back, lessons, plotted
 from weebill.teaching.general.dialogues import PLOTS
+from weebill.teaching.general.extractions import written_out, written_out_texts
+from weebill.teaching.general.speaker import Speaker
 from weebill.teaching.general.wording_files import LANGUAGES, table
 from weebill.teaching.lessons import Dialogue, Extraction
 
@@ -24,13 +28,13 @@ RESTRAINED = {"prohibition", "already_done", "later", "no_tool_fits", "condition
 
 @pytest.fixture(scope="module")
 def made():
-    return lessons(0, 3500)
+    return lessons(0, 1600)
 
 
 @pytest.fixture(scope="module")
-def dialogues(made):
+def dialogues():
     """Those of the plots. test_scripts.py has the others."""
-    return [e for e in made if isinstance(e, Dialogue) and not e.kind.startswith("scripted")]
+    return plotted(Random(0), 1800)
 
 
 def writes_of(dialogue):
@@ -144,16 +148,13 @@ def test_a_figure_in_a_call_is_one_that_was_said_or_found(dialogues):
 def test_a_day_is_counted_from_the_date_in_the_instruction(dialogues):
     checked = 0
     for dialogue in dialogues:
-        said = dialogue.messages[0].content.lower()
-        named = re.findall(r"\b(?:mon|tues|wednes|thurs|fri|satur|sun)day\b", said)
         arguments = json.dumps([call.arguments for m in dialogue.messages for call in m.calls])
-        days = re.findall(r"\d{4}-\d\d-\d\d", arguments)
-        if dialogue.kind in ("order", "chain", "question") and len(named) == len(days) == 1:
-            stated = re.search(r"\d{4}-\d\d-\d\d", dialogue.instruction)[0]
-            today, day = map(datetime.date.fromisoformat, (stated, days[0]))
-            assert (f"{day:%A}".lower(), 0 < (day - today).days < 7) == (named[0], True), dialogue
+        given = re.findall(r"\d{4}-\d\d-\d\d", arguments)
+        if len(dialogue.intents) == len(given) == 1 and (name := dialogue.intents[0].day):
+            today = dates.read(re.search(r"\d{4}-\d\d-\d\d", dialogue.instruction)[0])
+            assert str(dates.meant_by(name, today)[0]) == given[0], dialogue
             checked += 1
-    assert checked
+    assert checked > 10
 
 
 def test_nothing_is_changed_where_nothing_was_ordered(dialogues):
@@ -227,4 +228,40 @@ def test_an_extraction_fits_its_schema_and_some_fields_are_absent(made):
     for each in extractions:
         jsonschema.Draft202012Validator(each.schema).validate(each.value)
     values = [value for each in extractions for value in each.value.values()]
-    assert 0.1 < values.count(None) / len(values) < 0.4
+    assert 0.3 < values.count(None) / len(values) < 0.6
+
+
+def test_what_is_held_back_is_never_taught(made):
+    def sources(some):
+        scripted = (e for e in some if isinstance(e, Dialogue) and e.kind.startswith("scripted"))
+        texts = {each.text for each in some if isinstance(each, Extraction)}
+        return {each.application.rpartition(" ")[0] for each in scripted}, texts
+
+    for kept, taught in zip(sources(held_back(0, 200)), sources(made), strict=True):
+        assert len(kept) > 3 and not kept & taught
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_the_name_of_a_day_gives_its_date_back(language):
+    random, today, named = Random(0), datetime.date(2026, 3, 9), set()
+    for _ in range(300):
+        day, speaker = days.some_day(today, random), Speaker(language, random)
+        days.in_words(today + datetime.timedelta(1), speaker, today)  # which is not said
+        said, _, name = days.in_words(day, speaker, today)
+        assert speaker.day_named_in(f"X {said['']}.") == name
+        if name:
+            assert dates.meant_by(name, today)[0] == day
+            named.add(name)
+    assert named >= {"Tomorrow", "In 2 days", "Friday", "In 3 weeks", "End of this month"}
+
+
+def test_a_written_out_text_holds_its_values():
+    for genre in written_out_texts():
+        for seed in range(12):
+            lesson = written_out(genre, Random(seed))
+            jsonschema.validate(lesson.value, lesson.schema)
+            for name, value in lesson.value.items():
+                is_free = not re.search(
+                    "enum|format", json.dumps(lesson.schema["properties"][name])
+                )
+                assert not (is_free and isinstance(value, str)) or value in lesson.text, lesson

@@ -15,7 +15,7 @@ from weebill.teaching.general.scripted import playing
 from weebill.teaching.general.scripted.stage import Stage, scripts
 from weebill.teaching.lessons import Lesson
 
-__all__ = ["held_back", "lessons"]
+__all__ = ["held_back", "lessons", "plotted"]
 
 _EXTRACTIONS = 0.09
 _SCRIPTED = 0.69
@@ -32,20 +32,25 @@ def lessons(seed: int, count: int) -> list[Lesson]:
     """
     if type(count) is not int or count < 0:
         raise UsageError(f"count must be a whole number from 0 up, not {count!r:.80}.")
-    random, blueprints = Random(seed), applications.blueprints()
+    random, extractions, scripted = Random(seed), int(count * _EXTRACTIONS), int(count * _SCRIPTED)
+    return [
+        *plotted(random, count - scripted - extractions),
+        *_scripted(_taught(scripts()), random, scripted),
+        *(_extraction(random) for _ in range(extractions)),
+    ]
+
+
+def plotted(random: Random, count: int) -> list[Lesson]:
+    """Dialogues that follow a plot, in applications that are put together from parts."""
+    blueprints = applications.blueprints()
     random.shuffle(blueprints)
-    dialogues = count - int(count * _EXTRACTIONS)
-    scripted = _scripted(_taught(scripts()), random, int(count * _SCRIPTED))
-    dialogues -= len(scripted)
-    sharing = min(max(dialogues // len(blueprints), _FEWEST_SHARING), _MOST_SHARING)
+    sharing = min(max(count // len(blueprints), _FEWEST_SHARING), _MOST_SHARING)
     made: list[Lesson] = []
-    for at, start in enumerate(range(0, dialogues, sharing)):
+    for at, start in enumerate(range(0, count, sharing)):
         blueprint = blueprints[at % len(blueprints)]
-        name = f"{blueprint} {at}"
-        application = applications.build(blueprint, name, Random(f"{seed} {name}"))
-        made += [dialogue(application, random) for _ in range(min(sharing, dialogues - start))]
-    made += scripted
-    return [*made, *(_extraction(random) for _ in range(count - len(made)))]
+        application = applications.build(blueprint, f"{blueprint} {at}", Random(random.random()))
+        made += [dialogue(application, random) for _ in range(min(sharing, count - start))]
+    return made
 
 
 def held_back(seed: int, count: int) -> list[Lesson]:

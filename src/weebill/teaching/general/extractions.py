@@ -63,9 +63,12 @@ def written_out(genre: str, random: Random) -> Extraction:
     """A text that tempts a model to fill a field with something else."""
     row = written_out_texts()[genre]
     language, text, stated = _TEXT.findall(random.choice(row["texts"].strip().splitlines()))[0]
-    fields = [each.split(":") for each in row["fields"].split(", ")]
-    kinds = dict(random.sample(fields, random.randint(3, len(fields))))
-    value = {name: json.loads(stated).get(name) for name in kinds}
+    fields, given = dict(each.split(":") for each in row["fields"].split(", ")), json.loads(stated)
+    absent = [name for name in fields if name not in given]
+    # With every absent field, most values would be null, and a model would lean to that.
+    left_out = random.sample(absent, max(len(absent) - random.randint(1, 3), 0))
+    kinds = {name: kind for name, kind in fields.items() if name not in left_out}
+    value = {name: given.get(name) for name in kinds}
     properties = {
         name: _nullable(_TYPES.get(kind) or {"enum": kind.split("|")}, random, value[name] is None)
         for name, kind in kinds.items()
