@@ -18,6 +18,7 @@ _QUESTIONS = {
     "conditional": "an if or an unless?",
     "action": "of the app's actions",
     "rule": "How does the user pick",
+    "goes_by": "Does the user ask for",
     "means": "mean this one?",
     "stated": "Did the user say that",
     "spells": "in the message, in words?",

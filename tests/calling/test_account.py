@@ -229,3 +229,11 @@ def test_the_language_that_a_reply_names_is_not_part_of_it():
     model = ScriptedModel(reply, profile="strict", native_tools=False, grammar=True)
     agent = Agent(tools=TOOLS, model=model)
     assert agent.run_sync("Kannst du mir bitte bei etwas helfen?").text == "Gern."
+
+
+@pytest.mark.parametrize(
+    ("prompt", "told"), [("No van for 14, thanks.", True), ("Hi, thanks.", False)]
+)
+def test_a_reply_to_a_remark_about_a_record_cannot_pass_for_a_change(prompt, told):
+    result = run(prompt, TOOLS, ["It is skipped."], order="no")
+    assert result.text.endswith("Nothing was changed.") == told

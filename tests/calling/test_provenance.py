@@ -312,7 +312,7 @@ def test_a_write_that_passes_over_the_users_own_number_is_asked_about():
     assert made(result) == [("find_expenses",)] and result.text.startswith("Shall I")
 
 
-@pytest.mark.parametrize(("reading", "deleted"), [("pair", [12, 14]), ("range", [])])
+@pytest.mark.parametrize(("reading", "deleted"), [("pair", [12, 14]), ("range", [12, 13, 14])])
 def test_the_two_ends_of_a_range_are_not_the_whole_of_it(reading, deleted):
     ends, whole = (
         [call("delete_expense", expense_id=n) for n in ids] for ids in ((12, 14), (12, 13, 14))
@@ -394,3 +394,31 @@ def test_a_look_up_of_an_id_in_a_range_is_not_put_to_the_user():
 
     steps = [[call("find_expense", expense_id=each) for each in (12, 13, 14)], "All Ikea."]
     assert len(run("Show expenses 12 to 14.", [find_expense], steps).calls) == 3
+
+
+def test_the_figures_of_todays_date_are_no_amount():
+    steps = [call("add_expense", amount=25, merchant="Ikea"), "How much?"]
+    dated = {"instruction": "Today is 2031-01-25."}
+    assert not run("Add one at Ikea.", TOOLS, steps, agent=dated).calls
+
+
+def test_a_long_figure_that_is_garbled_is_dictated():
+    steps = [call("set_budget", category="travel", amount=each) for each in (1737.8, 1375.8)]
+    result = run("Travel auf 1.375,80 €.", TOOLS, [*steps, "Ok."])
+    assert notices(result, "call_doubted")[0]["reason"] == "The user said 1375.8."
+    assert made(result) == [("set_budget", "travel", 1375.8)]
+
+
+def test_a_present_value_that_is_written_back_is_worked_out_anew():
+    steps = [call("set_budget", category="travel", amount=each) for each in (500, 491)]
+    steps = [call("budgets"), *steps, "Ok."]
+    result = run("Travel um 9 runter.", TOOLS, steps, relative="by", amount="less")
+    assert made(result)[-1] == ("set_budget", "travel", 491)
+
+
+@pytest.mark.parametrize(("kind", "count"), [("range", 3), ("pair", 0)])
+def test_an_id_between_two_that_were_named_runs_only_in_a_range(kind, count):
+    steps = [[call("delete_expense", expense_id=each) for each in (12, 13, 14)], "Done."]
+    assert (
+        len(run("Delete expenses 12 to 14.", TOOLS, steps, range=kind, stated="yes").calls) == count
+    )

@@ -58,3 +58,20 @@ def test_all_of_a_list_is_on_offer_only_for_several_calls_of_one_tool():
         False,
         True,
     )
+
+
+def test_a_rule_that_the_user_has_not_given_picks_nothing():
+    steps = [LIST, UBER, IKEA, "Done."]
+    assert not deleted(run("Delete the sofa.", TOOLS, steps, rule="largest amount", goes_by="no"))
+
+
+def test_one_wrapped_record_is_no_list():
+    def find_member(name: str) -> dict:
+        return {"data": {"card": "M7555", "name": name}}
+
+    def renew(card: str) -> str:
+        return "ok"
+
+    steps = [call("find_member", name="Dario"), call("renew", card="M7555"), "Done."]
+    result = run("Renew Dario.", [find_member, renew], steps, rule="by name", means="no")
+    assert made(result)[-1] == ("renew", "M7555")

@@ -247,11 +247,8 @@ class Caller:
         if self.profile.check_replies and self.profile.check_intent and not proposal.asks:
             idle = not (withheld or await case.made_writes())
             # Where the model cannot tell an order, its own try at a write has to stand for one.
-            if idle and (
-                (self.held.any_lacked_a_value and not case.calibration.judges)
-                or await completion.orders_a_write(case)
-                or await completion.may_order_a_write(case)
-            ):
+            has_tried = self.held.any_lacked_a_value and not case.calibration.judges
+            if idle and (has_tried or await completion.may_expect_a_change(case)):
                 gate.add([case.phrases("unchanged")])
         reason = "length" if proposal.cut_off and limit == "done" else limit
         return Decision(text=gate.text, stop_reason=reason, provider_data=proposal.provider_data)

@@ -107,3 +107,11 @@ def once_a_tool(work_out: Callable[[Tool], T]) -> Callable[[Tool], T]:
 @once_a_tool
 def parameters(tool: Tool) -> tuple[Parameter, ...]:
     return tuple(members(tool.parameters))
+
+
+def numbered_subject(tool: Tool) -> str | None:
+    """The name of its first parameter, if that is any whole number."""
+    for first in parameters(tool)[:1]:
+        if first.required and first.is_whole and not first.choices:
+            return first.name
+    return None

@@ -99,7 +99,7 @@ class Steering:
         subject = None
         if not findable:
             helpful = self._that_may_list(call, objection, reads)
-        elif names_an_amount(call, objection):
+        elif await names_an_amount(case, call, objection):
             helpful = _about_the_same(call, helpful) or helpful
             subject = _subject(call, objection, helpful)
         else:

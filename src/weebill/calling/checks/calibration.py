@@ -54,6 +54,8 @@ class Calibration:
     """Above this, a look-up helps to answer a message."""
     amount: float = 0.0
     """Above this, a number of the user's is an amount, and no id."""
+    rule: float = -2.0
+    """Above this, the user picks from a list by the rule that the model has named."""
     given: float = 0.0
     """Above this, a text gives a field of a typed output."""
     found: float = -math.inf

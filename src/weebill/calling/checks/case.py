@@ -10,6 +10,7 @@ from weebill.calling.checks.calibration import Calibration
 from weebill.calling.checks.effect import Effects
 from weebill.calling.checks.judge import Judge
 from weebill.calling.checks.sources import Sources
+from weebill.calling.parameters import names_a_key, numbered_subject, parameters
 from weebill.calling.phrases import Phrases
 from weebill.calling.profiles import Profile
 from weebill.calling.request.link import Link
@@ -77,6 +78,21 @@ class StepCase:
 
     async def writes(self, call: Call) -> bool:
         return call.name not in self.tools or await self.effects.writes(self.tools[call.name])
+
+    async def is_a_key(self, name: str) -> bool:
+        """Whether a parameter is an id, also where only its place shows that.
+
+        `room` is one in `bill(room: int)` and `charge(room: int, euros: int)`, or where the
+        records of a list begin with it. `a` is none in `add(a, b)`, since nothing is written.
+        """
+        if names_a_key(name):
+            return True
+        tools = [tool for tool in self.view.tools if numbered_subject(tool) == name]
+        is_shared = len(tools) > 1 and any(len(parameters(tool)) > 1 for tool in tools)
+        heads = (next(iter(rows[0]), "") for rows in self.sources.lists if len(rows) > 1)
+        if not tools or not (is_shared or name in heads):
+            return False
+        return any([await self.effects.writes(tool) for tool in tools])
 
     async def made_writes(self) -> list[tuple[Call, Message]]:
         return [

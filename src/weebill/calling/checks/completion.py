@@ -179,6 +179,19 @@ async def may_order_a_write(case: StepCase) -> bool:
     return await case.may_have_a_write() and await intent.may_be_an_order(case)
 
 
+async def may_expect_a_change(case: StepCase) -> bool:
+    """Then the user is told if there was none, whatever the reply has said."""
+    if await orders_a_write(case) or await may_order_a_write(case):
+        return True
+    # To a remark about a record, a model answers "I have noted that".
+    request = case.view.request
+    if case.made or case.link.capabilities.taught or ends_in_a_question(request):
+        return False
+    if not (numbers.digit_runs(request) and await case.may_have_a_write()):
+        return False
+    return not (await case.judge.read(case.view)).is_a_question
+
+
 async def orders_a_write(case: StepCase) -> bool:
     # Effects come first: they are remembered, so an agent that only looks up pays nothing more.
     return await case.may_have_a_write() and await intent.is_an_order(case)

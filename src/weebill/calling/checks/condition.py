@@ -116,6 +116,8 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     unless = await _is_an_exception(case, tests[0], negated) if len(tests) == 1 else negated
     is_unclear = unless is None or None in verdicts
     holds = None if is_unclear else (any if "or" in joints else all)(verdicts) != unless
+    if holds and unless != negated:  # What it wrote says to leave it.
+        holds = None
     tested = {field: facts[field] for field, _, _ in tests}
     case.link.run.notice("condition", {"name": call.name, "test": written, "holds": holds})
     if holds is None:

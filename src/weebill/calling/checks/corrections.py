@@ -34,6 +34,7 @@ async def to_ask_about(case: StepCase) -> Call | None:
     changes = [
         {each.name: value}
         for each in parameters(case.tools[last.name])
+        if each.choices or not await case.is_a_key(each.name)
         for value in _offered(case, each, last.arguments.get(each.name), said)
     ]
     if len(changes) != 1:
@@ -59,7 +60,7 @@ async def _last_write(case: StepCase) -> Call | None:
 def _offered(case: StepCase, parameter: Parameter, old: Any, said: Texts) -> list[Any]:
     if parameter.choices:
         return [each for each in parameter.choices if each != old and said.quotes(each)]
-    if parameter.is_key or not numbers.is_plain(old) or old < 0 or _MINUS.search(case.view.request):
+    if not numbers.is_plain(old) or old < 0 or _MINUS.search(case.view.request):
         return []
     others = (each for each in case.sources.request.numbers if each != old)
     return [int(each) if each.is_integer() else each for each in others]

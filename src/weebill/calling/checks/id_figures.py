@@ -128,9 +128,22 @@ class IdFigure:
         if not 0 < len(between) <= _LONGEST_RANGE or any(str(each) in taken for each in between):
             return None
         reason = f"The user may mean each one from {low} to {high}."
+        return Objection("reconsider", reason) if await self._is_a_range(low, high) else None
+
+    async def is_in_the_users_range(self) -> bool:
+        """The calls take both of its ends, and the model says that it is one."""
+        taken, figures = self._taken(), numbers.figures(self.case.view.request)
+        for low, high in itertools.pairwise(figures) if self.case.asks_freely else ():
+            is_whole = low.isdecimal() and high.isdecimal() and {low, high} <= taken
+            if is_whole and int(low) < self.value < int(high):
+                return await self._is_a_range(low, high)
+        return False
+
+    async def _is_a_range(self, low: str, high: str) -> bool:
+        case, kinds = self.case, ("range", "pair")
         question = _question(case.view.request, f"{low}, {high}")
-        odds = await case.judge.apart("provenance", _RANGE_OR_PAIR, question, ("range", "pair"))
-        return Objection("reconsider", reason) if odds["range"] > odds["pair"] else None
+        odds = await case.judge.apart("provenance", _RANGE_OR_PAIR, question, kinds)
+        return odds["range"] > odds["pair"]
 
     @property
     def _reason(self) -> str:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -35,11 +34,14 @@ class Ids:
     """All that were proposed with it."""
     stated: Stated
 
-    def is_one(self, parameter: Parameter, value: Any) -> bool:
+    async def is_one(self, parameter: Parameter, value: Any) -> bool:
         shaped = isinstance(value, str) and (_ADDRESS.fullmatch(value) or CODE.fullmatch(value))
         listed = parameter.choices or Texts([parameter.note]).quotes(value)
         declared = parameter.is_key or parameter.name in self.tool.supplied_by
-        return bool(declared or (shaped and not listed))
+        numbered = type(value) is int and not parameter.choices
+        return bool(declared or (shaped and not listed)) or (
+            numbered and await self.case.is_a_key(parameter.name)
+        )
 
     async def check(self, parameter: Parameter, value: Any) -> Objection | None:
         sources, name = self.case.sources, parameter.name
@@ -48,14 +50,17 @@ class Ids:
         )
         reason = f"{as_json(value)} is not a known {name}. Look it up first.{given}"
         look_up = Objection("look_up", reason, (name,))
+        figure = IdFigure(self.case, self.tool, self.calls, parameter, value)
         if not sources.all.quotes(value):
-            is_between = isinstance(value, int) and _is_in_a_range(value, sources.request.numbers)
+            is_between = numbers.is_between(value, sources.request.numbers)
             if not self.writes:
                 return None if is_between or Texts([parameter.note]).quotes(value) else look_up
-            return Objection("confirm", f"{name} {value} was not named.") if is_between else look_up
+            if not is_between:
+                return look_up
+            unnamed = Objection("confirm", f"{name} {value} was not named.")
+            return None if await figure.is_in_the_users_range() else unnamed
         if not self.writes:
             return None
-        figure = IdFigure(self.case, self.tool, self.calls, parameter, value)
         if doubt := await figure.doubt(can_look=await self._could_be_looked_up()):
             return doubt
         if own := self._users_own(parameter, value):
@@ -114,7 +119,3 @@ class Ids:
 
     async def _could_be_looked_up(self) -> bool:
         return len(self.case.made) < _MOST_LOOKS and bool(await self.case.unused_reads())
-
-
-def _is_in_a_range(value: int, stated: list[float]) -> bool:
-    return any(low < value < high for low, high in itertools.pairwise(stated))

@@ -21,7 +21,7 @@ from weebill.calling.checks.sources import leaves
 from weebill.calling.parameters import parameters
 from weebill.calling.phrases import language_of_user
 from weebill.calling.words import words
-from weebill.core.jsonable import as_json
+from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
 from weebill.core.trimming import trim
 from weebill.models.contract import ProposedCall
@@ -107,7 +107,7 @@ async def check(
     if (
         taken_back
         or (-_FAINT_IF < conditional <= 0 and ends_in_a_question(case.view.request))
-        or wanted < calibration.yes - _CLEAR_NO
+        or wanted < calibration.yes - _CLEAR_NO * await _may_say_no_by_mistake(case, call)
         or reading.order < calibration.order
         or named == NO_ACTION
         or both < bar - _AGREEMENT * (named == call.name)
@@ -188,7 +188,23 @@ def _note(tool: Tool) -> str:
     return trim(" ".join(tool.description.split()), _NOTE_CHARS)
 
 
+async def _may_say_no_by_mistake(case: StepCase, call: Call) -> bool:
+    """As it does to a correction, or if the question lacks the date or sum that is the point."""
+    hidden = {name: v for name, v in call.arguments.items() if name not in _told(case, call)}
+    worked_out = [
+        (numbers.is_plain(value) or bool(numbers.DATE_OR_TIME.match(str(value))))
+        and not await case.is_a_key(name)
+        for name, value in hidden.items()
+    ]
+    return bool(case.view.past or (worked_out and all(worked_out)))
+
+
 def _as_asked(case: StepCase, call: Call) -> str:
+    shown, note = _told(case, call), _note(case.tools[call.name])
+    return action_text(call.name, shown, note, partial=len(shown) < len(call.arguments))
+
+
+def _told(case: StepCase, call: Call) -> Json:
     """Without the values that were looked up or worked out, to which the model would say no."""
     chosen = {each.name for each in parameters(case.tools[call.name]) if each.choices}
 
@@ -196,6 +212,4 @@ def _as_asked(case: StepCase, call: Call) -> str:
         given = (isinstance(e, bool) or case.sources.user.quotes(e) for e in leaves(value))
         return name in chosen or all(given)
 
-    shown = {name: value for name, value in call.arguments.items() if can_be_told(name, value)}
-    note = _note(case.tools[call.name])
-    return action_text(call.name, shown, note, partial=len(shown) < len(call.arguments))
+    return {name: value for name, value in call.arguments.items() if can_be_told(name, value)}

@@ -109,6 +109,9 @@ class Judge:
             "selection", view, questions.how_picked_text(sample, rules, about), rules
         )
 
+    async def asks_for(self, view: View, records: str) -> float:
+        return await self.yes("selection", view, questions.ASKS_FOR.format(records))
+
     async def action_wanted(self, view: View, tools: Sequence[Tool]) -> str:
         """The name of the tool that the order is for, `questions.NO_ACTION`, or else nothing."""
         question = questions.which_action_text(

@@ -18,6 +18,10 @@ _BETWEEN_CELLS = re.compile(r"[;|\t()\[\]=]|:\s|\s[-–—]\s|(?<!\d),|,(?!\d)")
 _AMOUNT = re.compile(rf"(?:([^\W\d]+) |[^\w\s-])?({numbers.FIGURE.pattern}) ?([^\W\d][\w/]*|\W)?")
 
 
+class Entries(list[Json]):
+    """Those of an object of plain values. It may be one record, and no list at all."""
+
+
 def lists_in(data: Any, name: str = "value", depth: int = 0) -> Iterator[list[Json]]:
     """An object of like values is a list too. Its keys are the field `id`."""
     if depth > _DEEPEST:
@@ -28,7 +32,8 @@ def lists_in(data: Any, name: str = "value", depth: int = 0) -> Iterator[list[Js
         kinds = set(map(type, data.values()))
         if len(data) > 1 and (kinds <= {int, float} or kinds in ({dict}, {str}, {bool})):
             fields = (held if isinstance(held, dict) else {name: held} for held in data.values())
-            yield [{"id": id, **each} for id, each in zip(data, fields, strict=True)]
+            records = [{"id": id, **each} for id, each in zip(data, fields, strict=True)]
+            yield records if kinds == {dict} else Entries(records)
         for key, held in data.items():
             yield from lists_in(held, key, depth + 1)
     elif isinstance(data, list) and data:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import difflib
 import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 from typing import cast
 
 FIGURE = re.compile(r"\d+(?:[.,'’\u00a0\u202f]\d+| \d{3}(?!\d))*")
@@ -14,6 +16,7 @@ _LAYOUTS = [
     re.compile(rf"(\d+|\d{{1,3}}(?:[{groups}]\d{{2,3}})*[{groups}]\d{{3}})(?:[{point}](\d+))?")
     for groups, point in ((",'’ \u00a0\u202f", "."), (".'’ \u00a0\u202f", ","))
 ]
+_LONG, _NEARLY = 5, 0.7
 _LONGEST = 40
 _LARGEST = 10.0**_LONGEST
 _UNITS = (60, 3600, 24, 7, 12, 100, 1e3, 1e6, 1e9)
@@ -57,6 +60,11 @@ def among(number: float, known: Iterable[float]) -> bool:
     )
 
 
+def is_between(value: object, ends: Iterable[float]) -> bool:
+    """Whether it is a whole number between two neighbours, which may be the ends of a range."""
+    return isinstance(value, int) and any(low < value < high for low, high in pairwise(ends))
+
+
 def digit_runs(text: str) -> set[float]:
     """The parts of dates, times and codes too."""
     return {float(each) for each in re.findall(r"\d{1,12}", text)}
@@ -74,6 +82,18 @@ def places(number: float) -> int:
 def converted(known: Iterable[float]) -> Iterator[float]:
     """The same amounts in the next unit up or down."""
     return (each for n in known for unit in _UNITS for each in (n * unit, n / unit))
+
+
+def nearly_copied(number: float, text: str) -> float | None:
+    """The one long figure of the text that a model has garbled: 1737.8 for "1.375,80"."""
+
+    def digits(figure: str) -> str:
+        return re.sub(r"\D", "", figure).strip("0")
+
+    long = {digits(each): each for each in figures(text) if len(digits(each)) >= _LONG}
+    near = difflib.get_close_matches(digits(f"{number:f}"), long, 2, _NEARLY)
+    meanings = {n for each in near for n in readings(long[each])}
+    return meanings.pop() if len(meanings) == 1 else None
 
 
 def with_its_point(number: float, text: str) -> float | None:

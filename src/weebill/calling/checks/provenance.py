@@ -83,9 +83,9 @@ class _Trace:
             return value, None if parameter.required else await self._stated.check(parameter, value)
         if isinstance(value, str) and not parameter.choices:
             value = whole_code(value, self.case.sources, self.call)
-            if self._ids.is_one(parameter, value) or self._has_failed(parameter, value):
+            if await self._ids.is_one(parameter, value) or self._has_failed(parameter, value):
                 value = id_for_name(self.case.sources, parameter, value)
-        if self._ids.is_one(parameter, value):
+        if await self._ids.is_one(parameter, value):
             return value, await self._ids.check(parameter, value)
         if isinstance(value, str):
             value = as_quoted(value, self.case.sources, parameter)
@@ -135,15 +135,16 @@ class _Trace:
 
     async def _number(self, parameter: Parameter, value: float) -> tuple[float, Objection | None]:
         sources = self.case.sources
-        if numbers.among(value, sources.stated.numbers):
+        if numbers.among(value, [*sources.user.numbers, *self._amounts_in(sources.stated)]):
             return value, None
-        ids = [each for name, each in self.call.arguments.items() if names_a_key(name)]
+        ids = [v for name, v in self.call.arguments.items() if await self.case.is_a_key(name)]
         how = await worked_out(self.case, value)
         # An id is nothing to reckon with.
         if how and (how.in_percent or f"{how.step:.15g}" not in map(str, ids)):
             return self._with_its_percentage(parameter, value, how)
         if numbers.among(value, sources.all.numbers):
             stray = self.writes and (self._is_another_records(value) or self._is_borrowed(value))
+            stray = stray or not numbers.among(value, self._amounts_in(sources.all))
             stray = stray or (self.writes and await self._leaves_the_users_amount())
             return value, await self._stated.check(parameter, value) if stray else None
         pointed = numbers.with_its_point(value, sources.request.text)
@@ -158,12 +159,25 @@ class _Trace:
             if each != value
         }
         if self.writes and has_spare_figure(self.case, [Call(self.call.name, others, "")]):
+            if garbled := self._garbled(parameter, value, others):
+                return value, garbled
             if own := await self._users_own(parameter, value, others):
                 return value, own
             # The user gave another figure, so this is worked out wrongly, or from a guess.
             reason = f"{parameter.name}={value} has no source. Look up the present value first."
             return value, Objection("look_up", reason, (parameter.name,))
         return value, await self._stated.check(parameter, value)
+
+    def _garbled(self, parameter: Parameter, value: float, others: Json) -> Objection | None:
+        if not numbers.is_plain(value):
+            return None
+        meant = numbers.nearly_copied(value, self.case.view.request)
+        is_spare = meant is not None and meant in spare_amounts(self.case, others)
+        return _said_instead(parameter, meant) if meant and is_spare and value > 0 else None
+
+    def _amounts_in(self, texts: Texts) -> list[float]:
+        """The 1 in a date of January is no source for a write."""
+        return numbers.numbers(ISO_DATE.sub(" ", texts.text)) if self.writes else texts.numbers
 
     async def _users_own(
         self, parameter: Parameter, value: float, others: Json
@@ -179,8 +193,7 @@ class _Trace:
         said = await case.judge.stated(case.view, parameter.name, json.loads(written))
         if said <= case.calibration.stated + STRICTNESS:
             return None
-        dictated = Dictated(parameter.name, (written,))
-        return Objection("reconsider", f"The user said {written}.", dictated=dictated)
+        return _said_instead(parameter, spare[0])
 
     def _with_its_percentage(
         self, parameter: Parameter, value: float, how: Sum
@@ -222,6 +235,11 @@ class _Trace:
             and not any(named.quotes(v) for v in record.values() if v != number)
             for record in holders
         )
+
+
+def _said_instead(parameter: Parameter, amount: float) -> Objection:
+    dictated = Dictated(parameter.name, (f"{amount:.15g}",))
+    return Objection("reconsider", f"The user said {amount:.15g}.", dictated=dictated)
 
 
 async def trace(

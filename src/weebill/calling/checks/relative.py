@@ -8,7 +8,6 @@ from weebill.calling.checks.derivation import spare_amounts, worked_out
 from weebill.calling.checks.listings import lists_in
 from weebill.calling.checks.questions import quoted
 from weebill.calling.checks.sources import Texts, leaves
-from weebill.calling.parameters import names_a_key
 from weebill.calling.request.prompts import worked
 from weebill.calling.view import Dictated, data_of
 from weebill.calling.words import terms
@@ -18,7 +17,7 @@ from weebill.tools.definition import Tool
 
 _FINAL, _MORE, _LESS = _ROLES = ("final", "more", "less")
 _SIGNS = {_MORE: "+", _LESS: "-"}
-_LIKELY, _SURE = 0.5, 0.85
+_LIKELY, _SURE, _SUREST = 0.5, 0.85, 0.95
 _NEARLY = 0.25  # in log odds
 _MOST_PRESENT = 16
 
@@ -52,34 +51,39 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     if not case.calibration.judges:
         return None
     for name, value in call.arguments.items():
-        if names_a_key(name) or not numbers.is_plain(value):
+        if not numbers.is_plain(value) or await case.is_a_key(name):
             continue
+        if objection := await _of_a_number(case, call, name, value):
+            return objection
         if await _changes_nothing(case, call, name, value):
             return Objection("confirm", f"{name} is {value:.10g} already.")
-        amount, written = await _amount_for(case, call, name, value)
-        if amount is None or not await case.effects.replaces(case.tools[call.name]):
-            continue
-        sign, is_sure = await _sign(case, amount)
-        if sign and sign != written:
-            if not is_sure or _names_the_last_value(case, call, name):
-                return Objection("confirm", f"{amount:.10g} may be the change in {name}.")
-            reason = f"{amount:.10g} is the change in {name}. Work from the present value."
-            if not (present := _present_numbers(case, call, name)):
-                reads = await case.reads_among(case.view.tools)
-                may_find = any(_is_related(call, read) for read in reads)
-                may_find |= bool(reads) and not case.made
-                return Objection("look_up" if may_find else "confirm", reason, (name,))
-            sums = (f"{n} {sign} {amount:.15g}{unit}" for n in present for unit in ("", "%"))
-            reason += f" Write it as the present value {sign} {amount:.10g}."
-            return Objection("reconsider", reason, (name,), dictated=Dictated(name, tuple(sums)))
     return None
+
+
+async def _of_a_number(case: StepCase, call: Call, name: str, value: float) -> Objection | None:
+    amount, written = await _amount_for(case, call, name, value)
+    if amount is None or not await case.effects.replaces(case.tools[call.name]):
+        return None
+    sign, is_sure = await _sign(case, amount)
+    if not sign or sign == written:
+        return None
+    if not is_sure or _names_the_last_value(case, call, name):
+        return Objection("confirm", f"{amount:.10g} may be the change in {name}.")
+    reason = f"{amount:.10g} is the change in {name}. Work from the present value."
+    if not (present := _present_numbers(case, call, name)):
+        reads = await case.reads_among(case.view.tools)
+        may_find = any(_is_related(call, read) for read in reads) or (reads and not case.made)
+        return Objection("look_up" if may_find else "confirm", reason, (name,))
+    sums = (f"{n} {sign} {amount:.15g}{unit}" for n in present for unit in ("", "%"))
+    reason += f" Write it as the present value {sign} {amount:.10g}."
+    return Objection("reconsider", reason, (name,), dictated=Dictated(name, tuple(sums)))
 
 
 async def _of_a_stray_sum(case: StepCase, call: Call) -> Objection | None:
     """It also adds the user's amount to whatever it has found: 35 g of food to the 730 g left."""
     for name, value in call.arguments.items():
         is_given = not numbers.is_plain(value) or numbers.among(value, case.sources.all.numbers)
-        if is_given or names_a_key(name) or not (how := await worked_out(case, value)):
+        if is_given or await case.is_a_key(name) or not (how := await worked_out(case, value)):
             continue
         start = how.start
         fields = [key for each in case.sources.records for key, v in each.items() if v == start]
@@ -127,13 +131,13 @@ async def _sign(case: StepCase, amount: float) -> tuple[str | None, bool]:
     """With whether it is sure. Either question alone takes some new values for changes."""
     judge, view, calibration, written = case.judge, case.view, case.calibration, f"{amount:.10g}"
     odds = await judge.apart("relative", _PREFIX, _question(view.request, amount), _ROLES)
-    sign = next((sign for role, sign in _SIGNS.items() if odds[role] > _LIKELY), None)
-    if not sign:
+    if max(odds[_MORE], odds[_LESS]) <= _LIKELY and odds[_FINAL] > 1 - _SURE:
         return None, False
-    lead = await judge.changes_by(view, written) - calibration.relative
+    lead, sure = await judge.changes_by(view, written) - calibration.relative, _SURE
     if lead <= 0:
-        lead = max(lead, calibration.ends_as - await judge.ends_as(view, written))
-    return sign if lead > -_NEARLY else None, lead > 0 and max(odds[_MORE], odds[_LESS]) > _SURE
+        lead, sure = max(lead, calibration.ends_as - await judge.ends_as(view, written)), _SUREST
+    sign = _SIGNS[max(_SIGNS, key=odds.__getitem__)] if lead > -_NEARLY else None
+    return sign, lead > 0 and max(odds[_MORE], odds[_LESS]) > sure
 
 
 def _is_related(write: Call, read: Tool, result: str = "") -> bool:

@@ -14,9 +14,9 @@ from weebill.calling.checks import (
     selection,
 )
 from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.numbers import is_plain
 from weebill.calling.checks.questions import MOST_LISTED, action_text
-from weebill.calling.parameters import names_a_key
 from weebill.calling.queries import QueryTool
 from weebill.calling.request.choice import log_odds
 from weebill.core.messages import Call
@@ -85,9 +85,12 @@ async def _review(
     return Reviewed(call, doubt, bool(equal))
 
 
-def names_an_amount(call: Call, objection: Objection) -> bool:
+async def names_an_amount(case: StepCase, call: Call, objection: Objection) -> bool:
     """Whether the values that it objects to are numbers, and no ids."""
-    amounts = [is_plain(call.arguments.get(n)) and not names_a_key(n) for n in objection.names]
+    amounts = [
+        is_plain(call.arguments.get(name)) and not await case.is_a_key(name)
+        for name in objection.names
+    ]
     return bool(amounts) and all(amounts)
 
 
@@ -95,8 +98,10 @@ async def _judged(
     case: StepCase, write: Call, doubt: Objection | None, reluctant: bool, beside: Sequence[str]
 ) -> Objection | None:
     """`doubt` is what provenance has found, and `beside` the tools of the step's other calls."""
-    if doubt is None or (doubt.remedy == "look_up" and names_an_amount(write, doubt)):
-        doubt = await relative.check(case, write) or doubt
+    if doubt is None or await _may_be_a_wrong_sum(case, write, doubt):
+        change = await relative.check(case, write)
+        # A number without a source is not put to the user.
+        doubt = doubt if doubt and change and change.remedy == "confirm" else change or doubt
         doubt = doubt or await selection.check(case, write, alone=write.name not in beside)
     if doubt and doubt.remedy in LACKS:
         return await intent.check_tool(case, write) or doubt
@@ -108,6 +113,12 @@ async def _judged(
     is_of_another = doubt and not doubt.names and objection and objection.sentence
     is_on_its_values = is_of_another or (objection and objection.remedy == "confirm")
     return doubt if mendable and is_on_its_values else objection or doubt
+
+
+async def _may_be_a_wrong_sum(case: StepCase, write: Call, doubt: Objection) -> bool:
+    has_an_amount = doubt.remedy == "missing" and has_spare_figure(case, [write])
+    is_lacking = doubt.remedy == "look_up" or has_an_amount
+    return is_lacking and await names_an_amount(case, write, doubt)
 
 
 async def _plain_refusal(case: StepCase, call: Call) -> Objection | None:

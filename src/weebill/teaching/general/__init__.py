@@ -18,7 +18,7 @@ from weebill.teaching.lessons import Lesson
 __all__ = ["held_back", "lessons", "plotted"]
 
 _EXTRACTIONS = 0.09
-_SCRIPTED = 0.69
+_SCRIPTED = 0.63
 _WRITTEN_OUT = 0.85
 _HELD_BACK_EVERY = 20
 _FEWEST_SHARING = 8
