@@ -1,7 +1,7 @@
 """An attempt that is turned down is made again, with a note and with fewer moves."""
 
 import pytest
-from calling.desk import TOOLS, budgets, pay, send_message
+from calling.desk import TOOLS, budgets, pay, send_message, set_budget
 from calling.small_model import asked, call, made, notices, run
 
 from weebill.calling.checks.judge import Judge, Reading
@@ -229,3 +229,9 @@ def test_a_model_does_not_answer_from_memory_what_a_tool_is_meant_for(meant, cal
     steps = ["It is 9.", *[call("budgets")] * calls, "It is 500."]
     result = run("What is the travel budget?", [budgets], steps, "transcript", meant=meant)
     assert (len(result.calls), result.text) == (calls, "It is 500.")
+
+
+def test_a_call_in_the_place_of_a_question_is_not_shown_to_the_user():
+    steps = [call("set_budget", category="travel", amount=70), "Set_budget(amount=?"]
+    result = run("Set the travel budget.", [set_budget], steps, "transcript")
+    assert result.text.startswith("Could you tell me") and "amount" in result.text

@@ -1,10 +1,12 @@
 """The checks that hold for a model which can be asked little: a weak one, or a taught one."""
 
+import pytest
 from calling import desk
 from calling.small_model import call, made
 from pydantic import BaseModel
 
 from weebill import Agent, tool
+from weebill.models.contract import TextDelta
 from weebill.models.taught import Taught
 from weebill.testing import ScriptedModel
 
@@ -15,10 +17,14 @@ def declared(*functions):
     return [tool(f, read_only=f.__name__.startswith(("find", "budgets"))) for f in functions]
 
 
-def taught(prompt, functions, *steps):
+def taught(prompt, functions, *steps, test=None):
     steps = list(steps)
 
     def reply(request):
+        if test and request.messages[-1].content.endswith("On a condition?"):
+            return "yes"
+        if request.messages[0].content.startswith("Write the user's condition"):
+            return test
         if not request.messages[0].content.startswith("Answer about"):
             return steps.pop(0) if len(steps) > 1 else steps[0]
         asked = request.messages[-1].content
@@ -126,3 +132,28 @@ def test_a_weak_model_is_asked_about_a_word_of_the_text_in_another_field():
     name = "smollm2-1.7b"
     model = ScriptedModel(['{"payee": "fee"}', "no"], name=name, family=name, profile="strict")
     assert Agent(model=model, output=Charge).run_sync("4.99 fee").output.payee is None
+
+
+def unsure_of(text, token, odds):
+    """The text as a model writes it that gives these odds to one of its tokens."""
+    before, _, after = text.partition(token)
+    return [TextDelta(before, {before: 1.0}), TextDelta(token, {token: odds}), TextDelta(after)]
+
+
+@pytest.mark.parametrize(("odds", "runs"), [(0.9, True), (0.1, False)])
+def test_a_write_that_a_taught_model_was_unsure_to_write_is_asked_about(odds, runs):
+    step = unsure_of('Call: cancel_order(order_id="A-12")', "cancel", odds)
+    result = taught("Cancel A-12.", [desk.cancel_order], step, "Reply: Done.")
+    assert (bool(result.calls), result.text.endswith("?")) == (runs, not runs)
+
+
+@pytest.mark.parametrize(
+    ("limit", "odds", "ending"), [(90, 0.9, "Done."), (50, 0.9, ")."), (90, 0.4, "?")]
+)
+def test_python_compares_the_numbers_that_a_taught_model_cannot(limit, odds, ending):
+    steps = ['Call: find_order(order_id="A-12")', "Reply: It is 80, so I changed nothing."]
+    steps += ['Call: cancel_order(order_id="A-12")', "Reply: Done."]
+    test = unsure_of(f"if total is less than {limit}: do it.", "less", odds)
+    tools = (desk.find_order, desk.cancel_order)
+    result = taught(f"Cancel A-12 if it is under {limit}.", tools, *steps, test=test)
+    assert result.text.endswith(ending) and len(result.calls) == 1 + (ending == "Done.")

@@ -9,7 +9,7 @@ from weebill.calling import steering
 from weebill.calling.attempt import Attempt
 from weebill.calling.checks import account, completion, corrections, intent
 from weebill.calling.checks.account import ReplyGate
-from weebill.calling.checks.case import StepCase
+from weebill.calling.checks.case import Leaning, StepCase
 from weebill.calling.checks.questions import NO_ACTION
 from weebill.calling.checks.review import Reviewed, review
 from weebill.calling.checks.schema import (
@@ -95,8 +95,8 @@ class Deliberation:
         if not checked:
             return await self._stop(proposal, gate)
         gate.end()
-        valid, probability = [each.call for each in checked], proposal.call_probability
-        reviewed = await review(case, valid, probability, reluctant=self._attempt.reluctant)
+        leaning = Leaning(proposal.call_probability, proposal.sureness, self._attempt.reluctant)
+        reviewed = await review(case, [each.call for each in checked], leaning)
         return await self._remedies.apply(reviewed, proposal, gate)
 
     def _problems(self, proposal: Proposal, count: int) -> list[str]:
@@ -165,7 +165,8 @@ class Deliberation:
         case, attempt = self._case, self._attempt
         untried = owed == completion.NEXT_CALL and not await case.made_writes()
         if untried and case.link.capabilities.taught:  # No lesson has this note.
-            attempt.pressed = attempt.reluctant = not proposal.asks
+            attempt.pressed = not proposal.asks
+            attempt.reluctant = attempt.pressed and not await intent.is_conditional(case, [])
             attempt.retry(
                 steering.ASKING if proposal.asks else steering.calling(attempt.view.tools)
             )

@@ -41,6 +41,18 @@ class Objection:
     dictated: Dictated | None = None
 
 
+@dataclass(frozen=True)
+class Leaning:
+    """How readily the model made its proposal."""
+
+    to_call: float | None = None
+    """How likely it found it to call at all."""
+    sureness: float | None = None
+    """How likely it found the least likely token of the calls."""
+    reluctant: bool = False
+    """It first wanted no call, or the order seems done."""
+
+
 def went_wrong(result: Message) -> bool:
     """Only for deciding on a second try. The user is never told of a failure on this evidence."""
     data = data_of(result)

@@ -58,11 +58,7 @@ async def unfinished(case: StepCase) -> Owed | None:
         return await _second_try(case, case.made[-1][0])
     done = await _done(case)
     if not done:
-        # A taught model has learnt when no tool fits, and when a condition fails. It still stops
-        # early after the look-up for a plain order.
-        may_stop = case.link.capabilities.taught and (
-            not selection.has_found_its_subject(case) or await intent.is_conditional(case, [])
-        )
+        may_stop = case.link.capabilities.taught and await _is_trusted_to_stop(case)
         return NEXT_CALL if not may_stop and await orders_a_write(case) else None
     may_go_on = has_spare_figure(case, []) or await _speaks_of_another_write(case, done)
     if not may_go_on or await intent.is_conditional(case, []):
@@ -71,6 +67,16 @@ async def unfinished(case: StepCase) -> Owed | None:
     question = f"Done so far: {listed}\nDoes the user want more actions than these?"
     more = await case.judge.yes("completion", case.view, question) > case.calibration.yes
     return NEXT_CALL if more else None
+
+
+async def _is_trusted_to_stop(case: StepCase) -> bool:
+    """A taught model knows when no tool fits, and when a state fails a condition.
+
+    It still stops early after the look-up for a plain order, and it cannot compare numbers.
+    """
+    if not selection.has_found_its_subject(case):
+        return True
+    return await intent.is_conditional(case, []) and not has_spare_figure(case, [])
 
 
 async def _speaks_of_another_write(case: StepCase, done: list[Call]) -> bool:

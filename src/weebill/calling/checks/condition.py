@@ -16,6 +16,7 @@ from weebill.calling.checks.listings import lists_in
 from weebill.calling.checks.questions import conversation_text, quoted
 from weebill.calling.checks.sources import is_empty, leaves
 from weebill.calling.parameters import names_a_key
+from weebill.calling.request.choice import ALTERNATIVES, least_likely
 from weebill.calling.request.grammar import Grammar, literal
 from weebill.calling.request.prompts import worked
 from weebill.calling.view import View, data_of
@@ -54,6 +55,7 @@ _OPPOSITES: dict[Callable[[Any, Any], bool], str] = {
 # What follows comes last. Made to begin with "if" or "unless", a model loses the "not".
 _IF, _DO, _LEAVE = "if ", ": do it", ": leave it"
 _TEST = re.compile(rf'(\w+) ({"|".join(OPERATORS)}) ("(?:[^"\\]|\\.)*"|\S+)(?: (and|or) |$)')
+_SURE = 0.7  # of each token that a taught model writes, since it is not asked a second way
 _UNSURE = 1.5  # in log odds, on either side of a yes
 _LABELLED = re.compile(rf"(?:([^\W\d]+)\W{{1,3}})?({numbers.FIGURE.pattern})\W{{0,2}}([^\W\d]*)")
 _PREFIX = worked(
@@ -249,18 +251,20 @@ async def _stated(case: StepCase, facts: Json) -> str:
     """The values are kept from the model, which would write down what is true of them."""
     said = [conversation_text(case.view), (await case.judge.read(case.view)).summary]
     asked = Message("user", "\n".join([*filter(None, said), f"Fields: {', '.join(facts)}"]))
-    primer = case.link.primer(_PREFIX)
+    primer, able = case.link.primer(_PREFIX), case.link.capabilities
     request = Request(
         (*primer, asked),
         opening=primer,
-        grammar=_grammar(facts) if case.link.capabilities.grammar else None,
+        grammar=_grammar(facts) if able.grammar else None,
         sampling=Sampling(max_tokens=_MOST_TOKENS),
+        alternatives=ALTERNATIVES if able.taught and able.probabilities else 0,
     )
     try:
         reply = await case.link.ask("condition", View("", (), ()), lambda _: request)
     except ContextOverflow:
         return ""
-    return "" if reply.cut_off else reply.text.strip().removesuffix(".")
+    is_a_guess = (least_likely(reply) or 1) < _SURE
+    return "" if reply.cut_off or is_a_guess else reply.text.strip().removesuffix(".")
 
 
 def _grammar(facts: Json) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from weebill.calling.checks import condition, numbers
 from weebill.calling.checks.calibration import score
-from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.case import Leaning, Objection, StepCase
 from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.questions import (
     MOST_LISTED,
@@ -20,6 +20,7 @@ from weebill.calling.checks.schema import check_call
 from weebill.calling.checks.sources import leaves
 from weebill.calling.parameters import parameters
 from weebill.calling.phrases import language_of_user
+from weebill.calling.request.choice import log_odds
 from weebill.calling.words import words
 from weebill.core.jsonable import Json, as_json
 from weebill.core.messages import Call
@@ -34,9 +35,11 @@ _SPARE_FIGURE = 2.0
 _RELUCTANCE = 1.5
 _AGREEMENT = 1.5
 _FAINT, _FAINT_CONDITION = 1.3, 3.0
+_SURE_TOKEN, _MOST_FOR_SURENESS = 1.0, 2.0
 _NOTE_CHARS = 160
 NOT_ASKED = "The user has not asked for this."
 _ONLY_ASKS = "The user only asks. Answer, after another look-up if you need one."
+_UNKNOWN = Leaning()
 _UNTESTED = Objection("confirm", "The order has a condition.")
 
 
@@ -66,14 +69,17 @@ async def _conditional(case: StepCase, calls: list[Call]) -> float:
 
 
 async def check(
-    case: StepCase, call: Call, *, reluctant: bool = False, beside: Sequence[str] = ()
+    case: StepCase, call: Call, leaning: Leaning = _UNKNOWN, beside: Sequence[str] = ()
 ) -> Objection | None:
-    """`reluctant` says that the model first wanted no call, or that the order seems done."""
     calibration, reading = case.calibration, await case.judge.read(case.view)
+    reluctant = leaning.reluctant
     if not await may_be_an_order(case):
         reason = _ONLY_ASKS if reading.is_a_question else NOT_ASKED
         return Objection("refuse", reason, score=reading.order)
     action, bar = _as_asked(case, call), calibration.accept + _RELUCTANCE * reluctant
+    if leaning.sureness is not None and case.link.capabilities.taught:
+        # Training makes a token's odds roughly true. They tell as much as its answer below does.
+        bar -= min(log_odds(leaning.sureness) - _SURE_TOKEN, _MOST_FOR_SURENESS)
     if (conditional := await _conditional(case, [call])) > 0:
         doubt = await condition.check(case, call) if case.profile.check_conditions else _UNTESTED
         if doubt is condition.UNTESTED and await _is_faint(case, conditional):
@@ -104,10 +110,13 @@ async def check(
         named = await tool_wanted(case, call.name)  # of those that have not run
     whole = calibration.order if case.view.past else calibration.whole  # corrections score less
     taken_back = has_parts(case.view.request) and reading.order <= whole
+    nearly_if = -_FAINT_IF < conditional <= 0
+    # Its faint no is often a mistake, above all to a correction. Beside another doubt, it counts.
+    may_be_mistaken = bool(case.view.past) or not (nearly_if or await _hides_a_record(case, call))
     if (
         taken_back
-        or (-_FAINT_IF < conditional <= 0 and ends_in_a_question(case.view.request))
-        or wanted < calibration.yes - _CLEAR_NO * await _may_say_no_by_mistake(case, call)
+        or (nearly_if and ends_in_a_question(case.view.request))
+        or wanted < calibration.yes - _CLEAR_NO * may_be_mistaken
         or reading.order < calibration.order
         or named == NO_ACTION
         or both < bar - _AGREEMENT * (named == call.name)
@@ -188,15 +197,14 @@ def _note(tool: Tool) -> str:
     return trim(" ".join(tool.description.split()), _NOTE_CHARS)
 
 
-async def _may_say_no_by_mistake(case: StepCase, call: Call) -> bool:
-    """As it does to a correction, or if the question lacks the date or sum that is the point."""
-    hidden = {name: v for name, v in call.arguments.items() if name not in _told(case, call)}
-    worked_out = [
-        (numbers.is_plain(value) or bool(numbers.DATE_OR_TIME.match(str(value))))
-        and not await case.is_a_key(name)
-        for name, value in hidden.items()
-    ]
-    return bool(case.view.past or (worked_out and all(worked_out)))
+async def _hides_a_record(case: StepCase, call: Call) -> bool:
+    """Whether the user has not said one of its values, other than a sum or a date."""
+    told = _told(case, call)
+    for name, value in call.arguments.items():
+        is_worked_out = numbers.is_plain(value) or numbers.DATE_OR_TIME.match(str(value))
+        if name not in told and (not is_worked_out or await case.is_a_key(name)):
+            return True
+    return False
 
 
 def _as_asked(case: StepCase, call: Call) -> str:

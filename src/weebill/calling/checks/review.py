@@ -13,7 +13,7 @@ from weebill.calling.checks import (
     repeats,
     selection,
 )
-from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.case import Leaning, Objection, StepCase
 from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.numbers import is_plain
 from weebill.calling.checks.questions import MOST_LISTED, action_text
@@ -37,14 +37,11 @@ def calls_with(reviewed: Sequence[Reviewed], *remedies: str | None) -> list[Call
     return [e.call for e in reviewed if (e.objection.remedy if e.objection else None) in remedies]
 
 
-async def review(
-    case: StepCase, calls: Sequence[Call], probability: float | None, *, reluctant: bool
-) -> list[Reviewed]:
-    """`probability` is how likely the model found it to call at all."""
+async def review(case: StepCase, calls: Sequence[Call], leaning: Leaning) -> list[Reviewed]:
     reviewed: list[Reviewed] = []
     for call in calls:
         beside = [each.call for each in reviewed if not each.objection]
-        reviewed.append(await _review(case, call, calls, beside, probability, reluctant))
+        reviewed.append(await _review(case, call, calls, beside, leaning))
     return reviewed
 
 
@@ -53,8 +50,7 @@ async def _review(
     call: Call,
     calls: Sequence[Call],
     beside: Sequence[Call],
-    probability: float | None,
-    reluctant: bool,
+    leaning: Leaning,
 ) -> Reviewed:
     profile, tool, doubt, equal = case.profile, case.tools[call.name], None, 0
     by_the_author = case.view.must_call or tool.proactive
@@ -70,7 +66,7 @@ async def _review(
     if by_the_author:
         return Reviewed(call, doubt, bool(equal))
     if not await case.writes(call):
-        unsure = probability is not None and log_odds(probability) < case.calibration.sure
+        unsure = leaning.to_call is not None and log_odds(leaning.to_call) < case.calibration.sure
         if (
             profile.check_relevance
             and ((unsure and call.arguments) or doubt)
@@ -80,7 +76,7 @@ async def _review(
         return Reviewed(call, doubt)
     if profile.check_intent:
         doubt = await _judged(
-            case, call, doubt, reluctant, [each.name for each in calls if each.id != call.id]
+            case, call, doubt, leaning, [each.name for each in calls if each.id != call.id]
         )
     return Reviewed(call, doubt, bool(equal))
 
@@ -95,7 +91,7 @@ async def names_an_amount(case: StepCase, call: Call, objection: Objection) -> b
 
 
 async def _judged(
-    case: StepCase, write: Call, doubt: Objection | None, reluctant: bool, beside: Sequence[str]
+    case: StepCase, write: Call, doubt: Objection | None, leaning: Leaning, beside: Sequence[str]
 ) -> Objection | None:
     """`doubt` is what provenance has found, and `beside` the tools of the step's other calls."""
     if doubt is None or await _may_be_a_wrong_sum(case, write, doubt):
@@ -105,7 +101,7 @@ async def _judged(
         doubt = doubt or await selection.check(case, write, alone=write.name not in beside)
     if doubt and doubt.remedy in LACKS:
         return await intent.check_tool(case, write) or doubt
-    objection = await intent.check(case, write, reluctant=reluctant, beside=beside)
+    objection = await intent.check(case, write, leaning, beside)
     doubt = doubt or await completion.check_detour(case, write)
     # A call that is known to be wrong is mended before the user is asked. The wrong record's facts
     # say nothing of a condition either.

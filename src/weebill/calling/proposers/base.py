@@ -62,6 +62,8 @@ class Proposal:
     """Its words are known to be a question to the user."""
     call_probability: float | None = None
     """How likely the model found it to call at all, where that is known."""
+    sureness: float | None = None
+    """How likely it found the least likely token of its calls."""
     provider_data: Json | None = None
     pieces: Sequence[TextDelta] = ()
 

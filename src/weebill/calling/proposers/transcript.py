@@ -14,7 +14,7 @@ from weebill.calling import dates, queries
 from weebill.calling.parameters import Parameter, parameters
 from weebill.calling.proposers.base import Moves, Proposal, Proposer, Voice, in_stable_order
 from weebill.calling.request import descriptions, prompts, window
-from weebill.calling.request.choice import ALTERNATIVES, opening_odds
+from weebill.calling.request.choice import ALTERNATIVES, least_likely, opening_odds
 from weebill.calling.request.grammar import Grammar, any_of, literal, repeated
 from weebill.calling.request.link import Link, Render
 from weebill.calling.sums import Sum
@@ -79,7 +79,7 @@ class Transcript(Proposer):
         return Proposal(cut_off=reply.cut_off, looped=reply.looped)
 
     async def _step(self, purpose: str, view: View, moves: Moves, voice: Voice | None) -> Proposal:
-        reader = _Reader(voice)
+        reader = _Reader(voice, [tool.name for tool in view.tools])
         reply = await self.link.ask(purpose, view, lambda fit: self._render(fit, moves), reader)
         opening = Reply([reader.opening]) if reader.opening else Reply()
         weighed = any(piece.probabilities for piece in opening.pieces)
@@ -92,6 +92,7 @@ class Transcript(Proposer):
         )
         reader.end()
         if reader.move == _CALL:
+            proposal.sureness = None if moves.dictated else least_likely(reply, but_for=_CALL)
             try:
                 proposal.calls.extend(_read_calls(reader.call_lines()))
                 if not self.link.capabilities.taught:
@@ -130,7 +131,8 @@ class Transcript(Proposer):
 class _Reader:
     """Passes on what follows `Ask:` or `Reply:`, and stops words that nobody wants."""
 
-    def __init__(self, voice: Voice | None) -> None:
+    def __init__(self, voice: Voice | None, tools: Iterable[str] = ()) -> None:
+        self._calls = tuple(f"{name.lower()}(" for name in tools)
         self.move: str | None = None
         self.opening: TextDelta | None = None
         """The piece that began the move."""
@@ -156,6 +158,12 @@ class _Reader:
             return True
         if not self._begun:  # a weak model also writes a call as its reply
             self._held = f"\n{self._held.lstrip()}"
+            start = self._held[1:].lower()
+            if start.startswith(self._calls):
+                self._held = ""
+                return True
+            if any(call.startswith(start) for call in self._calls):
+                return False
         words, *made_up = _MADE_UP.split(self._held, 1)
         if self.move == _ASK and not made_up:
             words, *made_up = _PARAGRAPH_END.split(words, 1)

@@ -63,6 +63,13 @@ def odds_after(reply: Reply, label: str, choices: Sequence[str]) -> dict[str, fl
     return opening_odds(Reply([TextDelta(after if found else "")]), choices)
 
 
+def least_likely(reply: Reply, but_for: str = "") -> float | None:
+    """The probability of the reply's least likely token, if any is known."""
+    telling = (each for each in reply.pieces if each.text.strip() not in ("", but_for))
+    odds = ((each.probabilities or {}).get(each.text) for each in telling)
+    return min((each for each in odds if each is not None), default=None)
+
+
 def log_odds(probability: float) -> float:
     bounded = min(max(probability, _FLOOR), 1 - _FLOOR)
     return math.log(bounded / (1 - bounded))
