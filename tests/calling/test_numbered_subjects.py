@@ -1,5 +1,6 @@
 """A whole number is an id where its place in the tools shows that, whatever it is called."""
 
+import pytest
 from calling.small_model import call, made, notices, run, small_model
 
 from weebill import Agent
@@ -58,3 +59,24 @@ def test_nor_to_the_list_of_an_earlier_turn():
     session.run_sync("249 has raided the minibar.")
     doubts = notices(session.run_sync("39 euros"), "call_doubted")
     assert [d["arguments"]["room"] for d in doubts if "of the list" in d["reason"]] == [180]
+
+
+def set_level(level: int, room: str = "all") -> str:
+    return "ok"
+
+
+def set_glow(level: int, lamp: str) -> str:
+    return "ok"
+
+
+@pytest.mark.parametrize(
+    ("prompt", "answers", "runs"),
+    [
+        ("Turn it to 10.", {"number": "amount"}, True),
+        ("Turn it to ten.", {"stated": "yes"}, True),
+        ("Turn it up by 10.", {"amount": "more", "relative": "by"}, False),
+    ],
+)
+def test_an_amount_that_two_writes_begin_with_stays_an_amount(prompt, answers, runs):
+    steps = [call("set_level", level=10), "Done."]
+    assert bool(run(prompt, [set_level, set_glow], steps, **answers).calls) == runs

@@ -402,11 +402,10 @@ def test_the_figures_of_todays_date_are_no_amount():
     assert not run("Add one at Ikea.", TOOLS, steps, agent=dated).calls
 
 
-def test_a_long_figure_that_is_garbled_is_dictated():
-    steps = [call("set_budget", category="travel", amount=each) for each in (1737.8, 1375.8)]
-    result = run("Travel auf 1.375,80 €.", TOOLS, [*steps, "Ok."])
-    assert notices(result, "call_doubted")[0]["reason"] == "The user said 1375.8."
-    assert made(result) == [("set_budget", "travel", 1375.8)]
+def test_a_long_figure_that_is_garbled_is_put_to_the_user_as_it_was_given():
+    steps = [call("set_budget", category="travel", amount=1737.8)]
+    result = run("Travel auf 1.375,80 €.", TOOLS, steps)
+    assert not result.calls and result.text.endswith("amount: 1375.8)?")
 
 
 def test_a_present_value_that_is_written_back_is_worked_out_anew():
@@ -422,3 +421,22 @@ def test_an_id_between_two_that_were_named_runs_only_in_a_range(kind, count):
     assert (
         len(run("Delete expenses 12 to 14.", TOOLS, steps, range=kind, stated="yes").calls) == count
     )
+
+
+def test_an_exception_keeps_a_range_from_running():
+    steps = [[call("delete_expense", expense_id=each) for each in (12, 13, 14)]]
+    answers = {"range": "range", "stated": "yes", "summary": "wants 12 to 14 gone, but not 13."}
+    assert not run("Delete expenses 12 to 14 except thirteen.", TOOLS, steps, **answers).calls
+
+
+def test_a_guessed_id_is_not_looked_up_for_lying_between_two_numbers():
+    def find_expense(expense_id: int) -> str:
+        return "Ikea"
+
+    steps = [call("find_expense", expense_id=1234), "Which?"]
+    assert not run("Where are my 2 lamps for 4000 euros?", [find_expense], steps).calls
+
+
+def test_a_code_that_the_user_has_spelt_out_is_not_taken_for_another():
+    steps = [call("cancel_order", order_id="AB-12"), "Which?"]
+    assert not run("Leave A-12, cancel AB 12.", TOOLS, steps).calls

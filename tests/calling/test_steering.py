@@ -235,3 +235,8 @@ def test_a_call_in_the_place_of_a_question_is_not_shown_to_the_user():
     steps = [call("set_budget", category="travel", amount=70), "Set_budget(amount=?"]
     result = run("Set the travel budget.", [set_budget], steps, "transcript")
     assert result.text.startswith("Could you tell me") and "amount" in result.text
+
+
+def test_a_reply_may_begin_with_a_tools_signature():
+    words = "set_budget(category, amount) sets one."
+    assert run("How do I call it?", [set_budget], [words], "transcript", order="no").text == words

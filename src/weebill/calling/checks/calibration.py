@@ -118,6 +118,7 @@ def calibration_of_taught(taught: Taught) -> Calibration:
     return Calibration(
         accept=max(intent, Calibration.accept),
         reads=max(effect, Calibration.reads),
+        # A stricter bar would cost a model that has learnt little the values that it has right.
         found=min(taught.thresholds.get("extraction", -math.inf), Calibration.given),
     )
 

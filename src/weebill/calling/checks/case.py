@@ -91,20 +91,22 @@ class StepCase:
     async def writes(self, call: Call) -> bool:
         return call.name not in self.tools or await self.effects.writes(self.tools[call.name])
 
-    async def is_a_key(self, name: str) -> bool:
+    async def is_a_key(self, name: str, *, surely: bool = False) -> bool:
         """Whether a parameter is an id, also where only its place shows that.
 
-        `room` is one in `bill(room: int)` and `charge(room: int, euros: int)`, or where the
-        records of a list begin with it. `a` is none in `add(a, b)`, since nothing is written.
+        `room` is one if it comes first in `charge(room: int, euros: int)` and in another tool, or
+        in the records of a list. So might an amount, which `surely` rules out: that takes a
+        look-up by it, or such a list.
         """
         if names_a_key(name):
             return True
-        tools = [tool for tool in self.view.tools if numbered_subject(tool) == name]
-        is_shared = len(tools) > 1 and any(len(parameters(tool)) > 1 for tool in tools)
-        heads = (next(iter(rows[0]), "") for rows in self.sources.lists if len(rows) > 1)
-        if not tools or not (is_shared or name in heads):
+        tools = tuple(tool for tool in self.view.tools if numbered_subject(tool) == name)
+        if not any(sum(each.required for each in parameters(tool)) > 1 for tool in tools):
             return False
-        return any([await self.effects.writes(tool) for tool in tools])
+        reads = await self.reads_among(tools)
+        heads = (next(iter(rows[0]), "") for rows in self.sources.lists if len(rows) > 1)
+        is_shown = bool(reads) or name in heads or (len(tools) > 1 and not surely)
+        return is_shown and reads != tools
 
     async def made_writes(self) -> list[tuple[Call, Message]]:
         return [

@@ -130,14 +130,23 @@ class IdFigure:
         reason = f"The user may mean each one from {low} to {high}."
         return Objection("reconsider", reason) if await self._is_a_range(low, high) else None
 
-    async def is_in_the_users_range(self) -> bool:
-        """The calls take both of its ends, and the model says that it is one."""
-        taken, figures = self._taken(), numbers.figures(self.case.view.request)
-        for low, high in itertools.pairwise(figures) if self.case.asks_freely else ():
-            is_whole = low.isdecimal() and high.isdecimal() and {low, high} <= taken
-            if is_whole and int(low) < self.value < int(high):
-                return await self._is_a_range(low, high)
-        return False
+    def ends_around(self) -> tuple[str, str] | None:
+        """Two neighbouring figures of the user's, if the calls take both and it lies between."""
+        taken = {each for each in self._taken() if each.isdecimal()}
+        for low, high in itertools.pairwise(numbers.figures(self.case.view.request)):
+            between = range(int(low) + 1, int(high)) if {low, high} <= taken else range(0)
+            if between[:_LONGEST_RANGE] == between and self.value in between:
+                return low, high
+        return None
+
+    async def is_meant_between(self, low: str, high: str) -> bool:
+        """Not if it may be an exception, which the summary has in digits."""
+        case = self.case
+        if not (case.asks_freely and await self._is_a_range(low, high)):
+            return False
+        if Texts([(await case.judge.read(case.view)).summary]).quotes(self.value):
+            return False
+        return await case.judge.asks_for(case.view, "all of them") > case.calibration.yes
 
     async def _is_a_range(self, low: str, high: str) -> bool:
         case, kinds = self.case, ("range", "pair")

@@ -9,6 +9,7 @@ from typing import Any
 
 from weebill.calling.checks import numbers
 from weebill.calling.checks.case import Objection, StepCase
+from weebill.calling.checks.derivation import worked_out
 from weebill.calling.checks.id_figures import IdFigure
 from weebill.calling.checks.sources import CODE, Texts, is_empty, leaves
 from weebill.calling.checks.stated import Stated
@@ -38,10 +39,18 @@ class Ids:
         shaped = isinstance(value, str) and (_ADDRESS.fullmatch(value) or CODE.fullmatch(value))
         listed = parameter.choices or Texts([parameter.note]).quotes(value)
         declared = parameter.is_key or parameter.name in self.tool.supplied_by
-        numbered = type(value) is int and not parameter.choices
-        return bool(declared or (shaped and not listed)) or (
-            numbered and await self.case.is_a_key(parameter.name)
-        )
+        if declared or (shaped and not listed):
+            return True
+        case, name = self.case, parameter.name
+        if type(value) is not int or parameter.choices or not await case.is_a_key(name):
+            return False
+        if await case.is_a_key(name, surely=True):
+            return True
+        # It may be an amount, so only a value that the user has not given counts as a wrong id.
+        if numbers.among(value, case.sources.user.numbers) or await worked_out(case, value):
+            return False
+        is_found = case.sources.found.quotes(value)
+        return is_found or await self.stated.check(parameter, value) is not None
 
     async def check(self, parameter: Parameter, value: Any) -> Objection | None:
         sources, name = self.case.sources, parameter.name
@@ -52,13 +61,13 @@ class Ids:
         look_up = Objection("look_up", reason, (name,))
         figure = IdFigure(self.case, self.tool, self.calls, parameter, value)
         if not sources.all.quotes(value):
-            is_between = numbers.is_between(value, sources.request.numbers)
+            ends = figure.ends_around()
             if not self.writes:
-                return None if is_between or Texts([parameter.note]).quotes(value) else look_up
-            if not is_between:
+                return None if ends or Texts([parameter.note]).quotes(value) else look_up
+            if not numbers.is_between(value, sources.request.numbers):
                 return look_up
             unnamed = Objection("confirm", f"{name} {value} was not named.")
-            return None if await figure.is_in_the_users_range() else unnamed
+            return None if ends and await figure.is_meant_between(*ends) else unnamed
         if not self.writes:
             return None
         if doubt := await figure.doubt(can_look=await self._could_be_looked_up()):

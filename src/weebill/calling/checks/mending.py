@@ -28,13 +28,15 @@ def whole_code(value: str, sources: Sources, call: Call) -> str:
     codes = {each.strip("-_") for each in CODE.findall(sources.request.text)}
     codes -= set(map(as_text, call.arguments.values()))
     alike = (each for each in codes if re.sub(r"\D", "", each) == digits)
-    meant = [c for c in alike if "".join(words(c)).endswith(bare) or _spells_out(value, c)]
+    meant = [c for c in alike if "".join(words(c)).endswith(bare) or _spells_out(value, c, sources)]
     return meant[0] if len(meant) == 1 and meant[0].lower() != value.lower() else value
 
 
-def _spells_out(value: str, code: str) -> bool:
-    """As "WINE-702" does "w/702"."""
-    return words(value)[0].startswith(words(code)[0]) and words(value)[1:] == words(code)[1:]
+def _spells_out(value: str, code: str, sources: Sources) -> bool:
+    """As "WINE-702" does "w/702", with a start that is the model's own."""
+    (start, *rest), (short, *same) = words(value), words(code)
+    is_made_up = CODE.fullmatch(value) and start not in words(sources.request.text)
+    return bool(is_made_up) and start.startswith(short) and rest == same
 
 
 def id_for_name(sources: Sources, parameter: Parameter, value: str) -> str:

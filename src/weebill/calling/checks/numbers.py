@@ -90,6 +90,8 @@ def nearly_copied(number: float, text: str) -> float | None:
     def digits(figure: str) -> str:
         return re.sub(r"\D", "", figure).strip("0")
 
+    if not is_plain(number) or number <= 0:
+        return None
     long = {digits(each): each for each in figures(text) if len(digits(each)) >= _LONG}
     near = difflib.get_close_matches(digits(f"{number:f}"), long, 2, _NEARLY)
     meanings = {n for each in near for n in readings(long[each])}

@@ -159,21 +159,15 @@ class _Trace:
             if each != value
         }
         if self.writes and has_spare_figure(self.case, [Call(self.call.name, others, "")]):
-            if garbled := self._garbled(parameter, value, others):
-                return value, garbled
+            meant = numbers.nearly_copied(value, sources.request.text)
+            if meant in spare_amounts(self.case, others) and meant and not parameter.is_whole:
+                return meant, Objection("confirm", f"{value} is not quite the user's figure.")
             if own := await self._users_own(parameter, value, others):
                 return value, own
             # The user gave another figure, so this is worked out wrongly, or from a guess.
             reason = f"{parameter.name}={value} has no source. Look up the present value first."
             return value, Objection("look_up", reason, (parameter.name,))
         return value, await self._stated.check(parameter, value)
-
-    def _garbled(self, parameter: Parameter, value: float, others: Json) -> Objection | None:
-        if not numbers.is_plain(value):
-            return None
-        meant = numbers.nearly_copied(value, self.case.view.request)
-        is_spare = meant is not None and meant in spare_amounts(self.case, others)
-        return _said_instead(parameter, meant) if meant and is_spare and value > 0 else None
 
     def _amounts_in(self, texts: Texts) -> list[float]:
         """The 1 in a date of January is no source for a write."""
@@ -193,7 +187,8 @@ class _Trace:
         said = await case.judge.stated(case.view, parameter.name, json.loads(written))
         if said <= case.calibration.stated + STRICTNESS:
             return None
-        return _said_instead(parameter, spare[0])
+        dictated = Dictated(parameter.name, (written,))
+        return Objection("reconsider", f"The user said {written}.", dictated=dictated)
 
     def _with_its_percentage(
         self, parameter: Parameter, value: float, how: Sum
@@ -235,11 +230,6 @@ class _Trace:
             and not any(named.quotes(v) for v in record.values() if v != number)
             for record in holders
         )
-
-
-def _said_instead(parameter: Parameter, amount: float) -> Objection:
-    dictated = Dictated(parameter.name, (f"{amount:.15g}",))
-    return Objection("reconsider", f"The user said {amount:.15g}.", dictated=dictated)
 
 
 async def trace(

@@ -51,7 +51,7 @@ async def check(case: StepCase, call: Call) -> Objection | None:
     if not case.calibration.judges:
         return None
     for name, value in call.arguments.items():
-        if not numbers.is_plain(value) or await case.is_a_key(name):
+        if not numbers.is_plain(value) or await case.is_a_key(name, surely=True):
             continue
         if objection := await _of_a_number(case, call, name, value):
             return objection
@@ -83,7 +83,11 @@ async def _of_a_stray_sum(case: StepCase, call: Call) -> Objection | None:
     """It also adds the user's amount to whatever it has found: 35 g of food to the 730 g left."""
     for name, value in call.arguments.items():
         is_given = not numbers.is_plain(value) or numbers.among(value, case.sources.all.numbers)
-        if is_given or await case.is_a_key(name) or not (how := await worked_out(case, value)):
+        if (
+            is_given
+            or await case.is_a_key(name, surely=True)
+            or not (how := await worked_out(case, value))
+        ):
             continue
         start = how.start
         fields = [key for each in case.sources.records for key, v in each.items() if v == start]

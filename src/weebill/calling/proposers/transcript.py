@@ -33,6 +33,7 @@ _MOST_TOKENS = 1024
 _MOVE_TOKENS = 4
 _LINE = re.compile(rf"\s*{_CALL}: ([\w.:/-]+)\(")
 _LANGUAGE = re.compile(rf"^({_ASK}|{_REPLY}) (?:in?|in \w*)?$")
+_KEYWORD = re.compile(r"\w+=")
 _KEY = re.compile(r"(?:, )?([^=()]+)=")
 
 # There are no worked examples: after those of another application, a model picks the wrong tool.
@@ -132,7 +133,7 @@ class _Reader:
     """Passes on what follows `Ask:` or `Reply:`, and stops words that nobody wants."""
 
     def __init__(self, voice: Voice | None, tools: Iterable[str] = ()) -> None:
-        self._calls = tuple(f"{name.lower()}(" for name in tools)
+        self._tools = {name.lower() for name in tools}
         self.move: str | None = None
         self.opening: TextDelta | None = None
         """The piece that began the move."""
@@ -158,11 +159,13 @@ class _Reader:
             return True
         if not self._begun:  # a weak model also writes a call as its reply
             self._held = f"\n{self._held.lstrip()}"
-            start = self._held[1:].lower()
-            if start.startswith(self._calls):
+            name, bracket, rest = self._held[1:].lower().partition("(")
+            is_named = bracket and name in self._tools
+            if is_named and (self.move == _ASK or _KEYWORD.match(rest)):
                 self._held = ""
                 return True
-            if any(call.startswith(start) for call in self._calls):
+            may_be_named = not bracket and any(each.startswith(name) for each in self._tools)
+            if may_be_named or (is_named and f"_{rest}".isidentifier()):
                 return False
         words, *made_up = _MADE_UP.split(self._held, 1)
         if self.move == _ASK and not made_up:
@@ -280,10 +283,8 @@ def _read_calls(text: str) -> Iterator[ProposedCall]:
             while key := _KEY.match(text, at):
                 value, at = decode(text, key.end())
                 if step := _SUM.match(text, at):
-                    value, at = (
-                        Sum(value, step[1], float(step[2]), bool(step[3])).result,
-                        step.end(),
-                    )
+                    by = int(step[2]) if step[2].isdecimal() else float(step[2])
+                    value, at = Sum(value, step[1], by, bool(step[3])).result, step.end()
                 if arguments.setdefault(key[1], value) != value:
                     raise Unreadable(f"it gives {key[1]} twice")
         except Unreadable:

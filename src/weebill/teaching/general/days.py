@@ -27,7 +27,7 @@ class _Way(NamedTuple):
     frame: str
     name: str | None
     weight: float
-    count: int = 0
+    number: int = 0
 
 
 def some_day(today: datetime.date, random: Random) -> datetime.date:
@@ -50,7 +50,7 @@ def in_words(day: datetime.date, speaker: Speaker, today: datetime.date | None) 
         "year": str(day.year),
         "weekday": speaker.grammar["weekdays"].split(", ")[day.weekday()],
         "iso": str(day),
-        "n": speaker.random.choice([spelled.get(way.count, ""), str(way.count)]),
+        "n": speaker.random.choice([spelled.get(way.number, ""), str(way.number)]),
     }
     said = speaker.two_forms(way.frame, parts)
     speaker.days |= dict.fromkeys(said.values(), way.name)
