@@ -37,6 +37,8 @@ class Calibration:
     """Above this, the answer to any other question is a yes."""
     reads: float = 0.5
     """Above this, an undeclared tool only reads."""
+    may_set: float = 0.0
+    """What is added to that for a tool that needs several values, as one that sets them does."""
     whole: float = 0.0
     """Above this, a message of several parts is an order to its end."""
     stated: float = 0.0
@@ -94,7 +96,8 @@ _MEASURED: dict[str | None, Calibration] = {
         refuse=0.0,
         conditional=0.3,
         yes=0.5,
-        reads=3.3,
+        reads=1.9,
+        may_set=1.4,
         relative=-3.3,
         stated=-0.9,
         order=0.4,

@@ -91,7 +91,9 @@ class Effects:
             return not tool.reads
         if _returned(tool) == "None":  # It gives nothing back, so it is called for what it does.
             return True
-        return not await self._holds(READS, tool, self._calibration.reads)
+        needs_several = sum(each.required for each in parameters(tool)) > 1
+        least = self._calibration.reads + self._calibration.may_set * needs_several
+        return not await self._holds(READS, tool, least)
 
     async def replaces(self, tool: Tool) -> bool:
         """Whether a number that it takes becomes the new value, and is not added to the old."""

@@ -100,7 +100,8 @@ async def _check_pick(case: StepCase, call: Call, pick: _Pick, alone: bool) -> O
     one_of_several = not alone or any(c.name == call.name for c, _ in case.made)
     offered = [*rules, BY_NAME, *[_ALL] * (one_of_several or not case.asks_freely)]
     rule = await case.judge.picks_by(view, pick.records[0], offered, pick.about)
-    if rule == _ALL and one_of_several and await _is_the_users_rule(case, rule):
+    in_a_range = numbers.is_between(pick.value, case.sources.request.numbers)
+    if rule == _ALL and one_of_several and (in_a_range or await _is_the_users_rule(case, rule)):
         return _ANOTHER if _passes_over_the_one_named(case, pick) else None
     if rule in rules and await _is_the_users_rule(case, rule):
         objection = _by_rule(pick, likely, rule, *rules[rule])
