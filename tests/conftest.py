@@ -74,7 +74,14 @@ def native_model(pytestconfig):
 
 @pytest.fixture(scope="session")
 def own_model(pytestconfig):
-    """Granite 4.0 350M with the package's adapter."""
+    """Granite 4.0 350M with the package's adapter. A file with another's mark is made anew."""
+    from weebill.engine.convert.adapter import Adapter
+    from weebill.models.catalogue import CATALOGUE
+
+    kept = MODELS / "weebill-350m.gguf"
+    mark = Adapter.read(CATALOGUE["weebill-350m"].adapter).taught
+    if kept.exists() and mark.to_json().encode() not in kept.read_bytes():
+        kept.unlink()
     return _pulled(pytestconfig, "weebill-350m")
 
 

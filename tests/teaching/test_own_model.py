@@ -15,7 +15,7 @@ TOOLS = [desk.find_order, desk.cancel_order, desk.find_expenses, desk.delete_exp
 def test_the_adapter_is_small_general_and_measured():
     taught = Adapter.read(ADAPTER).taught
     assert ADAPTER.stat().st_size <= 15_000_000
-    assert (taught.tools, taught.thresholds.keys()) == ({}, {"intent", "effect"})
+    assert (taught.tools, taught.thresholds.keys()) == ({}, {"intent", "effect", "extraction"})
 
 
 @pytest.mark.real_model

@@ -13,6 +13,7 @@ from weebill.models.taught import Taught
 
 _ORDER_WEIGHT = 0.25
 _MOST_CREDIT = 6.0
+_USUAL_SURENESS, _MOST_SURENESS = 0.75, 3.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,6 +72,11 @@ class Calibration:
 def score(order: float, wanted: float) -> float:
     """That the message is an order must not outweigh a clear no to this very call."""
     return wanted + _ORDER_WEIGHT * min(order, _MOST_CREDIT)
+
+
+def score_of_taught(order: float, wanted: float, sureness: float) -> float:
+    """Training makes the odds of a call's tokens roughly true. They tell more than its answer."""
+    return score(order, wanted / 2) + min(sureness, _MOST_SURENESS) - _USUAL_SURENESS
 
 
 _MEASURED: dict[str | None, Calibration] = {

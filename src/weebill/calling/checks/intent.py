@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from weebill.calling.checks import condition, numbers
-from weebill.calling.checks.calibration import score
+from weebill.calling.checks.calibration import score, score_of_taught
 from weebill.calling.checks.case import Leaning, Objection, StepCase
 from weebill.calling.checks.derivation import has_spare_figure
 from weebill.calling.checks.questions import (
@@ -35,7 +35,6 @@ _SPARE_FIGURE = 2.0
 _RELUCTANCE = 1.5
 _AGREEMENT = 1.5
 _FAINT, _FAINT_CONDITION = 1.3, 3.0
-_SURE_TOKEN, _MOST_FOR_SURENESS = 1.0, 2.0
 _NOTE_CHARS = 160
 NOT_ASKED = "The user has not asked for this."
 _ONLY_ASKS = "The user only asks. Answer, after another look-up if you need one."
@@ -77,9 +76,6 @@ async def check(
         reason = _ONLY_ASKS if reading.is_a_question else NOT_ASKED
         return Objection("refuse", reason, score=reading.order)
     action, bar = _as_asked(case, call), calibration.accept + _RELUCTANCE * reluctant
-    if leaning.sureness is not None and case.link.capabilities.taught:
-        # Training makes a token's odds roughly true. They tell as much as its answer below does.
-        bar -= min(log_odds(leaning.sureness) - _SURE_TOKEN, _MOST_FOR_SURENESS)
     if (conditional := await _conditional(case, [call])) > 0:
         doubt = await condition.check(case, call) if case.profile.check_conditions else _UNTESTED
         if doubt is condition.UNTESTED and await _is_faint(case, conditional):
@@ -93,6 +89,9 @@ async def check(
             action += "\nThe condition is met."
     wanted = await case.judge.wanted(case.view, action)
     both = score(reading.order, wanted)
+    sureness = leaning.sureness if case.link.capabilities.taught else None
+    if sureness is not None:
+        both = score_of_taught(reading.order, wanted, log_odds(sureness))
     if both < calibration.refuse:
         return Objection("refuse", NOT_ASKED, score=both)
     # A weak answer says little by itself. Which tool the model would take instead says more.
@@ -116,7 +115,7 @@ async def check(
     if (
         taken_back
         or (nearly_if and ends_in_a_question(case.view.request))
-        or wanted < calibration.yes - _CLEAR_NO * may_be_mistaken
+        or (sureness is None and wanted < calibration.yes - _CLEAR_NO * may_be_mistaken)
         or reading.order < calibration.order
         or named == NO_ACTION
         or both < bar - _AGREEMENT * (named == call.name)
