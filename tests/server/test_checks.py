@@ -46,7 +46,7 @@ def test_among_writes_alone_a_required_call_gives_way_to_words(connect):
     client = connect(models=small_model(["Hello.", CANCEL_A12], **NOT_ORDERED))
     writes = nested(CANCEL, CANCEL | {"name": "refund_order"})
     said = reply(client, "A-12 was lovely.", tools=writes, tool_choice="required")
-    assert (said.content, said.tool_calls) == ("Hello.", None)
+    assert (said.content, said.tool_calls) == ("Hello.\n\nNothing was changed.", None)
 
 
 def test_a_model_that_only_talks_is_held_to_the_named_function_by_a_grammar(connect):
