@@ -109,6 +109,10 @@ def parameters(tool: Tool) -> tuple[Parameter, ...]:
     return tuple(members(tool.parameters))
 
 
+def needs_several_values(tool: Tool) -> bool:
+    return sum(each.required for each in parameters(tool)) > 1
+
+
 def numbered_subject(tool: Tool) -> str | None:
     """The name of its first parameter, if that is any whole number."""
     for first in parameters(tool)[:1]:

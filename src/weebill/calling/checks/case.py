@@ -10,7 +10,7 @@ from weebill.calling.checks.calibration import Calibration
 from weebill.calling.checks.effect import Effects
 from weebill.calling.checks.judge import Judge
 from weebill.calling.checks.sources import Sources
-from weebill.calling.parameters import names_a_key, numbered_subject, parameters
+from weebill.calling.parameters import names_a_key, needs_several_values, numbered_subject
 from weebill.calling.phrases import Phrases
 from weebill.calling.profiles import Profile
 from weebill.calling.request.link import Link
@@ -101,7 +101,7 @@ class StepCase:
         if names_a_key(name):
             return True
         tools = tuple(tool for tool in self.view.tools if numbered_subject(tool) == name)
-        if not any(sum(each.required for each in parameters(tool)) > 1 for tool in tools):
+        if not any(map(needs_several_values, tools)):
             return False
         reads = await self.reads_among(tools)
         heads = (next(iter(rows[0]), "") for rows in self.sources.lists if len(rows) > 1)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from weebill.calling.checks.calibration import Calibration
-from weebill.calling.parameters import parameters
+from weebill.calling.parameters import needs_several_values, parameters
 from weebill.calling.request.choice import log_odds, weigh
 from weebill.calling.request.link import Link
 from weebill.calling.request.prompts import worked
@@ -91,8 +91,7 @@ class Effects:
             return not tool.reads
         if _returned(tool) == "None":  # It gives nothing back, so it is called for what it does.
             return True
-        needs_several = sum(each.required for each in parameters(tool)) > 1
-        least = self._calibration.reads + self._calibration.may_set * needs_several
+        least = self._calibration.reads + self._calibration.may_set * needs_several_values(tool)
         return not await self._holds(READS, tool, least)
 
     async def replaces(self, tool: Tool) -> bool:

@@ -84,16 +84,16 @@ def converted(known: Iterable[float]) -> Iterator[float]:
     return (each for n in known for unit in _UNITS for each in (n * unit, n / unit))
 
 
+def _digits(figure: str) -> str:
+    return re.sub(r"\D", "", figure).strip("0")
+
+
 def nearly_copied(number: float, text: str) -> float | None:
     """The one long figure of the text that a model has garbled: 1737.8 for "1.375,80"."""
-
-    def digits(figure: str) -> str:
-        return re.sub(r"\D", "", figure).strip("0")
-
     if not is_plain(number) or number <= 0:
         return None
-    long = {digits(each): each for each in figures(text) if len(digits(each)) >= _LONG}
-    near = difflib.get_close_matches(digits(f"{number:f}"), long, 2, _NEARLY)
+    long = {_digits(each): each for each in figures(text) if len(_digits(each)) >= _LONG}
+    near = difflib.get_close_matches(_digits(f"{number:f}"), long, 2, _NEARLY)
     meanings = {n for each in near for n in readings(long[each])}
     return meanings.pop() if len(meanings) == 1 else None
 
@@ -102,7 +102,6 @@ def with_its_point(number: float, text: str) -> float | None:
     """The one figure of the text that has just these digits: a model writes 499 for "4.99"."""
     if not is_plain(number):
         return None
-    digits = re.sub(r"\D", "", repr(number)).strip("0")
-    alike = [each for each in figures(text) if re.sub(r"\D", "", each).strip("0") == digits]
+    alike = [each for each in figures(text) if _digits(each) == _digits(repr(number))]
     meanings = {n for each in alike if not each.isdecimal() for n in readings(each)}
     return math.copysign(meanings.pop(), number) if len(meanings) == 1 else None

@@ -45,8 +45,8 @@ async def check(case: StepCase, call: Call, *, alone: bool = False) -> Objection
             pick = next(_picks(case, name, value), None)
             if pick and (objection := await _check_pick(case, call, pick, alone)):
                 return objection
-            old = None if pick else next(_picks(case, name, value, earlier=True), None)
-            if old and not alone and _passes_over_the_one_named(case, old):
+            old = None if pick or alone else next(_picks(case, name, value, earlier=True), None)
+            if old and _passes_over_the_one_named(case, old):
                 return _ANOTHER
     return None
 
